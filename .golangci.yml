@@ -1,0 +1,23 @@
+version: "2"
+run:
+  allow-parallel-runners: true
+  build-tags: [e2e, soak]
+linters:
+  default: standard
+  enable: [bodyclose, errorlint, gocognit, gocritic, misspell, nolintlint, revive, testifylint, thelper, unconvert, unparam, usestdlibvars]
+  settings:
+    gocognit:
+      min-complexity: 30
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+  exclusions:
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/accelfit/accelfit]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
