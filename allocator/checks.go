@@ -1,0 +1,182 @@
+package allocator
+
+import (
+	"math/bits"
+	"slices"
+	"strings"
+
+	"github.com/accelfit/accelfit/reason"
+)
+
+// failures has a bit for each check that a card fails. The lowest bit is the first check.
+type failures uint16
+
+const (
+	failsHealth failures = 1 << iota
+	failsCordon
+	failsType
+	failsID
+	failsClass
+	failsSlots
+	failsMutex
+	failsQuota
+	failsMemory
+	failsCores
+	failsWholeCores
+	failsStarved
+	failsRule
+)
+
+// verdict is a card's failed checks, with the codes of the two that a backend words.
+type verdict struct {
+	failed      failures
+	class, rule reason.Code
+}
+
+func (v verdict) code(check failures) reason.Code {
+	return [...]reason.Code{
+		reason.CardNotHealth,
+		reason.CardCordoned,
+		reason.CardTypeMismatch,
+		reason.CardUUIDMismatch,
+		v.class,
+		reason.CardTimeSlicingExhausted,
+		reason.ExclusiveDeviceAllocateConflict,
+		reason.ResourceQuotaNotFit,
+		reason.CardInsufficientMemory,
+		reason.CardInsufficientCore,
+		reason.ExclusiveDeviceAllocateConflict,
+		reason.CardComputeUnitsExhausted,
+		v.rule,
+	}[bits.TrailingZeros16(uint16(check))]
+}
+
+// codes lists the failed checks' codes in order, each once.
+func (v verdict) codes() (codes []reason.Code) {
+	for failed := v.failed; failed != 0; failed &= failed - 1 {
+		if code := v.code(failed); !slices.Contains(codes, code) {
+			codes = append(codes, code)
+		}
+	}
+	return codes
+}
+
+func (f failures) when(failed bool) failures {
+	if failed {
+		return f
+	}
+	return 0
+}
+
+// checkHost comes before any card is looked at.
+func (p *planner) checkHost() reason.Code {
+	switch free := p.node.hostFree(); {
+	case p.request.Host.MilliCPU > free.MilliCPU:
+		return reason.NodeInsufficientCPU
+	case p.request.Host.MemoryBytes > free.MemoryBytes:
+		return reason.NodeInsufficientMemory
+	default:
+		return reason.None
+	}
+}
+
+// checkCount refuses a node that could not serve the step even if it were idle and every card passed.
+func (p *planner) checkCount(s *step) reason.Code {
+	switch {
+	case s.unserved:
+		return reason.DeviceTypeNotFound
+	case p.node.Unregistered:
+		return reason.NodeUnregistered
+	case s.section == nil || s.section.to-s.section.from < s.Count && !s.quote.instances:
+		return reason.NodeInsufficientDevice
+	default:
+		return reason.None
+	}
+}
+
+// checkClass is the part of the checks that every card of a class answers alike.
+func checkClass(c *class, d *Demand) (Charge, verdict) {
+	charge, code := c.driver.backend.Charge(c.Class, *d)
+	if charge.Asked == (Resources{}) {
+		charge.Asked = charge.Resources
+	}
+	wanted := len(d.Models) == 0 || d.names(c, d.Models)
+	mismatch := !wanted || d.names(c, d.AvoidModels) || !d.allowsMode(c.Mode) || code == reason.CardTypeMismatch
+	return charge, verdict{failed: failsType.when(mismatch) | failsClass.when(code != reason.None), class: code}
+}
+
+func (d *Demand) names(c *class, models []string) bool {
+	if d.ExactModels {
+		return slices.Contains(models, c.Model)
+	}
+	return slices.ContainsFunc(models, func(part string) bool { return strings.Contains(c.foldedModel, strings.ToLower(part)) })
+}
+
+func (d *Demand) allowsMode(mode string) bool {
+	return len(d.Modes) == 0 || slices.Contains(d.Modes, mode)
+}
+
+func (d *Demand) allowsCard(c *card) bool {
+	return (len(d.IDs) == 0 || slices.Contains(d.IDs, c.device.ID)) && (len(d.AvoidIDs) == 0 || !slices.Contains(d.AvoidIDs, c.device.ID))
+}
+
+// checkCard runs the engine's own checks, all of them, on the card as the step sees it.
+func (p *planner) checkCard(s *step, at int, v view) failures {
+	c := &p.node.cards[at]
+	price := &s.quote.prices[c.rank]
+	failed := price.verdict.failed |
+		failsHealth.when(c.unhealthy) |
+		failsCordon.when(c.cordoned) |
+		failsID.when(!s.allowsCard(c)) |
+		failsSlots.when(v.free.Slots <= 0) |
+		failsMutex.when(v.locked || s.exclusive && v.inUse)
+	if failed&failsClass != 0 {
+		return failed // there is no charge to compare
+	}
+	asked := price.Asked
+	return failed |
+		failsQuota.when(!p.withinQuota(s, at, price.Resources)) |
+		// Some slots but too few is a sliced card without the slices, which HAMi words as memory.
+		failsMemory.when(asked.MemoryMiB > v.free.MemoryMiB || 0 < v.free.Slots && v.free.Slots < asked.Slots) |
+		failsCores.when(asked.Cores > v.free.Cores) |
+		failsWholeCores.when(asked.Cores == 100 && v.inUse) |
+		failsStarved.when(asked.Cores == 0 && v.free.Cores == 0 && c.class.Capacity.Cores > 0)
+}
+
+// checkRule appends the ways in which the card can serve the step, by the backend's last rule.
+func (p *planner) checkRule(ways []Grant, s *step, at int, v view) ([]Grant, reason.Code) {
+	c := &p.node.cards[at]
+	charge, start := &s.quote.prices[c.rank].Charge, len(ways)
+	code := reason.CardNotFoundCustomFilterRule
+	if placer := c.class.driver.placer; placer == nil {
+		ways = append(ways, Grant{Resources: charge.Resources, Profile: charge.Profile})
+	} else if offered, refusal := placer.Place(ways, p.card(s, at), *s.Demand, *charge); refusal == reason.None {
+		ways = offered
+	} else {
+		code = refusal
+	}
+
+	// A way may be larger than what was asked, and must still lie within the card and the quota.
+	kept := start
+	for i := start; i < len(ways); i++ {
+		switch held := ways[i].Resources; {
+		case held != charge.Resources && !p.withinQuota(s, at, held):
+			code = reason.ResourceQuotaNotFit
+		case held.MemoryMiB > v.free.MemoryMiB || held.Slots > v.free.Slots:
+			code = reason.CardInsufficientMemory
+		default:
+			ways[kept] = ways[i]
+			kept++
+		}
+	}
+	if kept > start {
+		code = reason.None
+	}
+	return ways[:kept], code
+}
+
+// open is false of a card that fails some check whatever the demand, so that the index can leave it out.
+func (c *card) open() bool {
+	return !c.unhealthy && !c.cordoned && c.exclusive == 0 && c.free.Slots > 0 && c.limit >= 0 &&
+		(c.free.Cores > 0 || c.free.Cores == 0 && c.class.Capacity.Cores == 0)
+}

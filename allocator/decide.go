@@ -1,0 +1,172 @@
+package allocator
+
+import "github.com/accelfit/accelfit/internal/index"
+
+// decision is the best node so far. Its grants are in planner.best.
+type decision struct {
+	node *node
+	// merit is the node's score, signed so that more is better under every policy.
+	merit      Score
+	incomplete bool
+}
+
+// begin checks the request and readies a planner for it. A planner that panics is never reused, so end is not deferred.
+func (e *Engine) begin(l *ledger, r *Request, opts []PlanOption) (*planner, error) {
+	if fault := e.drivers.checkRequest(r); fault != nil {
+		return nil, fault.of("request", r.Key)
+	}
+	p, _ := e.planners.Get().(*planner)
+	p.load(e.config, r)
+	p.scope.load(l, workloadID{p.request.Key, r.UID}, opts)
+	p.loadQuotas(l, p.scope.gone)
+	p.search.allowance = nodeAllowance(p.scope.size())
+	return p, nil
+}
+
+func (e *Engine) end(p *planner) {
+	p.scope.reset()
+	e.planners.Put(p)
+}
+
+func (e *Engine) plan(l *ledger, r *Request, opts []PlanOption) (a Allocation, err error) {
+	p, err := e.begin(l, r, opts)
+	if err != nil {
+		return Allocation{}, err
+	}
+	if d := p.decide(); d.node != nil {
+		a = p.allocation(d.node, p.best)
+	} else {
+		err = &UnfitError{p.report(d)}
+	}
+	e.end(p)
+	return a, err
+}
+
+func (p *planner) decide() (d decision) {
+	scope := &p.scope
+	if scope.few() {
+		for _, slot := range scope.only {
+			p.consider(&d, scope.node(slot))
+		}
+		return d
+	}
+	// The index does not know of the room on the freed nodes.
+	for slot, n := range scope.freed {
+		if p.request.Key.sees(n.Key) && scope.allows(slot) {
+			p.consider(&d, n)
+		}
+	}
+	for _, namespace := range p.request.Key.namespaces() {
+		for _, pool := range scope.ledger.spaces[namespace].pools {
+			p.walk(&d, pool)
+		}
+	}
+	return d
+}
+
+// walk tries a pool's nodes from the best end, until no later one can win.
+func (p *planner) walk(d *decision, pool *pool) {
+	bonus, possible := p.needOf(pool)
+	if !possible {
+		return
+	}
+	scope := &p.scope
+	visit := func(slot int32, score int64) bool {
+		if !scope.allows(slot) || scope.freed[slot] != nil {
+			return true
+		}
+		n := scope.ledger.nodes[slot]
+		if !d.losesTo(p.signed(Score(score))+bonus, n) {
+			return false
+		}
+		p.consider(d, n)
+		return true
+	}
+	if tree := scope.ledger.trees[pool]; p.policy.Node == SpreadNodes {
+		tree.Rising(&p.need, visit)
+	} else {
+		tree.Falling(&p.need, visit)
+	}
+}
+
+// needOf sets p.need to what a node of the pool must have free, and returns the largest bonus that one can earn.
+// A node is in one pool for each of its kinds, and is reached through that of the request's first.
+func (p *planner) needOf(pool *pool) (bonus Score, possible bool) {
+	p.need.Reset(p.request.Host.MilliCPU, p.request.Host.MemoryBytes)
+	if len(p.steps) == 0 {
+		return 0, true
+	}
+	if p.steps[0].Kind != pool.kind {
+		return 0, false
+	}
+	for i := range p.steps {
+		s := &p.steps[i]
+		if s.Kind != pool.kind {
+			most, ok := p.bonusInAnyPool(s)
+			if !ok {
+				return 0, false
+			}
+			bonus += most
+			continue
+		}
+		p.price(s, pool)
+		if !s.quote.possible {
+			return 0, false
+		}
+		s.require(&p.need)
+		bonus += s.quote.maxBonus
+	}
+	first := &p.steps[0]
+	return bonus, !first.quota.capped() || first.quota.allows(p.leastHeld(pool.kind))
+}
+
+func (s *step) require(need *index.Need) {
+	cards, asked := s.Count, s.quote.leastAsked
+	if s.quote.instances {
+		cards = 1
+	}
+	need.Require(s.quote.pool.scale, cards, asked.MemoryMiB, asked.Cores, s.exclusive)
+}
+
+func (p *planner) bonusInAnyPool(s *step) (most Score, possible bool) {
+	for _, namespace := range p.request.Key.namespaces() {
+		for _, pool := range p.scope.ledger.spaces[namespace].pools {
+			if pool.kind == s.Kind {
+				p.price(s, pool)
+				most, possible = max(most, s.quote.maxBonus), possible || s.quote.possible
+			}
+		}
+	}
+	return most, possible
+}
+
+func (p *planner) consider(d *decision, n *node) {
+	if !n.present() {
+		return
+	}
+	merit, fits := p.weigh(n)
+	d.incomplete = d.incomplete || !fits && p.search.stopped
+	if fits && d.losesTo(merit, n) {
+		d.node, d.merit, p.best = n, merit, p.grants(p.best)
+	}
+}
+
+// weigh places the request on the node, and returns the node's merit if it fits.
+func (p *planner) weigh(n *node) (Score, bool) {
+	if !p.fit(n) {
+		return 0, false
+	}
+	return p.signed(n.score) + p.bonus(), true
+}
+
+// signed turns a score into a merit, and back.
+func (p *planner) signed(score Score) Score {
+	if p.policy.Node == SpreadNodes {
+		return -score
+	}
+	return score
+}
+
+func (d *decision) losesTo(merit Score, n *node) bool {
+	return d.node == nil || merit > d.merit || merit == d.merit && n.Key.Compare(d.node.Key) < 0
+}

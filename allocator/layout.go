@@ -1,0 +1,126 @@
+package allocator
+
+import (
+	"cmp"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/accelfit/accelfit/internal/index"
+)
+
+// layout is the part of a node that only SetNode changes.
+type layout struct {
+	Node
+	// sections is empty for a node that is known only from the allocations on it.
+	sections []section
+	capacity Resources
+	// limited is set when a Limiter serves one of the cards.
+	limited bool
+}
+
+// section is a node's cards of one kind. A node without cards has one empty section.
+type section struct {
+	pool     *pool
+	from, to int
+	entry    index.Handle
+}
+
+// pool is what the nodes in one tree of the index have in common, so that a demand is priced once for all of them.
+type pool struct {
+	kind    string
+	classes []class
+	scale   index.Scale
+}
+
+type class struct {
+	Class
+	driver      *driver
+	foldedModel string
+}
+
+func (l *layout) present() bool { return len(l.sections) > 0 }
+
+func (l *layout) section(kind string) *section {
+	for i := range l.sections {
+		if l.sections[i].pool.kind == kind {
+			return &l.sections[i]
+		}
+	}
+	return nil
+}
+
+func (c Class) equal(other Class) bool {
+	return c.Model == other.Model && c.Capacity == other.Capacity && c.Kind == other.Kind && c.Mode == other.Mode &&
+		(c.Spec == nil && other.Spec == nil || reflect.DeepEqual(c.Spec, other.Spec))
+}
+
+func (p *pool) equal(other *pool) bool {
+	return slices.EqualFunc(p.classes, other.classes, func(a, b class) bool { return a.equal(b.Class) })
+}
+
+// newNode builds an idle node, whose pools are not yet shared with any other.
+func (all drivers) newNode(described Node) (*node, *FieldError) {
+	described.Key = described.Key.normal()
+	if fault := all.checkNode(&described); fault != nil {
+		return nil, fault
+	}
+	described.Devices, described.Labels = slices.Clone(described.Devices), maps.Clone(described.Labels)
+	n := &node{layout: &layout{Node: described}, cards: make([]card, len(described.Devices))}
+	for i := range n.Devices {
+		d := &n.Devices[i]
+		n.cards[i] = card{device: d, position: uint16(i), free: d.Capacity, limit: d.Capacity.MemoryMiB,
+			unhealthy: d.Unhealthy, cordoned: d.Cordoned}
+		n.capacity = n.capacity.Add(d.Capacity)
+	}
+	slices.SortFunc(n.cards, func(a, b card) int {
+		return cmp.Or(cmp.Compare(a.device.Kind, b.device.Kind), cmp.Compare(a.device.Index, b.device.Index), cmp.Compare(a.device.ID, b.device.ID))
+	})
+	for i := range n.cards {
+		c := &n.cards[i]
+		if i == 0 || c.device.Kind != n.cards[i-1].device.Kind {
+			n.sections = append(n.sections, section{pool: &pool{kind: c.device.Kind}, from: i})
+		}
+		s := &n.sections[len(n.sections)-1]
+		s.to = i + 1
+		if fault := s.pool.classify(c, all.find(c.device.Kind, c.device.Mode)); fault != nil {
+			return nil, fault.under("devices[%d]", int(c.position))
+		}
+		n.limited = n.limited || s.pool.classes[c.rank].driver.limiter != nil
+	}
+	if len(n.cards) == 0 {
+		n.sections = []section{{pool: &pool{}}}
+	}
+	return n, nil
+}
+
+// classify completes the card's mode and spec, and finds or adds its class.
+func (p *pool) classify(c *card, driver *driver) *FieldError {
+	c.device.Mode = driver.Mode
+	if driver.resolver != nil {
+		spec, err := driver.resolver.ResolveSpec(c.device.Class())
+		if err != nil {
+			return fromBackend(err, "spec")
+		}
+		c.device.Spec = spec
+	}
+	own := c.device.Class()
+	rank := slices.IndexFunc(p.classes, func(known class) bool { return known.equal(own) })
+	if rank < 0 {
+		rank, p.classes = len(p.classes), append(p.classes, class{own, driver, strings.ToLower(own.Model)})
+		p.scale = max(p.scale, index.Scale(own.Capacity.MemoryMiB))
+	}
+	c.rank = uint16(rank)
+	return nil
+}
+
+// join moves a section to an equal pool, and shares the pool's strings and specs.
+func (n *node) join(s *section, p *pool) {
+	s.pool = p
+	for i := s.from; i < s.to; i++ {
+		c := &n.cards[i]
+		c.class = &p.classes[c.rank]
+		c.device.Kind, c.device.Model, c.device.Spec = c.class.Kind, c.class.Model, c.class.Spec
+	}
+}

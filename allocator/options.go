@@ -1,0 +1,42 @@
+package allocator
+
+import "cmp"
+
+// Option configures an [Engine].
+type Option func(*config) error
+
+// config is what an engine's clones share, and never changes after New.
+type config struct {
+	drivers drivers
+	policy  Policy
+}
+
+// WithPolicy sets the policies of requests that name none. The defaults are binpack for nodes and spread for cards.
+func WithPolicy(p Policy) Option {
+	return func(c *config) error {
+		if fault := p.check(); fault != nil {
+			return fault
+		}
+		c.policy = p.or(c.policy)
+		return nil
+	}
+}
+
+func (p Policy) or(fallback Policy) Policy {
+	return Policy{cmp.Or(p.Node, fallback.Node), cmp.Or(p.Card, fallback.Card)}
+}
+
+// PlanOption narrows or alters one decision.
+type PlanOption struct {
+	restricts bool
+	nodes     []Key
+	without   []Allocation
+}
+
+// OnlyNodes holds the decision to these nodes, and with none it allows none. Keys that the workload
+// cannot see are passed over. Given more than once, a node must be in every list.
+func OnlyNodes(nodes ...Key) PlanOption { return PlanOption{restricts: true, nodes: nodes} }
+
+// Without decides as if these allocations had been released. Only their Key and UID are read.
+// It is for what-if: [Engine.Allocate] refuses it, since the room is not really free.
+func Without(allocations ...Allocation) PlanOption { return PlanOption{without: allocations} }

@@ -1,0 +1,124 @@
+package allocator
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// Quota caps what a namespace holds of one kind of card, summed over its cards.
+// A nil field has no cap, and a cap of 0 allows nothing.
+type Quota struct{ MemoryMiB, Cores *int64 }
+
+// QuotaUse is what a namespace holds of one kind of card, and its cap.
+type QuotaUse struct {
+	Namespace, Kind string
+	Quota           Quota
+	Used            Resources
+}
+
+type quotaKey struct{ namespace, kind string }
+
+// quota is kept for capped and uncapped kinds alike, so that a cap set later counts what runs.
+type quota struct {
+	used          Resources
+	memory, cores limit
+}
+
+type limit struct {
+	amount int64
+	set    bool
+}
+
+func newLimit(amount *int64) limit {
+	if amount == nil {
+		return limit{}
+	}
+	return limit{*amount, true}
+}
+
+func (c limit) pointer() *int64 {
+	if !c.set {
+		return nil
+	}
+	return &c.amount
+}
+
+func (c limit) left(used int64) int64 {
+	if !c.set {
+		return math.MaxInt64
+	}
+	return c.amount - used
+}
+
+// allows reports whether the namespace may hold this much more.
+func (q *quota) allows(more Resources) bool {
+	return more.MemoryMiB <= q.memory.left(q.used.MemoryMiB) && more.Cores <= q.cores.left(q.used.Cores)
+}
+
+func (q *quota) capped() bool { return q.memory.set || q.cores.set }
+
+// SetQuota sets a namespace's cap on one kind of card, and the zero Quota lifts it.
+// What the namespace holds already is kept, even above the cap.
+func (e *Engine) SetQuota(namespace, kind string, q Quota) error {
+	key := quotaKey{Key{Namespace: namespace}.normal().Namespace, kind}
+	memory, cores := newLimit(q.MemoryMiB), newLimit(q.Cores)
+	fault := cmp.Or(checkSegment("namespace", key.namespace),
+		outOfRange("memoryMiB", memory.amount, 0, math.MaxInt64), outOfRange("cores", cores.amount, 0, math.MaxInt64))
+	if len(e.drivers[kind]) == 0 {
+		fault = badText("kind", kind, "a kind that a backend serves")
+	}
+	if fault != nil {
+		return fault.of("quota", Key{namespace, kind})
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.ledger.setQuota(key, quota{e.ledger.quotas[key].used, memory, cores})
+	return nil
+}
+
+// Quotas lists each namespace and kind that has a cap or holds cards, sorted.
+func (e *Engine) Quotas() []QuotaUse {
+	e.mu.RLock()
+	defer e.mu.RUnlock()
+	var uses []QuotaUse
+	for key, q := range e.ledger.quotas {
+		if key.kind != "" {
+			uses = append(uses, QuotaUse{key.namespace, key.kind, Quota{q.memory.pointer(), q.cores.pointer()}, q.used})
+		}
+	}
+	slices.SortFunc(uses, func(a, b QuotaUse) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Kind, b.Kind))
+	})
+	return uses
+}
+
+func (l *ledger) setQuota(key quotaKey, q quota) {
+	if q == (quota{}) {
+		delete(l.quotas, key)
+	} else {
+		l.quotas[key] = q
+	}
+}
+
+func (l *ledger) spend(h *holding, sign int64) {
+	for _, s := range h.shares {
+		key := quotaKey{h.Key.Namespace, h.Grants[s.grant].Kind}
+		q := l.quotas[key]
+		q.used = q.used.Add(s.times(sign))
+		l.setQuota(key, q)
+	}
+}
+
+// quotaWithout is the namespace's quota as if the holdings were gone.
+func (l *ledger) quotaWithout(key quotaKey, gone []*holding) quota {
+	q := l.quotas[key]
+	for _, h := range gone {
+		for _, s := range h.shares {
+			if key == (quotaKey{h.Key.Namespace, h.Grants[s.grant].Kind}) {
+				q.used = q.used.Sub(s.Resources)
+			}
+		}
+	}
+	return q
+}

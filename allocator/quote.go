@@ -1,0 +1,71 @@
+package allocator
+
+// quote is what one step would cost on each class of one pool. It is worked out once in a decision.
+type quote struct {
+	pool   *pool
+	prices []price // by the class's rank
+	// instances is set when a card in a mode that the step allows can serve it more than once.
+	instances bool
+
+	// These are bounds over the classes that pass, of which there are some if possible is set.
+	possible              bool
+	leastAsked, leastHeld Resources
+	maxBonus              Score
+}
+
+type price struct {
+	Charge
+	verdict verdict
+}
+
+type quoteKey struct {
+	pool *pool
+	step int
+}
+
+// price sets the step's quote to that for the pool.
+func (p *planner) price(s *step, pool *pool) {
+	if s.quote != nil && s.quote.pool == pool {
+		return
+	}
+	key := quoteKey{pool, s.number}
+	if s.quote = p.quotes[key]; s.quote != nil {
+		return
+	}
+	if last := len(p.spare) - 1; last >= 0 {
+		s.quote, p.spare = p.spare[last], p.spare[:last]
+	} else {
+		s.quote = &quote{}
+	}
+	p.quotes[key] = s.quote
+	s.quote.fill(pool, s.Demand)
+}
+
+func (q *quote) fill(pool *pool, d *Demand) {
+	*q = quote{pool: pool, prices: q.prices[:0]}
+	for i := range pool.classes {
+		c := &pool.classes[i]
+		charge, verdict := checkClass(c, d)
+		q.prices = append(q.prices, price{charge, verdict})
+		q.instances = q.instances || c.driver.Instances && d.allowsMode(c.Mode)
+		if verdict.failed != 0 {
+			continue
+		}
+		if !q.possible {
+			q.possible, q.leastAsked, q.leastHeld = true, charge.Asked, charge.Resources
+		}
+		q.leastAsked, q.leastHeld = q.leastAsked.least(charge.Asked), q.leastHeld.least(charge.Resources)
+		q.maxBonus = max(q.maxBonus, charge.MaxBonus)
+	}
+}
+
+// leastHeld is a lower bound on what the request would hold of a kind, by the steps' current quotes.
+func (p *planner) leastHeld(kind string) Resources {
+	var sum footprint
+	for i := range p.steps {
+		if s := &p.steps[i]; s.Kind == kind {
+			sum.add(s.container.Role, s.container.Name, s.quote.leastHeld.times(int64(s.Count)))
+		}
+	}
+	return sum.total()
+}

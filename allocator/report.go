@@ -1,0 +1,213 @@
+package allocator
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/accelfit/accelfit/reason"
+)
+
+// Report explains one decision. It holds the nodes as they were at that moment, and works out a
+// node's result when asked, so an unread report costs little. It is safe for concurrent use.
+type Report struct {
+	// Allocation is the decision, ready for [Engine.Commit]. It is zero if no node fits.
+	Allocation Allocation
+	// Incomplete is set when no node fits and the search of some node ran out of steps.
+	Incomplete bool
+
+	*frozen
+}
+
+// frozen is all that a decision read.
+type frozen struct {
+	config    *config
+	request   *Request
+	quotas    []quota // by step
+	allowance int
+	nodes     []*node // by key
+}
+
+// NodeResult is how one node answers the request.
+type NodeResult struct {
+	Node Key
+	Fits bool
+	// Score, for a node that fits, is what the policy compared, with any bonus applied.
+	Score Score
+	// Tally is why the node does not fit.
+	Tally reason.Tally
+}
+
+// CardResult is how one card answers the demand that its node failed on.
+type CardResult struct {
+	Device
+	// Used includes what the request's earlier containers took.
+	Used      Resources
+	Container string
+	// Asked is what the demand needs of this card. It is zero if the card cannot be cut that way.
+	Asked Resources
+	// Code is what the tally counts the card under.
+	Code reason.Code
+	// Failed has every check that the card fails, in order. It is empty for a card that passed.
+	Failed []reason.Code
+}
+
+func (p *planner) report(d decision) Report {
+	f := &frozen{config: p.config, request: p.request.clone(), allowance: p.search.allowance, nodes: p.scope.nodes()}
+	for i := range p.steps {
+		f.quotas = append(f.quotas, p.steps[i].quota)
+	}
+	p.scope.ledger.share()
+	if d.node == nil {
+		return Report{Incomplete: d.incomplete, frozen: f}
+	}
+	return Report{Allocation: p.allocation(d.node, p.best), frozen: f}
+}
+
+func (f *frozen) planner() *planner {
+	p := newPlanner()
+	p.load(f.config, f.request)
+	for i, q := range f.quotas {
+		p.steps[i].quota = q
+	}
+	p.search.allowance = f.allowance
+	return p
+}
+
+func (f *frozen) find(key Key) *node {
+	if f == nil {
+		return nil
+	}
+	at, found := slices.BinarySearchFunc(f.nodes, key, func(n *node, key Key) int { return n.Key.Compare(key) })
+	if !found {
+		return nil
+	}
+	return f.nodes[at]
+}
+
+func (p *planner) result(n *node) NodeResult {
+	if merit, fits := p.weigh(n); fits {
+		return NodeResult{Node: n.Key, Fits: true, Score: p.signed(merit)}
+	}
+	return NodeResult{Node: n.Key, Tally: p.tally(n)}
+}
+
+// Fits reports whether a node was chosen.
+func (r Report) Fits() bool { return r.Allocation.Node.Name != "" }
+
+// Node returns one node's result. A node that the decision did not
+// have in view, for whatever cause, is refused as "node unregistered".
+func (r Report) Node(key Key) NodeResult {
+	n := r.find(key)
+	if n == nil {
+		return NodeResult{Node: key.normal(), Tally: reason.Tally{Node: reason.NodeUnregistered}}
+	}
+	return r.planner().result(n)
+}
+
+// Reason gives a node's tally as text, such as "3/8 CardInsufficientMemory, 5/8 CardInsufficientCore".
+// It is empty if the node fits.
+func (r Report) Reason(node Key) string { return r.Node(node).Tally.String() }
+
+// Nodes yields the result of every node in view, by key.
+func (r Report) Nodes() iter.Seq[NodeResult] {
+	return func(yield func(NodeResult) bool) {
+		if r.frozen != nil {
+			copies(r.nodes, r.planner().result)(yield)
+		}
+	}
+}
+
+// Cards returns the cards behind a node's tally, by index.
+// It is empty if the node fits, or was refused before any card was looked at.
+func (r Report) Cards(node Key) []CardResult {
+	n := r.find(node)
+	if n == nil {
+		return nil
+	}
+	p := r.planner()
+	if p.fit(n) {
+		return nil
+	}
+	_, s := p.refusal(n)
+	if s == nil {
+		return nil
+	}
+	var results []CardResult
+	for _, j := range p.judgeAll(s) {
+		card := p.card(s, j.at)
+		results = append(results, CardResult{Device: card.Device, Used: card.Used, Container: s.container.Name,
+			Asked: s.quote.prices[n.cards[j.at].rank].Asked, Code: j.code, Failed: j.verdict.codes()})
+	}
+	return results
+}
+
+// Events groups the refused nodes by code. There are none if a node fits.
+func (r Report) Events(opts ...reason.EventOption) []reason.Event {
+	if r.Fits() {
+		return nil
+	}
+	tallies := map[string]reason.Tally{}
+	for result := range r.Nodes() {
+		tallies[result.Node.Short()] = result.Tally
+	}
+	return reason.Events(tallies, opts...)
+}
+
+// Summary gives the event that closes a decision: "find fit node(node-c), 2 nodes
+// not fit, 1 nodes fit(node-c:4.70)", or "no available node, 3 nodes do not meet".
+func (r Report) Summary() string {
+	if r.frozen == nil {
+		return reason.NoneAvailable(0)
+	}
+	if !r.Fits() {
+		return reason.NoneAvailable(len(r.nodes))
+	}
+	success := reason.Success{Node: r.Allocation.Node.Short()}
+	for result := range r.Nodes() {
+		if result.Fits {
+			success.Fit = append(success.Fit, reason.Scored{Node: result.Node.Short(), Score: result.Score.Points()})
+		} else {
+			success.Unfit++
+		}
+	}
+	return success.String()
+}
+
+func (r Report) describeRefusal() string {
+	if r.frozen == nil {
+		return r.Summary()
+	}
+	events := r.Events(reason.WithNodeCodes)
+	slices.SortStableFunc(events, func(a, b reason.Event) int { return cmp.Compare(len(b.Nodes), len(a.Nodes)) })
+	parts := []string{"request " + r.request.Key.String(), r.Summary()}
+	var counts []string
+	for _, event := range events {
+		counts = append(counts, fmt.Sprintf("%s on %d", event.Code, len(event.Nodes)))
+	}
+	if len(counts) > 0 {
+		parts = append(parts, strings.Join(counts, ", "))
+	}
+	return strings.Join(parts, ": ")
+}
+
+// Figures returns the numbers behind one of the card's codes, under the names of HAMi's log.
+func (c CardResult) Figures(code reason.Code) []reason.Figure {
+	figures := func(noun, request string, total, used, asked int64) []reason.Figure {
+		return []reason.Figure{{Name: "device total " + noun, Value: total}, {Name: "device used " + noun, Value: used}, {Name: "request " + request, Value: asked}}
+	}
+	switch code {
+	case reason.CardInsufficientMemory, reason.CardMigTopologyInfeasible, reason.CardNotFoundCustomFilterRule:
+		return figures("memory", "memory", c.Capacity.MemoryMiB, c.Used.MemoryMiB, c.Asked.MemoryMiB)
+	case reason.CardInsufficientCore, reason.CardComputeUnitsExhausted:
+		return figures("core", "cores", c.Capacity.Cores, c.Used.Cores, c.Asked.Cores)
+	case reason.CardTimeSlicingExhausted, reason.ExclusiveDeviceAllocateConflict:
+		return []reason.Figure{{Name: "count", Value: c.Capacity.Slots}, {Name: "used", Value: c.Used.Slots}}
+	case reason.ResourceQuotaNotFit:
+		return []reason.Figure{{Name: "request memory", Value: c.Asked.MemoryMiB}, {Name: "request cores", Value: c.Asked.Cores}}
+	default:
+		return nil
+	}
+}
