@@ -1,0 +1,105 @@
+package mig
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/topology"
+)
+
+const maxProfiles = 64
+
+// Spec is the [allocator.Device.Spec] of a MIG card. A card with none gets that of [Lookup].
+// Prefer what the node reports, since a profile's memory varies with the driver.
+type Spec struct{ Profiles []Profile }
+
+// Profile is one shape of instance.
+type Profile struct {
+	Name      string
+	MemoryMiB int64
+	// Cores is its percentage of the card's compute slices.
+	Cores int64
+	// Slices counts compute slices. Placements are in memory slices.
+	Slices     int
+	Placements []topology.Placement
+}
+
+func (p *Profile) resources() allocator.Resources {
+	return allocator.Resources{Slots: 1, MemoryMiB: p.MemoryMiB, Cores: p.Cores}
+}
+
+func (p *Profile) free(taken topology.Mask) (placements int) {
+	for _, place := range p.Placements {
+		if place.Fits(taken) {
+			placements++
+		}
+	}
+	return placements
+}
+
+// hasMedia tells a profile that takes the media engines, of which a card has one set.
+func hasMedia(profile string) bool { return strings.Contains(profile, "+me") }
+
+// ResolveSpec returns a copy with the profiles in the order of choosing: least memory, then fewest slices.
+func (backend) ResolveSpec(class allocator.Class) (any, error) {
+	spec, ok := class.Spec.(Spec)
+	if class.Spec != nil && !ok {
+		return nil, &allocator.FieldError{Field: "spec", Got: fmt.Sprintf("a %T", class.Spec), Want: "a mig.Spec"}
+	}
+	if len(spec.Profiles) == 0 {
+		if spec, ok = Lookup(class.Model); !ok {
+			return nil, &allocator.FieldError{Field: "spec.profiles", Got: "empty", Want: fmt.Sprintf("the card's, since none are built in for %q", class.Model)}
+		}
+	}
+	if len(spec.Profiles) > maxProfiles {
+		return nil, &allocator.FieldError{Field: "spec.profiles", Got: fmt.Sprint(len(spec.Profiles), " long"), Want: fmt.Sprint("at most ", maxProfiles)}
+	}
+	profiles := slices.Clone(spec.Profiles)
+	for i := range profiles {
+		p := &profiles[i]
+		p.Placements = slices.SortedFunc(slices.Values(p.Placements), func(a, b topology.Placement) int { return cmp.Compare(a.Start, b.Start) })
+		if got, want := p.fault(profiles[:i], spec.width()); want != "" {
+			return nil, &allocator.FieldError{Field: fmt.Sprintf("spec.profiles[%d] (%s)", i, p.Name), Got: got, Want: want}
+		}
+	}
+	slices.SortFunc(profiles, func(a, b Profile) int {
+		return cmp.Or(cmp.Compare(a.MemoryMiB, b.MemoryMiB), cmp.Compare(a.Slices, b.Slices), cmp.Compare(a.Name, b.Name))
+	})
+	return Spec{profiles}, nil
+}
+
+// width is the card's memory slices, where a profile of the whole card tells that.
+func (s Spec) width() int {
+	for _, p := range s.Profiles {
+		if p.Cores == 100 && len(p.Placements) == 1 && p.Placements[0].Start == 0 {
+			return int(p.Placements[0].Size)
+		}
+	}
+	return 64
+}
+
+func (p *Profile) fault(earlier []Profile, width int) (got, want string) {
+	switch {
+	case p.Name == "" || slices.ContainsFunc(earlier, func(e Profile) bool { return e.Name == p.Name }):
+		return fmt.Sprintf("named %q", p.Name), "a name of its own"
+	case p.MemoryMiB <= 0:
+		return fmt.Sprint(p.MemoryMiB, " MiB"), "some memory"
+	case p.Cores < 0 || p.Cores > 100:
+		return fmt.Sprint(p.Cores, " cores"), "0 to 100"
+	}
+	var covered topology.Mask
+	for _, place := range p.Placements {
+		got = fmt.Sprintf("placed at %d with size %d", place.Start, place.Size)
+		if !place.Valid() || int(place.Start)+int(place.Size) > width {
+			return got, fmt.Sprintf("a placement within the card's %d slices", width)
+		}
+		if !place.Fits(covered) {
+			return got, "placements that do not overlap"
+		}
+		covered |= place.Mask()
+	}
+	return "", ""
+}
