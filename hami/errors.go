@@ -1,0 +1,64 @@
+package hami
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/accelfit/accelfit/allocator"
+)
+
+// maxAnnotation is four times what the API server allows for all of an object's annotations.
+const maxAnnotation = 1 << 20
+
+type fault = allocator.FieldError
+
+func badValue(field, got, want string) *fault {
+	const shown = 80
+	if len(got) > shown {
+		got = got[:shown] + "..."
+	}
+	return &fault{Field: field, Got: fmt.Sprintf("%q", got), Want: want}
+}
+
+func annotationField(key string) string { return "metadata.annotations[" + key + "]" }
+
+func badAnnotation(key, got, want string) *fault { return badValue(annotationField(key), got, want) }
+
+// named says whose fault it is, and turns a nil fault into a nil error.
+func named(object string, f *fault) error {
+	if f == nil {
+		return nil
+	}
+	f.Object = object
+	return f
+}
+
+func podName(key allocator.Key) string  { return "pod " + key.String() }
+func nodeName(key allocator.Key) string { return "node " + key.Short() }
+
+func checkSizes(annotations map[string]string, keys []string) *fault {
+	for _, key := range keys {
+		if size := len(annotations[key]); size > maxAnnotation {
+			return &fault{Field: annotationField(key), Got: fmt.Sprint(size, " bytes"), Want: fmt.Sprint("at most ", maxAnnotation)}
+		}
+	}
+	return nil
+}
+
+// checkID refuses what would end a field, a card or a container in a pod's annotation, and so forge another.
+func checkID(field, id string) *fault {
+	if id == "" || strings.ContainsAny(id, ",:;") || strings.TrimSpace(id) != id {
+		return badValue(field, id, "an ID with no comma, colon, semicolon or outer space")
+	}
+	return nil
+}
+
+// splitList reads one of HAMi's comma-separated lists.
+func splitList(text string) (items []string) {
+	for item := range strings.SplitSeq(text, ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
