@@ -16,6 +16,7 @@ type Allocation struct {
 	Grants   []Grant
 	Host     Host
 	Priority int32
+	Gang     string
 	// Request is what was asked for. [Engine.Restore] accepts nil, and such a workload is never advised to move.
 	Request *Request
 }

@@ -35,7 +35,7 @@ func (p *planner) fit(n *node) bool {
 // serve gives the first step its cards, and then the others. On failure the picks are as they were.
 func (p *planner) serve(steps []step) bool {
 	if len(steps) == 0 {
-		return true
+		return p.search.found == nil || p.search.found()
 	}
 	s, mark := &steps[0], len(p.order)
 	if p.seenBefore(s) {

@@ -17,7 +17,7 @@ func (e *Engine) Commit(a Allocation) error {
 		return (&FieldError{Field: "request", Got: "nil", Want: "that of a plan; Restore takes an allocation without one"}).of("allocation", a.Key)
 	}
 	r := *a.Request
-	r.Key, r.UID, r.Host, r.Priority = a.Key, a.UID, a.Host, a.Priority
+	r.Key, r.UID, r.Host, r.Priority, r.Gang = a.Key, a.UID, a.Host, a.Priority, a.Gang
 
 	e.mu.Lock()
 	defer e.mu.Unlock()

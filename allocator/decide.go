@@ -15,12 +15,16 @@ func (e *Engine) begin(l *ledger, r *Request, opts []PlanOption) (*planner, erro
 	if fault := e.drivers.checkRequest(r); fault != nil {
 		return nil, fault.of("request", r.Key)
 	}
+	return e.beginChecked(l, r, opts), nil
+}
+
+func (e *Engine) beginChecked(l *ledger, r *Request, opts []PlanOption) *planner {
 	p, _ := e.planners.Get().(*planner)
 	p.load(e.config, r)
 	p.scope.load(l, workloadID{p.request.Key, r.UID}, opts)
 	p.loadQuotas(l, p.scope.gone)
 	p.search.allowance = nodeAllowance(p.scope.size())
-	return p, nil
+	return p
 }
 
 func (e *Engine) end(p *planner) {

@@ -61,8 +61,8 @@ func (e *Engine) RemoveNode(key Key) {
 // Allocate decides and reserves in one step. A workload that is held already, under
 // the same key and UID, is decided afresh, and keeps what it had if that fails.
 func (e *Engine) Allocate(r Request, opts ...PlanOption) (Allocation, error) {
-	if slices.ContainsFunc(opts, func(o PlanOption) bool { return len(o.without) > 0 }) {
-		return Allocation{}, (&FieldError{Field: "the option Without", Got: "given", Want: "it only in Plan and Explain"}).of("request", r.Key)
+	if fault := checkReserving(opts); fault != nil {
+		return Allocation{}, fault.of("request", r.Key)
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()

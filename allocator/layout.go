@@ -18,6 +18,8 @@ type layout struct {
 	capacity Resources
 	// limited is set when a Limiter serves one of the cards.
 	limited bool
+	// build is equal for nodes of one pool that differ only in names.
+	build uint64
 }
 
 // section is a node's cards of one kind. A node without cards has one empty section.
@@ -92,7 +94,39 @@ func (all drivers) newNode(described Node) (*node, *FieldError) {
 	if len(n.cards) == 0 {
 		n.sections = []section{{pool: &pool{}}}
 	}
+	n.build = n.hashBuild()
 	return n, nil
+}
+
+func (n *node) hashBuild() uint64 {
+	hash := hashOf(uint64(n.Host.MilliCPU), uint64(n.Host.MemoryBytes), uint64(failsHealth.when(n.Unregistered)))
+	for _, c := range n.cards {
+		down := failsHealth.when(c.unhealthy) | failsCordon.when(c.cordoned)
+		hash = hashOf(hash, uint64(c.rank), uint64(c.device.Index), uint64(c.device.NUMA), uint64(down))
+		for other := range min(n.Links.Len(), 1) * len(n.cards) {
+			hash = scramble(hash + uint64(n.Links.Score(int(c.position), int(n.cards[other].position))))
+		}
+	}
+	return hash
+}
+
+// idleTwins remembers the idle nodes that a search has met, since one of each build is enough.
+type idleTwins map[idleBuild]struct{}
+
+type idleBuild struct {
+	pool  *pool
+	build uint64
+}
+
+// met reports whether a node just like this one has been met before.
+func (t idleTwins) met(n *node) bool {
+	if len(n.holdings) > 0 || len(n.sections) != 1 {
+		return false
+	}
+	key := idleBuild{n.sections[0].pool, n.build}
+	_, met := t[key]
+	t[key] = struct{}{}
+	return met
 }
 
 // classify completes the card's mode and spec, and finds or adds its class.

@@ -76,7 +76,7 @@ func newPlanner() *planner { return &planner{quotes: map[quoteKey]*quote{}} }
 func (p *planner) load(c *config, r *Request) {
 	p.config, p.request, p.policy = c, *r, r.Policy.or(c.policy)
 	p.request.Key = r.Key.normal()
-	p.steps = p.steps[:0]
+	p.steps, p.search = p.steps[:0], search{named: r.selectsCards()}
 	for _, role := range [...]Role{Sidecar, Init, App} {
 		first := 0
 		for i := range r.Containers {
@@ -95,12 +95,6 @@ func (p *planner) load(c *config, r *Request) {
 		p.spare = append(p.spare, q)
 	}
 	clear(p.quotes)
-}
-
-func (p *planner) loadQuotas(l *ledger, gone []*holding) {
-	for i := range p.steps {
-		p.steps[i].quota = l.quotaWithout(quotaKey{p.request.Key.Namespace, p.steps[i].Kind}, gone)
-	}
 }
 
 // enter turns to a node, with nothing picked.
@@ -205,5 +199,5 @@ func (p *planner) grants(into []Grant) []Grant {
 func (p *planner) allocation(n *node, grants []Grant) Allocation {
 	r := &p.request
 	return Allocation{Key: r.Key, UID: r.UID, Node: n.Key, Grants: append([]Grant(nil), grants...),
-		Host: r.Host, Priority: r.Priority, Request: r.clone()}
+		Host: r.Host, Priority: r.Priority, Gang: r.Gang, Request: r.clone()}
 }

@@ -110,15 +110,26 @@ func (l *ledger) spend(h *holding, sign int64) {
 	}
 }
 
-// quotaWithout is the namespace's quota as if the holdings were gone.
-func (l *ledger) quotaWithout(key quotaKey, gone []*holding) quota {
-	q := l.quotas[key]
+func (p *planner) loadQuotas(l *ledger, gone []*holding) {
+	for i := range p.steps {
+		p.steps[i].quota = l.quotas[quotaKey{p.request.Key.Namespace, p.steps[i].Kind}]
+	}
 	for _, h := range gone {
-		for _, s := range h.shares {
-			if key == (quotaKey{h.Key.Namespace, h.Grants[s.grant].Kind}) {
-				q.used = q.used.Sub(s.Resources)
+		p.countInQuotas(h, -1)
+	}
+}
+
+// countInQuotas adds a holding to the request's view of its quotas, or takes it out.
+func (p *planner) countInQuotas(h *holding, sign int64) {
+	if h.Key.Namespace != p.request.Key.Namespace {
+		return
+	}
+	for i := range p.steps {
+		s := &p.steps[i]
+		for _, share := range h.shares {
+			if h.Grants[share.grant].Kind == s.Kind {
+				s.quota.used = s.quota.used.Add(share.times(sign))
 			}
 		}
 	}
-	return q
 }

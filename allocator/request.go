@@ -12,6 +12,8 @@ type Request struct {
 	// Priority matters only to preemption, where higher displaces lower.
 	Priority int32
 	Host     Host
+	// Gang names the group of its namespace that the workload is evicted with. [Engine.AllocateGang] sets it.
+	Gang string
 }
 
 // Container is a part of a workload. Its name may be empty, except among several init containers.

@@ -17,6 +17,13 @@ type search struct {
 	deep      bool // this try may backtrack
 	stopped   bool // it ran out of steps
 
+	// spent never starts again from zero, so that a search across nodes can keep its own budget.
+	spent int64
+	// found, if set, is shown each complete assignment, and says whether to stop at it.
+	found func() bool
+	// named is set when cards that look alike may differ to someone, who selects them by ID.
+	named bool
+
 	seen   map[uint64]struct{}
 	serial []uint64 // for each step, which call of serve is under way
 }
@@ -35,7 +42,10 @@ func (p *planner) try(steps []step, budget int) bool {
 	return p.serve(steps)
 }
 
-func (p *planner) spend(steps int) { p.search.left -= steps }
+func (p *planner) spend(steps int) {
+	p.search.left -= steps
+	p.search.spent += int64(steps)
+}
 
 // mayBacktrack reports whether to try another card for the step. If the step never got all
 // its cards, only a quota could make another choice do better.
@@ -76,12 +86,16 @@ func (p *planner) seenBefore(s *step) bool {
 	if !p.search.deep {
 		return false
 	}
-	state := uint64(s.number)
-	for at := range p.node.cards {
-		state += scramble(p.signature(at))
-	}
 	p.search.serial[s.number] = uint64(len(p.search.seen))
-	return !p.search.visit(state)
+	return !p.search.visit(uint64(s.number) + p.state())
+}
+
+// state is equal for picks that leave the node's cards alike.
+func (p *planner) state() (sum uint64) {
+	for at := range p.node.cards {
+		sum += scramble(p.signature(at))
+	}
+	return sum
 }
 
 // permutesEarlierTry reports whether the step has had these same instances before, picked in another order.
@@ -117,7 +131,7 @@ func (p *planner) signature(at int) uint64 {
 	c := &p.node.cards[at]
 	driver := c.class.driver
 	sum := hashOf(uint64(at))
-	if c.open() && driver.chooser == nil && (driver.placer == nil || c.idle()) && !p.selectsCards() {
+	if c.open() && driver.chooser == nil && (driver.placer == nil || c.idle()) && !p.search.named {
 		sum = hashOf(hashText(c.class.Kind), uint64(c.rank), uint64(c.device.NUMA), c.free.hash())
 	}
 	for pick := range p.picksOn(at) {
@@ -126,13 +140,15 @@ func (p *planner) signature(at int) uint64 {
 	return sum
 }
 
-func (p *planner) selectsCards() bool {
-	for i := range p.steps {
-		if len(p.steps[i].IDs)+len(p.steps[i].AvoidIDs) > 0 {
-			return true
+func (r *Request) selectsCards() bool {
+	return slices.ContainsFunc(r.Containers, func(c Container) bool {
+		for i := range c.Demands {
+			if len(c.Demands[i].IDs)+len(c.Demands[i].AvoidIDs) > 0 {
+				return true
+			}
 		}
-	}
-	return false
+		return false
+	})
 }
 
 // hash leaves out which step made the pick, wherever later steps cannot tell.
@@ -141,7 +157,11 @@ func (p *pick) hash() uint64 {
 	if p.Role == Init || p.Exclusive {
 		origin = uint64(Sidecar) + 1 + uint64(p.step.number)
 	}
-	return hashOf(origin, p.Resources.hash(), uint64(p.Placement.Mask()), hashText(p.Profile))
+	return hashOf(origin, p.hashShape())
+}
+
+func (g *Grant) hashShape() uint64 {
+	return hashOf(g.Resources.hash(), uint64(g.Placement.Mask()), hashText(g.Profile))
 }
 
 func (r Resources) hash() uint64 {

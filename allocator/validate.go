@@ -16,10 +16,11 @@ const (
 	maxCores      = 10_000
 	maxHost       = 1 << 46
 	maxContainers = 128
-	maxDemands    = 16   // in a container
-	maxGrants     = 1024 // in a request or an allocation
-	maxSelectors  = 4096 // in each list of a demand
-	maxWorkloads  = 100_000
+	maxDemands    = 16      // in a container
+	maxGrants     = 1024    // in a request or an allocation
+	maxSelectors  = 4096    // in each list of a demand
+	maxWorkloads  = 100_000 // on a node
+	maxMembers    = 4096    // in a gang
 )
 
 func checkName(field, name string) *FieldError {

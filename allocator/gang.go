@@ -1,0 +1,198 @@
+package allocator
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// Gang is a group of requests, all of one namespace, that are of use only together.
+type Gang struct {
+	Name    string
+	Members []Request
+	// Min is the fewest members worth placing. 0 means all of them.
+	Min int
+	// Within names a node label, such as a rack's. All members then go to nodes with one value of it.
+	Within string
+}
+
+// GangPlacement is where a gang's members go.
+type GangPlacement struct {
+	// Allocations and Unplaced are each in the order of the members.
+	Allocations []Allocation
+	Unplaced    []Key
+	// Domain is the value of the Within label.
+	Domain string
+}
+
+// GangError reports a gang of which too few members fit. It unwraps to the [*UnfitError] of the next member,
+// and matches [ErrSearchLimit] if Incomplete is set.
+type GangError struct {
+	Gang Key
+	// Fit is the most members that were found to fit together, in Domain if the gang has a Within label.
+	Fit, Min int
+	Domain   string
+	// Next is the largest member left over, and Report is why it does not fit beside those.
+	Next   Key
+	Report Report
+	// Incomplete is set when the search ran out of steps, so that the gang may fit all the same.
+	Incomplete bool
+}
+
+// Error gives the counts, and the next member's reasons.
+func (e *GangError) Error() string {
+	text := fmt.Sprintf("gang %s: %d members fit, want %d", e.Gang, e.Fit, e.Min)
+	if e.Domain != "" {
+		text += fmt.Sprintf(", at best in %q", e.Domain)
+	}
+	if e.Incomplete {
+		text += " (" + ErrSearchLimit.Error() + ")"
+	}
+	return text + ": " + e.Report.describeRefusal()
+}
+
+// Unwrap returns the next member's [*UnfitError].
+func (e *GangError) Unwrap() error { return &UnfitError{e.Report} }
+
+// Is reports whether the target is [ErrSearchLimit] and the search stopped early.
+func (e *GangError) Is(target error) bool { return e.Incomplete && target == ErrSearchLimit }
+
+// AllocateGang places as many of the members as it can, and reserves them all in one step if that is at least Min.
+// Otherwise it reserves nothing and returns a [*GangError]. Larger members go first, with bounded backtracking.
+// Members that are held already are decided afresh, and are never left unplaced.
+func (e *Engine) AllocateGang(g Gang, opts ...PlanOption) (GangPlacement, error) {
+	if fault := checkReserving(opts); fault != nil {
+		return GangPlacement{}, fault.of("gang", g.key())
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	trial := e.ledger.clone()
+	placement, err := e.placeGang(trial, &g, opts)
+	if err == nil {
+		e.ledger = trial
+	}
+	return placement, err
+}
+
+// PlanGang makes the decision of [Engine.AllocateGang] and reserves nothing.
+func (e *Engine) PlanGang(g Gang, opts ...PlanOption) (GangPlacement, error) {
+	return e.placeGang(e.Clone().ledger, &g, opts)
+}
+
+func (g *Gang) key() Key {
+	if len(g.Members) == 0 {
+		return Key{Name: g.Name}.normal()
+	}
+	return Key{g.Members[0].Key.Namespace, g.Name}.normal()
+}
+
+func (all drivers) checkGang(g *Gang) *FieldError {
+	if fault := cmp.Or(checkName("name", g.Name), outOfRange("the number of members", int64(len(g.Members)), 1, maxMembers),
+		outOfRange("min", int64(g.Min), 0, int64(len(g.Members)))); fault != nil {
+		return fault
+	}
+	seen := map[workloadID]bool{}
+	for i := range g.Members {
+		r := &g.Members[i]
+		id := workloadID{r.Key.normal(), r.UID}
+		fault := all.checkRequest(r)
+		switch {
+		case fault != nil:
+		case id.Namespace != g.key().Namespace:
+			fault = badText("key.namespace", id.Namespace, "that of the first member")
+		case seen[id]:
+			fault = badText("key.name", id.Name, "a name or UID that no other member has")
+		case r.Gang != "" && r.Gang != g.Name:
+			fault = badText("gang", r.Gang, "the gang's name, or none")
+		}
+		if seen[id] = true; fault != nil {
+			return fault.under("members[%d]", i)
+		}
+	}
+	return nil
+}
+
+// placeGang leaves the gang held in the trial ledger, which nobody else may have.
+func (e *Engine) placeGang(trial *ledger, g *Gang, opts []PlanOption) (GangPlacement, error) {
+	if fault := e.drivers.checkGang(g); fault != nil {
+		return GangPlacement{}, fault.of("gang", g.key())
+	}
+	s := newGangSearch(e, trial, g, opts)
+	s.run(s.domains(g.Within, opts))
+	if s.err != nil {
+		return GangPlacement{}, s.err
+	}
+
+	placement := GangPlacement{Domain: s.best.domain.value}
+	placed := map[workloadID]Allocation{}
+	for _, a := range s.best.allocations {
+		placed[a.id()] = a
+		if err := trial.hold(a.clone()); err != nil {
+			return GangPlacement{}, err
+		}
+	}
+	if !s.best.keepsHeld || len(placed) < s.min {
+		return GangPlacement{}, s.refusal(g, placed)
+	}
+	for _, r := range g.Members {
+		if a, ok := placed[workloadID{r.Key.normal(), r.UID}]; ok {
+			placement.Allocations = append(placement.Allocations, a)
+		} else {
+			placement.Unplaced = append(placement.Unplaced, r.Key.normal())
+		}
+	}
+	return placement, nil
+}
+
+func (s *gangSearch) refusal(g *Gang, placed map[workloadID]Allocation) error {
+	next := s.members[slices.IndexFunc(s.members, func(m member) bool {
+		_, ok := placed[m.id()]
+		return !ok && (m.held || s.best.keepsHeld)
+	})]
+	s.domain = s.best.domain
+	p := s.begin(&next)
+	report := p.report(p.decide())
+	s.engine.end(p)
+	return &GangError{Gang: g.key(), Fit: len(placed), Min: s.min, Domain: s.best.domain.value,
+		Next: next.id().Key, Report: report, Incomplete: s.incomplete}
+}
+
+// domain is the nodes that a gang may be spread over.
+type domain struct {
+	value string
+	opts  []PlanOption
+	score Score // the nodes' mean
+}
+
+// domains lists the label's values in the order of the node policy. With no label, or no node that has it, there is one.
+func (s *gangSearch) domains(label string, opts []PlanOption) []domain {
+	restrictions := slices.DeleteFunc(slices.Clone(opts), func(o PlanOption) bool { return !o.restricts })
+	if label == "" {
+		return []domain{{opts: restrictions}}
+	}
+	s.domain = domain{opts: restrictions}
+	p := s.begin(&s.members[0])
+	keys, sums := map[string][]Key{}, map[string]Score{}
+	for _, n := range p.scope.nodes() {
+		if value, ok := n.Labels[label]; ok {
+			keys[value], sums[value] = append(keys[value], n.Key), sums[value]+n.score
+		}
+	}
+	spread := p.policy.Node == SpreadNodes
+	s.engine.end(p)
+	if len(keys) == 0 {
+		return []domain{{opts: []PlanOption{OnlyNodes()}}}
+	}
+	var domains []domain
+	for _, value := range slices.Sorted(maps.Keys(keys)) {
+		domains = append(domains, domain{value, []PlanOption{OnlyNodes(keys[value]...)}, sums[value] / Score(len(keys[value]))})
+	}
+	slices.SortStableFunc(domains, func(a, b domain) int {
+		if spread {
+			return cmp.Compare(a.score, b.score)
+		}
+		return cmp.Compare(b.score, a.score)
+	})
+	return domains
+}

@@ -1,0 +1,243 @@
+package allocator
+
+import (
+	"cmp"
+	"slices"
+)
+
+// gangSteps bounds one gang's backtracking, in cards looked at.
+const gangSteps = 4_000_000
+
+// gangSearch places members one after another in a private ledger, and takes them out again to try other places.
+type gangSearch struct {
+	engine  *Engine
+	trial   *ledger
+	members []member // the largest first
+	min     int
+	named   bool // some member selects cards by ID
+
+	domain domain
+	placed []Allocation
+	seen   map[uint64]bool // dead ends, in this domain and for this target
+	left   int64
+
+	best       gangOutcome
+	incomplete bool
+	err        error
+}
+
+type member struct {
+	Request
+	held bool
+	size [4]int64
+}
+
+func (m *member) id() workloadID { return workloadID{m.Key.normal(), m.UID} }
+
+type gangOutcome struct {
+	domain      domain
+	allocations []Allocation
+	// keepsHeld is set when every member that was held is placed.
+	keepsHeld bool
+	found     bool
+}
+
+func newGangSearch(e *Engine, trial *ledger, g *Gang, opts []PlanOption) *gangSearch {
+	s := &gangSearch{engine: e, trial: trial, min: cmp.Or(g.Min, len(g.Members)), left: gangSteps}
+	for _, opt := range opts {
+		for i := range opt.without {
+			s.release(opt.without[i].id())
+		}
+	}
+	for _, r := range g.Members {
+		m := member{Request: r, size: sizeOf(&r)}
+		m.Gang, m.held = g.Name, s.release(m.id())
+		s.members, s.named = append(s.members, m), s.named || r.selectsCards()
+	}
+	slices.SortStableFunc(s.members, func(a, b member) int { return slices.Compare(b.size[:], a.size[:]) })
+	return s
+}
+
+// sizeOf orders members by cards, then memory, cores and host CPU. Memory is reckoned on a nominal card.
+func sizeOf(r *Request) [4]int64 {
+	const nominalMiB = 80 << 10
+	size := [4]int64{3: r.Host.MilliCPU}
+	for _, c := range r.Containers {
+		for _, d := range c.Demands {
+			count := int64(d.Count)
+			size[0], size[1], size[2] = size[0]+count, size[1]+count*d.Memory(nominalMiB), size[2]+count*d.Cores
+		}
+	}
+	return size
+}
+
+func (s *gangSearch) release(id workloadID) bool {
+	h := s.trial.holdings.Get(id)
+	if h != nil {
+		s.trial.release(h)
+	}
+	return h != nil
+}
+
+func (s *gangSearch) begin(m *member) *planner {
+	return s.engine.beginChecked(s.trial, &m.Request, s.domain.opts)
+}
+
+// run is greedy in every domain before it backtracks in any.
+func (s *gangSearch) run(domains []domain) {
+	for _, s.domain = range domains {
+		if s.place(0, 0, 0); s.target() > len(s.members) {
+			return
+		}
+	}
+	for _, s.domain = range domains {
+		most := s.mostThatFit()
+		for s.target() <= most && s.left > 0 {
+			if s.seen = map[uint64]bool{}; !s.place(0, s.target(), 0) {
+				break
+			}
+		}
+		s.incomplete = s.incomplete || s.left <= 0 && most >= s.min
+	}
+}
+
+// target is the number of members that would beat the best outcome.
+func (s *gangSearch) target() int {
+	if !s.best.keepsHeld {
+		return s.min
+	}
+	return len(s.best.allocations) + 1
+}
+
+// place decides the members from the given one on, and reports whether it reached the target.
+// With a target of 0 it is greedy. State sums up what is placed, in whatever order.
+func (s *gangSearch) place(next, target int, state uint64) bool {
+	if len(s.placed)+len(s.members)-next < target || s.err != nil {
+		return false
+	}
+	if next == len(s.members) {
+		s.record()
+		return true
+	}
+	m := &s.members[next]
+	if target > 0 {
+		key := hashOf(state, uint64(next), uint64(len(s.placed)))
+		if s.left <= 0 || s.seen[key] {
+			return false
+		}
+		s.seen[key] = true
+	}
+	then := func(a Allocation) bool {
+		if s.err = s.trial.hold(a); s.err != nil {
+			return false
+		}
+		s.placed = append(s.placed, a)
+		reached := s.place(next+1, target, state+a.hash())
+		s.placed = s.placed[:len(s.placed)-1]
+		s.release(a.id())
+		return reached
+	}
+	if a, fits := s.preferred(m, target > 0); fits && (then(a) || s.tryElsewhere(m, then)) {
+		return true
+	}
+	return (target == 0 || !m.held) && s.place(next+1, target, state)
+}
+
+func (s *gangSearch) record() {
+	keepsHeld, next := true, 0
+	for i := range s.members {
+		if next < len(s.placed) && s.placed[next].id() == s.members[i].id() {
+			next++
+		} else if s.members[i].held {
+			keepsHeld = false
+		}
+	}
+	best := &s.best
+	if !best.found || keepsHeld && !best.keepsHeld || keepsHeld == best.keepsHeld && len(s.placed) > len(best.allocations) {
+		*best = gangOutcome{s.domain, slices.Clone(s.placed), keepsHeld, true}
+	}
+}
+
+// preferred is where the member would go by its own policy.
+func (s *gangSearch) preferred(m *member, charged bool) (a Allocation, fits bool) {
+	const overhead = 64 // of a decision, a hold and a release
+	p := s.begin(m)
+	d := p.decide()
+	if d.node != nil {
+		a = p.allocation(d.node, p.best)
+	}
+	if charged {
+		s.left -= overhead + p.search.spent + int64(len(p.scope.only))
+	}
+	s.incomplete = s.incomplete || d.node == nil && d.incomplete
+	s.engine.end(p)
+	return a, d.node != nil
+}
+
+// tryElsewhere offers every distinct way to place the member, until one leads to the target.
+func (s *gangSearch) tryElsewhere(m *member, then func(Allocation) bool) (reached bool) {
+	if s.left <= 0 {
+		return false
+	}
+	p, twins := s.begin(m), idleTwins{}
+	p.search.named = s.named
+	nodes := p.scope.nodes()
+	s.left -= int64(len(nodes))
+	for _, n := range nodes {
+		// Placing and taking out others may have swapped the node for a copy.
+		if n = s.trial.nodes[n.slot]; !s.named && twins.met(n) {
+			continue
+		}
+		if reached = slices.ContainsFunc(s.ways(p, n), then); reached || s.left <= 0 {
+			break
+		}
+	}
+	s.engine.end(p)
+	return reached
+}
+
+func (s *gangSearch) ways(p *planner, n *node) (ways []Allocation) {
+	before := p.search.spent
+	if p.fit(n) {
+		states := map[uint64]bool{}
+		p.search.found = func() bool {
+			if state := p.state(); !states[state] {
+				states[state], ways = true, append(ways, p.allocation(n, p.grants(nil)))
+			}
+			return false
+		}
+		p.dropPicks(0)
+		p.try(p.steps, int(min(max(s.left, 1), mostNodeSteps/8)))
+		p.search.found = nil
+	}
+	s.left -= p.search.spent - before
+	s.incomplete = s.incomplete || p.search.stopped
+	return ways
+}
+
+func (a *Allocation) hash() uint64 {
+	var sum uint64
+	for i := range a.Grants {
+		g := &a.Grants[i]
+		sum += hashOf(hashText(g.DeviceID), hashText(g.Container), uint64(g.Role), uint64(failsMutex.when(g.Exclusive)), g.hashShape())
+	}
+	return hashOf(sum, hashText(a.Node.Namespace), hashText(a.Node.Name), uint64(a.Host.MilliCPU), uint64(a.Host.MemoryBytes))
+}
+
+// mostThatFit is an upper bound on the members that fit the domain together, exact for the usual gang of like members.
+func (s *gangSearch) mostThatFit() (most int) {
+	for rest := s.members; len(rest) > 0; {
+		alike := 1
+		for alike < len(rest) && rest[0].asksAs(&rest[alike].Request) {
+			alike++
+		}
+		if s.left <= 0 {
+			return most + len(rest)
+		}
+		p := s.begin(&rest[0])
+		most, rest = most+p.mostCopies(alike), rest[alike:]
+		s.left -= p.search.spent / 4
+		s.engine.end(p)
+	}
+	return most
+}
