@@ -2,7 +2,10 @@ module github.com/accelfit/accelfit
 
 go 1.26.0
 
-require sigs.k8s.io/yaml v1.6.0
+require (
+	github.com/stretchr/testify v1.12.1
+	sigs.k8s.io/yaml v1.6.0
+)
 
 require (
 	github.com/google/go-cmp v0.7.0 // indirect
