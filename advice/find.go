@@ -1,0 +1,196 @@
+package advice
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/accelfit/accelfit/allocator"
+)
+
+const (
+	maxAdvice = 10
+	// maxStarts bounds the combinations that one stage derives.
+	maxStarts = 6
+	// searchCost is how many plans it counts as to look for victims, or to run the engine out of steps.
+	searchCost = 100
+)
+
+// search is the state of one call of Find.
+type search struct {
+	settings
+	survey
+	engine  *allocator.Engine // a clone, which is cloned again before any change
+	request allocator.Request
+	scope   []allocator.PlanOption
+	worlds  map[relief]*allocator.Engine
+
+	found      []candidate
+	incomplete bool
+	err        error
+}
+
+// Find says whether the request fits and, if not, what would make it fit.
+// A malformed request or option gives an error that matches [allocator.ErrInvalid].
+func Find(engine *allocator.Engine, request allocator.Request, opts ...Option) (Result, error) {
+	settings, err := newSettings(opts)
+	if err != nil {
+		return Result{}, err
+	}
+	s := &search{settings: settings, engine: engine.Clone(), request: request, worlds: map[relief]*allocator.Engine{}}
+	s.request.Key = normal(request.Key)
+	if s.restricted {
+		s.scope = []allocator.PlanOption{allocator.OnlyNodes(s.nodes...)}
+	}
+	_, err = s.engine.Plan(s.request, s.scope...)
+	if err == nil {
+		return Result{Verdict: Fits}, nil
+	}
+	if _, refused := errors.AsType[*allocator.UnfitError](err); !refused {
+		return Result{}, err
+	}
+	s.incomplete = errors.Is(err, allocator.ErrSearchLimit)
+
+	s.survey = takeSurvey(s.engine, &s.request, &s.settings)
+	if len(s.allowed) == s.visible {
+		s.scope = nil // a list costs time in every plan
+	}
+	verdict := s.judge()
+	s.explore(verdict)
+	if s.err != nil {
+		return Result{}, s.err
+	}
+	return Result{Verdict: verdict, Findings: s.findings(&s.request), Advice: s.ranked(), Incomplete: s.incomplete}, nil
+}
+
+// judge looks for victims first, since finding some spares it the emptying of the cluster.
+func (s *search) judge() Verdict {
+	if s.offer(levers{{relief: vacated}}) {
+		return NotNow
+	}
+	switch _, err := s.world(emptied).Plan(s.request, s.scope...); {
+	case err == nil:
+		return NotNow
+	case errors.Is(err, allocator.ErrSearchLimit):
+		s.incomplete = true
+		return Unknown
+	default:
+		return Never
+	}
+}
+
+// explore tries each lever alone, and goes on to combinations only while what it has is poor.
+func (s *search) explore(verdict Verdict) {
+	own, swaps := s.requestLevers()
+	cluster := slices.DeleteFunc(s.clusterLevers(), s.alone)
+	weak := slices.DeleteFunc(slices.Clone(own), s.alone)
+	swaps = slices.DeleteFunc(swaps, s.alone)
+
+	if !s.has(mild, true) {
+		s.combine(weak, nil)
+		s.try(own.dials())
+		for _, swap := range swaps {
+			s.combine(weak, levers{swap})
+		}
+	}
+	if !s.has(drastic, false) {
+		s.combine(slices.Concat(weak, cluster), nil)
+	}
+	if !s.has(drastic, false) && verdict == Never {
+		s.combine(slices.Concat(own, cluster), levers{{relief: vacated}})
+	}
+	if len(s.found) == 0 && len(swaps) > 0 {
+		s.combine(slices.Concat(own, cluster, levers{{relief: vacated}}), swaps)
+	}
+}
+
+// alone offers one lever by itself, and reports whether that was enough.
+func (s *search) alone(l lever) bool {
+	// A profile may be on one model only, so the smallest does not speak for the rest.
+	for ; l.dial != nil && l.level < int64(len(l.dial.profiles))-1; l.level++ {
+		if s.try(levers{l}) {
+			return true
+		}
+	}
+	return s.try(levers{l})
+}
+
+func (s *search) try(set levers) bool {
+	set, fits := s.works(set)
+	return fits && s.offer(set)
+}
+
+// combine pulls every lever and lets go of those that are not needed, the most disturbing first.
+// It then starts again without each that it kept, to find other ways.
+func (s *search) combine(optional, given levers) {
+	starts := []levers{optional}
+	for at := 0; at < min(len(starts), maxStarts); at++ {
+		kept := starts[at]
+		if _, fits := s.works(slices.Concat(kept, given)); !fits {
+			continue
+		}
+		for i := len(kept) - 1; i >= 0; i-- {
+			if _, fits := s.works(slices.Concat(kept.without(i), given)); fits {
+				kept = kept.without(i)
+			}
+		}
+		s.try(slices.Concat(kept, given))
+		for _, l := range kept {
+			starts = append(starts, slices.DeleteFunc(slices.Clone(starts[at]), l.same))
+		}
+	}
+}
+
+// works reports whether the levers make the request fit, less any that a backend refuses beside the earlier ones.
+func (s *search) works(set levers) (levers, bool) {
+	if len(set) == 0 || s.spent() {
+		return nil, false
+	}
+	if !s.valid(set) {
+		var accepted levers
+		for _, l := range set {
+			if s.valid(append(accepted, l)) {
+				accepted = append(accepted, l)
+			}
+		}
+		set = accepted
+	}
+	return set, len(set) > 0 && s.fits(set)
+}
+
+func (s *search) valid(set levers) bool {
+	_, err := s.engine.Plan(set.apply(s.request), allocator.OnlyNodes())
+	return !errors.Is(err, allocator.ErrInvalid)
+}
+
+func (s *search) fits(set levers) bool {
+	_, fits := s.plan(s.world(set.relief()), set.apply(s.request))
+	return fits
+}
+
+// plan asks the engine, within the budget. Once that is spent, nothing fits.
+func (s *search) plan(e *allocator.Engine, r allocator.Request, only ...allocator.Key) (allocator.Allocation, bool) {
+	if s.plans--; s.spent() {
+		s.incomplete = true
+		return allocator.Allocation{}, false
+	}
+	scope := s.scope
+	if len(only) > 0 {
+		scope = []allocator.PlanOption{allocator.OnlyNodes(only...)}
+	}
+	a, err := e.Plan(r, scope...)
+	if errors.Is(err, allocator.ErrSearchLimit) {
+		s.plans, s.incomplete = s.plans-searchCost, true
+	}
+	return a, err == nil
+}
+
+func (s *search) spent() bool { return s.plans < 0 }
+
+// check keeps the first error of a change to a clone. Only a backend that refuses its own Spec can cause one.
+func (s *search) check(err error) { s.err = cmp.Or(s.err, err) }
+
+func normal(key allocator.Key) allocator.Key {
+	key.Namespace = cmp.Or(key.Namespace, "default")
+	return key
+}

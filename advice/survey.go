@@ -1,0 +1,160 @@
+package advice
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/accelfit/accelfit/allocator"
+)
+
+// maxClasses bounds the classes of one kind of card whose sizes are tried one by one.
+const maxClasses = 64
+
+// survey is what one pass over the nodes tells of the kinds that a request asks for.
+type survey struct {
+	visible int
+	allowed []allocator.Key
+	stock   map[string]*stock
+	flawed  []flawedNode
+	caps    []allocator.QuotaUse
+}
+
+// stock is one kind's cards on the allowed nodes.
+type stock struct {
+	classes []allocator.Class
+	samples []sample
+	models  map[string]bool
+	// wanted has the IDs that demands name, and what is wrong with each.
+	wanted map[string]Cause
+	// slots is the most that the request could take of one card.
+	slots int64
+}
+
+// flawedNode is an allowed node with cards that an operator could open up.
+type flawedNode struct {
+	allocator.Node
+	// fixes would each help on one card, and go as far as could be of use.
+	fixes []ClusterChange
+}
+
+func takeSurvey(e *allocator.Engine, r *allocator.Request, set *settings) survey {
+	v := survey{stock: map[string]*stock{}}
+	for _, d := range demandsOf(r) {
+		if v.stock[d.Kind] == nil {
+			v.stock[d.Kind] = &stock{models: map[string]bool{}, wanted: map[string]Cause{}}
+		}
+		v.stock[d.Kind].slots++
+		for _, id := range d.IDs {
+			v.stock[d.Kind].wanted[id] = StaleID
+		}
+	}
+	listed := make(map[allocator.Key]bool, len(set.nodes))
+	for _, key := range set.nodes {
+		listed[normal(key)] = true
+	}
+	for n := range e.Nodes() {
+		if sees(r.Key, n.Key) {
+			v.add(&n, !set.restricted || listed[n.Key])
+		}
+	}
+	v.caps = slices.DeleteFunc(e.Quotas(), func(q allocator.QuotaUse) bool {
+		return q.Namespace != r.Key.Namespace || v.stock[q.Kind] == nil || q.Quota == allocator.Quota{}
+	})
+	return v
+}
+
+func sees(workload, node allocator.Key) bool {
+	namespace := normal(node).Namespace
+	return namespace == "default" || namespace == workload.Namespace
+}
+
+func (v *survey) add(n *allocator.NodeUse, allowed bool) {
+	if v.visible++; allowed {
+		v.allowed = append(v.allowed, n.Key)
+	}
+	var fixes []ClusterChange
+	for i := range n.Cards {
+		card := &n.Cards[i]
+		switch stock := v.stock[card.Kind]; {
+		case stock == nil:
+		case allowed:
+			stock.add(card)
+			fixes = append(fixes, fixesFor(card, stock.slots)...)
+		case stock.wanted[card.ID] == StaleID:
+			stock.wanted[card.ID] = BarredID
+		}
+	}
+	if len(fixes) > 0 {
+		v.flawed = append(v.flawed, flawedNode{n.Node, fixes})
+	}
+}
+
+func (s *stock) add(card *allocator.Card) {
+	delete(s.wanted, card.ID)
+	s.models[card.Model] = true
+	if len(s.classes) < maxClasses && !slices.ContainsFunc(s.classes, func(c allocator.Class) bool {
+		return c.Capacity == card.Capacity && c.Mode == card.Mode && c.Model == card.Model
+	}) {
+		s.classes = append(s.classes, card.Class())
+	}
+}
+
+func fixesFor(card *allocator.Card, slots int64) (fixes []ClusterChange) {
+	fix := func(action Action, from, to int64) {
+		fixes = append(fixes, ClusterChange{action, card.Kind, card.ID, from, to})
+	}
+	if card.Cordoned {
+		fix(Uncordon, 0, 0)
+	}
+	if card.Unhealthy {
+		fix(Repair, 0, 0)
+	}
+	// A card with a Spec is cut by its backend's rules, and its slots are no setting.
+	if free := card.Free(); free.Slots < slots && free.MemoryMiB > 0 && card.Spec == nil && card.Used.Slots+slots <= maxSlots {
+		fix(RaiseSlots, card.Capacity.Slots, card.Used.Slots+slots)
+	}
+	return fixes
+}
+
+func (v *survey) findings(r *allocator.Request) (all []Finding) {
+	if len(v.allowed) == 0 {
+		return []Finding{{Cause: NoNodes}}
+	}
+	seen := map[Finding]bool{}
+	for _, d := range demandsOf(r) {
+		for _, f := range v.stock[d.Kind].findings(d) {
+			if !seen[f] {
+				all, seen[f] = append(all, f), true
+			}
+		}
+	}
+	return all
+}
+
+func (s *stock) findings(d *allocator.Demand) (all []Finding) {
+	if len(s.classes) == 0 {
+		all = append(all, Finding{NoCards, d.Kind, ""})
+	}
+	for _, model := range d.Models {
+		if len(s.classes) > 0 && !s.hasModel(model, d.ExactModels) {
+			all = append(all, Finding{NoModel, d.Kind, model})
+		}
+	}
+	for _, id := range d.IDs {
+		if cause := s.wanted[id]; cause != "" {
+			all = append(all, Finding{cause, d.Kind, id})
+		} else if slices.Contains(d.AvoidIDs, id) {
+			all = append(all, Finding{ExcludedID, d.Kind, id})
+		}
+	}
+	return all
+}
+
+func (s *stock) hasModel(wanted string, exact bool) bool {
+	for model := range s.models {
+		if model == wanted || !exact && strings.Contains(strings.ToLower(model), strings.ToLower(wanted)) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,182 @@
+// Package podadvice words package advice in a pod's own terms, and turns it into patches that it has checked.
+package podadvice
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/accelfit/accelfit/advice"
+	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/hami"
+)
+
+// Query is one pod to advise.
+type Query struct {
+	Codec  *hami.Codec
+	Engine *allocator.Engine
+	// Pod must have the annotations, limits and requests of the object that is to be patched.
+	Pod hami.Pod
+	// Nodes are those that Kubernetes would let the pod use. An empty list allows none.
+	Nodes []allocator.Key
+	// NodesFor gives the same for a running pod. Without it, no pod is advised to move.
+	NodesFor func(pod allocator.Key, uid string) []allocator.Key
+	// Protect, if set, tells the pods that must not be named for eviction.
+	Protect func(allocator.Allocation) bool
+	// PathPrefix is the JSON Pointer of the pod within its object, such as "/spec/template".
+	PathPrefix string
+	// Private keeps other namespaces' pods out of the result. Advice that needs them gone has text alone.
+	Private bool
+	// MaxPlans, above 0, is passed to [advice.MaxPlans].
+	MaxPlans int
+}
+
+// Result is what there is to say to the pod's owner.
+type Result struct {
+	Verdict advice.Verdict `json:"verdict"`
+	// Summary is the verdict as a clause, and says so if the search stopped early.
+	Summary string `json:"summary"`
+	// Notes are what the pod names and cannot have, such as a stale UUID.
+	Notes []string `json:"notes"`
+	// Advice has the least disturbing first.
+	Advice     []Advice `json:"advice"`
+	Incomplete bool     `json:"incomplete"`
+}
+
+// Advice is one way to make the pod fit.
+type Advice struct {
+	Text string `json:"text"`
+	Node string `json:"node"`
+	// Steps has a patch or evictions that are enough by themselves.
+	Steps
+	// Together has them instead when they need each other, or a change to the cluster that Text names.
+	Together *Steps `json:"together,omitempty"`
+	// Move has the node on which each evicted pod fits, if they all fit elsewhere.
+	Move map[string]string `json:"move,omitempty"`
+}
+
+// Steps are the parts of an advice that a program can carry out.
+type Steps struct {
+	Patch []Operation `json:"patch,omitempty"`
+	Evict []string    `json:"evict,omitempty"`
+}
+
+// Operation is one step of a JSON Patch (RFC 6902).
+type Operation struct {
+	Op   string `json:"op"`
+	Path string `json:"path"`
+	// Value is a string or a map of strings, and nil in a removal.
+	Value any `json:"value,omitempty"`
+}
+
+// Find advises a pod. The error of a malformed one matches [allocator.ErrInvalid].
+func Find(q Query) (Result, error) {
+	request, err := q.Codec.Request(q.Pod)
+	if err != nil {
+		return Result{}, err
+	}
+	q.Engine = q.Engine.Clone() // so that the patches are checked in the state that they were found in
+	found, err := advice.Find(q.Engine, request, q.options()...)
+	if err != nil {
+		return Result{}, err
+	}
+	result := Result{Verdict: found.Verdict, Summary: summary(found), Notes: []string{}, Advice: []Advice{}, Incomplete: found.Incomplete}
+	for _, f := range found.Findings {
+		result.Notes = append(result.Notes, q.note(f))
+	}
+	for _, a := range found.Advice {
+		if worded, ok := q.translate(a); ok && !slices.ContainsFunc(result.Advice, func(old Advice) bool { return old.Text == worded.Text }) {
+			result.Advice = append(result.Advice, worded)
+		}
+	}
+	return result, nil
+}
+
+func (q *Query) options() []advice.Option {
+	opts := []advice.Option{advice.OnlyNodes(q.Nodes...), advice.Protect(q.Protect), advice.MoveTo(func(a allocator.Allocation) []allocator.Key {
+		if q.NodesFor == nil {
+			return nil
+		}
+		return q.NodesFor(a.Key, a.UID)
+	})}
+	for _, names := range q.Codec.Names() {
+		opts = append(opts, advice.MemoryUnit(names.Kind, names.MemoryFactor))
+	}
+	if q.MaxPlans > 0 {
+		opts = append(opts, advice.MaxPlans(q.MaxPlans))
+	}
+	return opts
+}
+
+func (q *Query) names(kind string) hami.Names {
+	for _, names := range q.Codec.Names() {
+		if names.Kind == kind {
+			return names
+		}
+	}
+	return hami.Names{Kind: kind, Count: kind} // a vendor without a backend is known by its resource
+}
+
+// translate reports false for advice that a pod cannot express.
+func (q *Query) translate(a advice.Advice) (Advice, bool) {
+	edit := newEditor(q, a)
+	if !edit.follow() || !q.fits(edit.pod, a) {
+		return Advice{}, false
+	}
+	worded := Advice{Text: q.sentence(edit.said, a), Node: a.Allocation.Node.Short()}
+	steps := Steps{Patch: edit.patch}
+	if !q.Private || !slices.ContainsFunc(a.Victims, func(v advice.Victim) bool { return v.Key.Namespace != a.Allocation.Key.Namespace }) {
+		steps.Evict, worded.Move = evictions(a)
+	}
+	switch alone := len(a.Cluster) == 0 && (len(a.Changes) == 0 || len(a.Victims) == 0); {
+	case alone:
+		worded.Steps = steps
+	case len(steps.Patch)+len(steps.Evict) > 0:
+		worded.Together = &steps
+	}
+	return worded, true
+}
+
+func evictions(a advice.Advice) (pods []string, moves map[string]string) {
+	if a.Moves() {
+		moves = map[string]string{}
+	}
+	for _, v := range a.Victims {
+		if pods = append(pods, v.Key.String()); a.Moves() {
+			moves[v.Key.String()] = v.MoveTo.Short()
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(pods))), moves
+}
+
+// fits reads the edited pod afresh, with HAMi's defaults, and plans it on the advice's node.
+func (q *Query) fits(pod hami.Pod, a advice.Advice) bool {
+	if len(a.Changes) == 0 {
+		return true // package advice has planned this very request
+	}
+	request, err := q.Codec.Request(pod)
+	if err != nil {
+		return false
+	}
+	e := q.Engine
+	if len(a.Cluster)+len(a.Victims) > 0 {
+		e = e.Clone()
+		if a.Apply(e) != nil {
+			return false
+		}
+	}
+	_, err = e.Plan(request, allocator.OnlyNodes(a.Allocation.Node))
+	return err == nil
+}
+
+func summary(r advice.Result) string {
+	text := map[advice.Verdict]string{
+		advice.Fits:    "it fits",
+		advice.NotNow:  "it does not fit now, but would if other pods ended",
+		advice.Never:   "it never fits this cluster as it stands, even empty",
+		advice.Unknown: "it does not fit now",
+	}[r.Verdict]
+	if r.Incomplete {
+		return fmt.Sprintf("%s (the search stopped early, so there may be better advice)", text)
+	}
+	return text
+}
