@@ -16,7 +16,7 @@ func (p *planner) sortByPolicy(s *step, cards []int) {
 		return
 	}
 	sign := Score(1)
-	if p.policy.Card == BinpackCards {
+	if p.policy.Card == BinpackCards || p.policy.Node == LeastFragmentation {
 		sign = -1
 	}
 	p.ranked = p.ranked[:0]

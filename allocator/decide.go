@@ -24,11 +24,15 @@ func (e *Engine) beginChecked(l *ledger, r *Request, opts []PlanOption) *planner
 	p.scope.load(l, workloadID{p.request.Key, r.UID}, opts)
 	p.loadQuotas(l, p.scope.gone)
 	p.search.allowance = nodeAllowance(p.scope.size())
+	if p.policy.Node == LeastFragmentation {
+		p.loadForecast(p.newForecast())
+	}
 	return p
 }
 
 func (e *Engine) end(p *planner) {
 	p.scope.reset()
+	p.packing.forecast, p.packing.estimators = nil, nil
 	e.planners.Put(p)
 }
 
@@ -80,7 +84,11 @@ func (p *planner) walk(d *decision, pool *pool) {
 			return true
 		}
 		n := scope.ledger.nodes[slot]
-		if !d.losesTo(p.signed(Score(score))+bonus, n) {
+		if p.policy.Node == LeastFragmentation {
+			if !p.search.named && p.packing.twins.met(n) {
+				return true
+			}
+		} else if !d.losesTo(p.signed(Score(score))+bonus, n) {
 			return false
 		}
 		p.consider(d, n)
@@ -160,15 +168,19 @@ func (p *planner) weigh(n *node) (Score, bool) {
 	if !p.fit(n) {
 		return 0, false
 	}
-	return p.signed(n.score) + p.bonus(), true
+	score := n.score
+	if p.policy.Node == LeastFragmentation {
+		score = p.leastWaste()
+	}
+	return p.signed(score) + p.bonus(), true
 }
 
 // signed turns a score into a merit, and back.
 func (p *planner) signed(score Score) Score {
-	if p.policy.Node == SpreadNodes {
-		return -score
+	if p.policy.Node == BinpackNodes {
+		return score
 	}
-	return score
+	return -score
 }
 
 func (d *decision) losesTo(merit Score, n *node) bool {

@@ -28,7 +28,9 @@ func New(backends []Backend, opts ...Option) (*Engine, error) {
 			return nil, err
 		}
 	}
-	return &Engine{config: c, planners: &sync.Pool{New: func() any { return newPlanner() }}, ledger: newLedger()}, nil
+	l := newLedger()
+	l.learns = c.policy.Node == LeastFragmentation && c.mix == nil
+	return &Engine{config: c, planners: &sync.Pool{New: func() any { return newPlanner() }}, ledger: l}, nil
 }
 
 // Clone returns an independent engine in the same state. The two share memory until either changes it.

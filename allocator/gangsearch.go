@@ -219,7 +219,7 @@ func (a *Allocation) hash() uint64 {
 	var sum uint64
 	for i := range a.Grants {
 		g := &a.Grants[i]
-		sum += hashOf(hashText(g.DeviceID), hashText(g.Container), uint64(g.Role), uint64(failsMutex.when(g.Exclusive)), g.hashShape())
+		sum += hashOf(hashText(g.DeviceID), hashText(g.Container), uint64(g.Role), bit(g.Exclusive), g.hashShape())
 	}
 	return hashOf(sum, hashText(a.Node.Namespace), hashText(a.Node.Name), uint64(a.Host.MilliCPU), uint64(a.Host.MemoryBytes))
 }

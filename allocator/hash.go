@@ -24,3 +24,10 @@ func scramble(x uint64) uint64 {
 	x = (x ^ x>>27) * 0x94d049bb133111eb
 	return x ^ x>>31
 }
+
+func bit(set bool) uint64 {
+	if set {
+		return 1
+	}
+	return 0
+}

@@ -99,10 +99,9 @@ func (all drivers) newNode(described Node) (*node, *FieldError) {
 }
 
 func (n *node) hashBuild() uint64 {
-	hash := hashOf(uint64(n.Host.MilliCPU), uint64(n.Host.MemoryBytes), uint64(failsHealth.when(n.Unregistered)))
+	hash := hashOf(uint64(n.Host.MilliCPU), uint64(n.Host.MemoryBytes), bit(n.Unregistered))
 	for _, c := range n.cards {
-		down := failsHealth.when(c.unhealthy) | failsCordon.when(c.cordoned)
-		hash = hashOf(hash, uint64(c.rank), uint64(c.device.Index), uint64(c.device.NUMA), uint64(down))
+		hash = hashOf(hash, uint64(c.rank), uint64(c.device.Index), uint64(c.device.NUMA), bit(c.unhealthy), bit(c.cordoned))
 		for other := range min(n.Links.Len(), 1) * len(n.cards) {
 			hash = scramble(hash + uint64(n.Links.Score(int(c.position), int(n.cards[other].position))))
 		}

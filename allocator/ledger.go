@@ -23,6 +23,11 @@ type ledger struct {
 	trees    map[*pool]*index.Tree
 	holdings cow.Map[workloadID, *holding]
 	quotas   map[quotaKey]quota
+	cards    map[*class]int64
+
+	// mix is kept up only if learns is set, since that costs more than a whole binpack decision.
+	mix    mix
+	learns bool
 }
 
 // space lists a namespace's nodes. Neither list holds a node that is not present.
@@ -32,7 +37,8 @@ type space struct {
 }
 
 func newLedger() *ledger {
-	return &ledger{slots: map[Key]int32{}, spaces: map[string]space{}, trees: map[*pool]*index.Tree{}, quotas: map[quotaKey]quota{}}
+	return &ledger{slots: map[Key]int32{}, spaces: map[string]space{}, trees: map[*pool]*index.Tree{},
+		quotas: map[quotaKey]quota{}, cards: map[*class]int64{}}
 }
 
 // share stops the nodes from changing in place, so that the caller may read them after it unlocks.
@@ -42,7 +48,8 @@ func (l *ledger) clone() *ledger {
 	copied := &ledger{
 		nodes: slices.Clone(l.nodes), spare: slices.Clone(l.spare), slots: maps.Clone(l.slots),
 		spaces: make(map[string]space, len(l.spaces)), trees: make(map[*pool]*index.Tree, len(l.trees)),
-		holdings: l.holdings, quotas: maps.Clone(l.quotas),
+		holdings: l.holdings, quotas: maps.Clone(l.quotas), cards: maps.Clone(l.cards),
+		mix: slices.Clone(l.mix), learns: l.learns,
 	}
 	for name, s := range l.spaces {
 		copied.spaces[name] = space{slices.Clone(s.slots), slices.Clone(s.pools)}
@@ -151,12 +158,19 @@ func (l *ledger) release(h *holding) {
 // record replaces one holding with another in the accounts that span nodes. Either may be nil.
 func (l *ledger) record(old, next *holding) {
 	if old != nil {
-		l.spend(old, -1)
+		l.account(old, -1)
 	}
 	if next == nil {
 		l.holdings.Delete(l.cloned.Load(), old.id())
 		return
 	}
-	l.spend(next, 1)
+	l.account(next, 1)
 	l.holdings.Set(l.cloned.Load(), next.id(), next)
+}
+
+func (l *ledger) account(h *holding, sign int) {
+	l.spend(h, int64(sign))
+	if l.learns {
+		l.mix.count(h.shapes(), sign)
+	}
 }

@@ -12,6 +12,7 @@ type Option func(*config) error
 type config struct {
 	drivers drivers
 	policy  Policy
+	mix     mix
 }
 
 // WithPolicy sets the policies of requests that name none. The defaults are binpack for nodes and spread for cards.
@@ -21,6 +22,26 @@ func WithPolicy(p Policy) Option {
 			return fault
 		}
 		c.policy = p.or(c.policy)
+		return nil
+	}
+}
+
+// WithMix tells [LeastFragmentation] what to expect, in place of learning it. Each request
+// counts once, so repeat the common ones. Their keys are not read.
+func WithMix(requests ...Request) Option {
+	return func(c *config) error {
+		if len(requests) == 0 {
+			return &FieldError{Field: "mix", Got: "empty", Want: "at least one request"}
+		}
+		var shapes []shape
+		for i, r := range requests {
+			r.Key = Key{Name: "mix"}
+			if fault := c.drivers.checkRequest(&r); fault != nil {
+				return fault.under("mix[%d]", i)
+			}
+			shapes = append(shapes, shapesOf(r.clone())...)
+		}
+		c.mix = newMix(shapes).thinned()
 		return nil
 	}
 }

@@ -17,6 +17,7 @@ type planner struct {
 	spare   []*quote
 	scope   scope
 	need    index.Need
+	packing packing
 
 	// The node being tried, and what has been picked on it so far.
 	node   *node

@@ -27,6 +27,7 @@ type frozen struct {
 	request   *Request
 	quotas    []quota // by step
 	allowance int
+	forecast  *forecast
 	nodes     []*node // by key
 }
 
@@ -35,6 +36,7 @@ type NodeResult struct {
 	Node Key
 	Fits bool
 	// Score, for a node that fits, is what the policy compared, with any bonus applied.
+	// Binpack takes the highest, and the other policies the lowest.
 	Score Score
 	// Tally is why the node does not fit.
 	Tally reason.Tally
@@ -55,7 +57,7 @@ type CardResult struct {
 }
 
 func (p *planner) report(d decision) Report {
-	f := &frozen{config: p.config, request: p.request.clone(), allowance: p.search.allowance, nodes: p.scope.nodes()}
+	f := &frozen{config: p.config, request: p.request.clone(), allowance: p.search.allowance, forecast: p.packing.forecast, nodes: p.scope.nodes()}
 	for i := range p.steps {
 		f.quotas = append(f.quotas, p.steps[i].quota)
 	}
@@ -73,6 +75,7 @@ func (f *frozen) planner() *planner {
 		p.steps[i].quota = q
 	}
 	p.search.allowance = f.allowance
+	p.loadForecast(f.forecast)
 	return p
 }
 

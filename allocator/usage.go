@@ -123,8 +123,10 @@ func (n *node) charge(h *holding, sign int64) {
 }
 
 // hostFree is unbounded in what the node does not state.
-func (n *node) hostFree() Host {
-	free := n.Host.add(n.hostUsed, -1)
+func (n *node) hostFree() Host { return n.hostFreeAfter(Host{}) }
+
+func (n *node) hostFreeAfter(more Host) Host {
+	free := n.Host.add(n.hostUsed, -1).add(more, -1)
 	if n.Host.MilliCPU == 0 {
 		free.MilliCPU = math.MaxInt64
 	}

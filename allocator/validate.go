@@ -59,9 +59,9 @@ func (r Role) check() *FieldError { return outOfRange("role", int64(r), int64(Ap
 
 func (p Policy) check() *FieldError {
 	switch p.Node {
-	case "", BinpackNodes, SpreadNodes:
+	case "", BinpackNodes, SpreadNodes, LeastFragmentation:
 	default:
-		return badText("policy.node", string(p.Node), "binpack or spread")
+		return badText("policy.node", string(p.Node), "binpack, spread or least-fragmentation")
 	}
 	switch p.Card {
 	case "", SpreadCards, BinpackCards, TopologyAware, Mutex:
@@ -107,14 +107,18 @@ func (all drivers) checkDemands(demands []Demand) *FieldError {
 	return nil
 }
 
-func (all drivers) checkDemand(d *Demand) *FieldError {
-	if fault := cmp.Or(checkName("kind", d.Kind),
+func (d *Demand) checkRanges() *FieldError {
+	return cmp.Or(checkName("kind", d.Kind),
 		outOfRange("count", int64(d.Count), 1, maxCards),
 		outOfRange("memoryMiB", d.MemoryMiB, 0, maxMemoryMiB),
 		outOfRange("memoryPercent", d.MemoryPercent, 0, 100),
 		outOfRange("cores", d.Cores, 0, 100),
 		checkList("modes", d.Modes), checkList("models", d.Models), checkList("avoidModels", d.AvoidModels),
-		checkList("ids", d.IDs), checkList("avoidIDs", d.AvoidIDs)); fault != nil {
+		checkList("ids", d.IDs), checkList("avoidIDs", d.AvoidIDs))
+}
+
+func (all drivers) checkDemand(d *Demand) *FieldError {
+	if fault := d.checkRanges(); fault != nil {
 		return fault
 	}
 	serving := all[d.Kind]

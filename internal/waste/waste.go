@@ -1,0 +1,176 @@
+// Package waste estimates how much of a node's free card capacity a mix of requests will never use.
+//
+// It starts from the measure of Fragmentation Gradient Descent (Weng et al., USENIX ATC 2023), which looks one
+// request ahead, and adds what that cannot see. docs/packing.md explains each term. Amounts are thousandths of a card.
+package waste
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// Whole is a whole card.
+const Whole = 1000
+
+// The weights of the terms, beside 1 for the remainders. They were tuned on a production trace.
+const (
+	nextRequestWeight = 0.3
+	cpuWeight         = 0.3
+	memoryWeight      = 0.1
+	emptinessWeight   = 0.5
+	scarcityWeight    = 1
+	// hingeWidth is how gently the host terms set in.
+	hingeWidth = 1000
+	// patience is how many of the arrivals that share cards a remainder can choose its best filler from.
+	patience = 30
+	// grain is the step of the table of remainders.
+	grain = 10
+)
+
+// Demand is a kind of request that a class of card can serve.
+type Demand struct {
+	// Weight is its share of all requests, those that the class cannot serve included.
+	Weight      float64
+	Cards, Size int
+	MilliCPU    int64
+}
+
+// Mix is what later requests will ask of one class of card.
+type Mix struct {
+	Demands []Demand
+	// PerCPU and PerByte are the card capacity that requests use with each unit of the host. 0 means no limit.
+	PerCPU, PerByte float64
+	// Scarcity is the demand that is tied to this class, over the capacity that it can go to, where the whole cluster is 1.
+	Scarcity float64
+}
+
+// Estimator is a Mix made ready for scoring many nodes.
+type Estimator struct {
+	mix       Mix
+	groups    []group
+	fillers   []filler
+	remainder [Whole/grain + 1]float64
+	known     [Whole/grain + 1]bool
+}
+
+// group is the demands of one count and size. Those up to cpus[i] weigh upTo[i] together.
+type group struct {
+	cards, size int
+	cpus        []int64
+	upTo        []float64
+}
+
+// filler is a size, in grains, and the chance that it turns up in time.
+type filler struct {
+	grains int
+	chance float64
+}
+
+// New takes over the mix's memory.
+func New(mix Mix) *Estimator {
+	e := &Estimator{mix: mix}
+	slices.SortStableFunc(mix.Demands, func(a, b Demand) int {
+		return cmp.Or(cmp.Compare(a.Size, b.Size), cmp.Compare(a.Cards, b.Cards), cmp.Compare(a.MilliCPU, b.MilliCPU))
+	})
+	cpus, upTo := make([]int64, len(mix.Demands)), make([]float64, len(mix.Demands))
+	start, sum, sharing := 0, 0.0, 0.0
+	for i, d := range mix.Demands {
+		sum += d.Weight
+		cpus[i], upTo[i] = d.MilliCPU, sum
+		if next := i + 1; next < len(cpus) && mix.Demands[next].Size == d.Size && mix.Demands[next].Cards == d.Cards {
+			continue
+		}
+		e.groups = append(e.groups, group{d.Cards, d.Size, cpus[start : i+1], upTo[start : i+1]})
+		if d.Size < Whole {
+			e.addFiller(max((d.Size+grain-1)/grain, 1), sum)
+			sharing += sum
+		}
+		start, sum = i+1, 0
+	}
+	for i := range e.fillers {
+		e.fillers[i].chance = 1 - math.Exp(-patience*e.fillers[i].chance/sharing)
+	}
+	return e
+}
+
+func (e *Estimator) addFiller(grains int, weight float64) {
+	if last := len(e.fillers) - 1; last >= 0 && e.fillers[last].grains == grains {
+		e.fillers[last].chance += weight
+	} else {
+		e.fillers = append(e.fillers, filler{grains, weight})
+	}
+}
+
+// Node is the waste to expect of a node with these amounts free on its cards of the class, and on its host.
+func (e *Estimator) Node(free []int, milliCPU, bytes int64) float64 {
+	total, remainders := 0, 0.0
+	for _, f := range free {
+		if total += f; f < Whole {
+			remainders += e.leftOf(f/grain) + float64(f%grain)
+		}
+	}
+	all := float64(total)
+	return remainders +
+		nextRequestWeight*(all-e.usableByNext(free, milliCPU)) +
+		cpuWeight*unfed(all, e.mix.PerCPU, milliCPU) +
+		memoryWeight*unfed(all, e.mix.PerByte, bytes) +
+		emptinessWeight*math.Sqrt(all) // concave, so that ties go to the fuller node
+}
+
+// Toll is the cost of using up this much of the class, which is high where requests can go nowhere else.
+func (e *Estimator) Toll(used int) float64 { return scarcityWeight * e.mix.Scarcity * float64(used) }
+
+// leftOf is what a card's remainder is expected to come to, when each filler in turn is the best that turns up.
+func (e *Estimator) leftOf(grains int) float64 {
+	if e.known[grains] {
+		return e.remainder[grains]
+	}
+	type option struct{ left, chance float64 }
+	options := make([]option, 0, 32)
+	for _, f := range e.fillers {
+		if f.grains <= grains {
+			options = append(options, option{e.leftOf(grains - f.grains), f.chance})
+		}
+	}
+	slices.SortStableFunc(options, func(a, b option) int { return cmp.Compare(a.left, b.left) })
+	expected, none := 0.0, 1.0
+	for _, o := range options {
+		expected, none = expected+none*o.chance*o.left, none*(1-o.chance)
+	}
+	e.remainder[grains], e.known[grains] = expected+none*float64(grains*grain), true
+	return e.remainder[grains]
+}
+
+// usableByNext is the free capacity that the next request can be expected to have the use of.
+func (e *Estimator) usableByNext(free []int, milliCPU int64) (usable float64) {
+	for i := range e.groups {
+		g := &e.groups[i]
+		cards, room := 0, 0
+		for _, f := range free {
+			if f >= g.size {
+				cards, room = cards+1, room+f
+			}
+		}
+		if cards == 0 {
+			break // the sizes only rise
+		}
+		fed := len(g.cpus)
+		for fed > 0 && g.cpus[fed-1] > milliCPU {
+			fed--
+		}
+		if cards >= g.cards && fed > 0 {
+			usable += g.upTo[fed-1] * float64(room)
+		}
+	}
+	return usable
+}
+
+// unfed is a smooth max(0, capacity that the host cannot feed).
+func unfed(capacity, perUnit float64, units int64) float64 {
+	if perUnit == 0 || units == math.MaxInt64 {
+		return 0
+	}
+	excess := capacity - perUnit*float64(units)
+	return (excess + math.Sqrt(excess*excess+hingeWidth*hingeWidth)) / 2
+}
