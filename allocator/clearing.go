@@ -39,19 +39,20 @@ func (e *eviction) fewestPossible(candidates []*victim) int {
 		if needed > 0 {
 			floor = max(floor, cards[needed-1].evictions)
 		}
-		if needed > 1 {
-			slices.SortStableFunc(cards, func(a, b clearing) int { return cmp.Compare(a.cost, b.cost) })
-		}
+		byCost := slices.SortedStableFunc(slices.Values(cards), func(a, b clearing) int { return cmp.Compare(a.cost, b.cost) })
 		cost := 0.0
+		for _, card := range byCost[:needed] {
+			cost += card.cost
+		}
+		floor = max(floor, int(math.Ceil(cost-1e-6)))
+		if needed > 1 {
+			cards = byCost
+		}
 		for rank, card := range cards {
-			if rank < needed {
-				cost += card.cost
-			}
 			for _, t := range card.tenants {
 				ease[t.victim] = max(ease[t.victim], len(cards)-rank)
 			}
 		}
-		floor = max(floor, int(math.Ceil(cost-1e-6)))
 	}
 	slices.SortStableFunc(candidates, func(a, b *victim) int {
 		return cmp.Or(cmp.Compare(ease[a], ease[b]), cmp.Compare(len(b.members), len(a.members)),

@@ -34,7 +34,7 @@ func (p *planner) refusal(n *node) (reason.Code, *step) {
 		if code := p.checkCount(s); code != reason.None {
 			return code, nil
 		}
-		if i == len(p.steps)-1 || !p.try(p.steps[i:i+1], 0) {
+		if i == len(p.steps)-1 || !p.try(p.steps[i:i+1], p.search.allowance) {
 			return reason.None, s
 		}
 	}

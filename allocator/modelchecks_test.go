@@ -1,0 +1,212 @@
+package allocator_test
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/reason"
+)
+
+// trial is the model's attempt at one request on one node.
+type trial struct {
+	*model
+	node    allocator.Node
+	request Request
+	others  [][]Grant
+	steps   []*step
+}
+
+type step struct {
+	Demand
+	container allocator.Container
+	position  [2]int // of the container and the demand
+	cards     []allocator.Device
+}
+
+type pick struct {
+	Grant
+	step *step
+	card allocator.Device
+}
+
+func (m *model) newTrial(n allocator.Node, r Request) *trial {
+	t := &trial{model: m, node: n, request: r, others: m.grantsOn(n.Key)}
+	for _, role := range []allocator.Role{allocator.Sidecar, allocator.Init, allocator.App} {
+		for i, c := range r.Containers {
+			for j, d := range c.Demands {
+				if c.Role != role {
+					continue
+				}
+				cards := slices.DeleteFunc(slices.Clone(n.Devices), func(card allocator.Device) bool { return card.Kind != d.Kind })
+				slices.SortFunc(cards, func(a, b allocator.Device) int { return cmp.Compare(a.Index, b.Index) })
+				t.steps = append(t.steps, &step{d, c, [2]int{i, j}, cards})
+			}
+		}
+	}
+	return t
+}
+
+func grantsOf(picks []pick, keep func(pick) bool) (grants []Grant) {
+	for _, p := range picks {
+		if keep(p) {
+			grants = append(grants, p.Grant)
+		}
+	}
+	return grants
+}
+
+func every(pick) bool { return true }
+
+func (s *step) runsBeside(p pick) bool {
+	return p.Container == s.container.Name || p.Role == allocator.Sidecar || p.Role == allocator.App && s.container.Role == allocator.App
+}
+
+func (t *trial) card(s *step, d allocator.Device, picks []pick) allocator.Card {
+	workloads := append(slices.Clone(t.others), grantsOf(picks, s.runsBeside))
+	return allocator.NewCard(d, usedOf(workloads, d.ID), workloads)
+}
+
+func (s *step) charge(d allocator.Device) (allocator.Charge, reason.Code) {
+	backend, _ := backendOf(d)
+	charge, code := backend.Charge(d.Class(), s.Demand)
+	charge.Asked = cmp.Or(charge.Asked, charge.Resources)
+	return charge, code
+}
+
+func (s *step) wantsType(d allocator.Device) bool {
+	matches := func(want string) bool {
+		return want == d.Model || !s.ExactModels && strings.Contains(strings.ToUpper(d.Model), strings.ToUpper(want))
+	}
+	return (len(s.Models) == 0 || slices.ContainsFunc(s.Models, matches)) && !slices.ContainsFunc(s.AvoidModels, matches) && s.wantsMode(d)
+}
+
+func (s *step) wantsMode(d allocator.Device) bool {
+	return len(s.Modes) == 0 || slices.Contains(s.Modes, d.Mode)
+}
+
+// check is the table of checks, from the top.
+func (t *trial) check(s *step, d allocator.Device, picks []pick) ([]pick, reason.Code) {
+	charge, classCode := s.charge(d)
+	card, asked := t.card(s, d, picks), charge.Asked
+	free := card.Free()
+	sharers := append(slices.Clone(t.others), grantsOf(picks, func(p pick) bool { return s.runsBeside(p) && p.step != s }))
+	inUse := usedOf(sharers, d.ID) != Resources{}
+	locked := slices.ContainsFunc(slices.Concat(sharers...), func(g Grant) bool { return g.DeviceID == d.ID && g.Exclusive })
+	way := Grant{Container: s.container.Name, Role: s.container.Role, DeviceID: d.ID, Kind: d.Kind, Resources: charge.Resources,
+		Profile: charge.Profile, Exclusive: s.Exclusive || t.request.Policy.Card == allocator.Mutex}
+	for _, rule := range []struct {
+		fails bool
+		code  reason.Code
+	}{
+		{d.Unhealthy, reason.CardNotHealth},
+		{d.Cordoned, reason.CardCordoned},
+		{!s.wantsType(d) || classCode == reason.CardTypeMismatch, reason.CardTypeMismatch},
+		{len(s.IDs) > 0 && !slices.Contains(s.IDs, d.ID) || slices.Contains(s.AvoidIDs, d.ID), reason.CardUUIDMismatch},
+		{classCode != reason.None, classCode},
+		{free.Slots <= 0, reason.CardTimeSlicingExhausted},
+		{locked || way.Exclusive && inUse, reason.ExclusiveDeviceAllocateConflict},
+		{!t.withinQuota(t.request.Key.Namespace, d.Kind, append(grantsOf(picks, every), way)), reason.ResourceQuotaNotFit},
+		{free.MemoryMiB < asked.MemoryMiB || free.Slots < asked.Slots, reason.CardInsufficientMemory},
+		{free.Cores < asked.Cores, reason.CardInsufficientCore},
+		{asked.Cores == 100 && inUse, reason.ExclusiveDeviceAllocateConflict},
+		{asked.Cores == 0 && free.Cores == 0 && d.Capacity.Cores > 0, reason.CardComputeUnitsExhausted},
+	} {
+		if rule.fails {
+			return nil, rule.code
+		}
+	}
+	return t.lastRule(s, card, charge, way, picks)
+}
+
+func (t *trial) lastRule(s *step, card allocator.Card, charge allocator.Charge, way Grant, picks []pick) (ways []pick, code reason.Code) {
+	offered := []Grant{way}
+	backend, _ := backendOf(card.Device)
+	if placer, ok := backend.(allocator.Placer); ok {
+		offered, code = placer.Place(nil, card, s.Demand, charge)
+	}
+	for _, offer := range offered {
+		way.Resources, way.Profile, way.Placement = offer.Resources, offer.Profile, offer.Placement
+		switch {
+		case !t.withinQuota(t.request.Key.Namespace, way.Kind, append(grantsOf(picks, every), way)):
+			code = reason.ResourceQuotaNotFit
+		case way.Resources.MemoryMiB > card.Free().MemoryMiB:
+			code = reason.CardInsufficientMemory
+		default:
+			ways = append(ways, pick{way, s, card.Device})
+		}
+	}
+	if len(ways) > 0 {
+		return ways, reason.None
+	}
+	return nil, code
+}
+
+func instances(d allocator.Device) bool {
+	_, t := backendOf(d)
+	return t.Instances
+}
+
+func (t *trial) countCode(s *step) reason.Code {
+	served := slices.ContainsFunc(backends, func(b allocator.Backend) bool {
+		return slices.ContainsFunc(b.Types(), func(t allocator.Type) bool { return t.Kind == s.Kind })
+	})
+	switch {
+	case !served:
+		return reason.DeviceTypeNotFound
+	case t.node.Unregistered:
+		return reason.NodeUnregistered
+	case len(s.cards) < s.Count && !slices.ContainsFunc(s.cards, func(d allocator.Device) bool { return instances(d) && s.wantsMode(d) }):
+		return reason.NodeInsufficientDevice
+	}
+	return reason.None
+}
+
+// tally is that of the first demand that fails when each takes its first choice.
+func (t *trial) tally() reason.Tally {
+	if code := t.hostCode(t.node, t.request); code != reason.None {
+		return reason.Tally{Node: code}
+	}
+	var picks []pick
+	for _, s := range t.steps {
+		if code := t.countCode(s); code != reason.None {
+			return reason.Tally{Node: code}
+		}
+		if !t.serve([]*step{s}, picks, func(all []pick) bool { picks = all; return true }) {
+			return t.tallyOf(s, picks)
+		}
+	}
+	panic("a tally was asked of a node that fits")
+}
+
+func (t *trial) tallyOf(s *step, before []pick) reason.Tally {
+	// In turn, each card that passes is taken, and so counts against the quota of the rest.
+	inTurn, picks := map[reason.Code]int{}, slices.Clone(before)
+	for _, d := range t.byPolicy(s, s.cards, before) {
+		ways, code := t.check(s, d, picks)
+		inTurn[cmp.Or(code, reason.AllocatedCardsInsufficientRequest)]++
+		for len(ways) > 0 {
+			if picks = append(picks, ways[0]); !instances(d) {
+				break
+			}
+			ways, _ = t.check(s, d, picks)
+		}
+	}
+	if len(picks)-len(before) < s.Count {
+		return reason.Tally{Cards: inTurn, Total: len(s.cards)}
+	}
+	alone := map[reason.Code]int{}
+	passed := t.passing(s, before)
+	grouping := reason.NumaNotFit
+	if chosen, ruled := t.choose(s, passed, before); ruled && slices.ContainsFunc(numaGroups(s, passed), func(g []allocator.Device) bool { return len(g) >= s.Count }) {
+		if grouping = reason.CardNotFoundCustomFilterRule; len(chosen) > 0 {
+			grouping = reason.AllocatedCardsInsufficientRequest
+		}
+	}
+	for _, d := range s.cards {
+		_, code := t.check(s, d, before)
+		alone[cmp.Or(code, grouping)]++
+	}
+	return reason.Tally{Cards: alone, Total: len(s.cards)}
+}
