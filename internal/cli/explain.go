@@ -1,0 +1,127 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/demo"
+	"github.com/accelfit/accelfit/internal/dump"
+	"github.com/accelfit/accelfit/internal/explain"
+	"github.com/accelfit/accelfit/internal/snapshot"
+	"github.com/accelfit/accelfit/internal/term"
+)
+
+type explainCommand struct {
+	source
+	explain.Options
+	policy allocator.Policy
+	format *format
+}
+
+func newExplain() *cobra.Command {
+	c := &explainCommand{}
+	command := &cobra.Command{
+		Use:   "explain [[NAMESPACE/]POD]",
+		Short: "Say where a pod would go, or why it goes nowhere and what would make it fit",
+		Long: "Explain one pod or workload, or else each pending pod that asks for cards.\n" +
+			"It exits with 0 if all fit, 1 if one does not, and 2 on bad input.",
+		Example: `  accelfit explain                                  # every pending pod of the current cluster
+  accelfit explain team-a/train-0 -f cluster.yaml   # one pod of a saved dump
+  accelfit explain --live -f job.yaml               # a manifest that is not submitted yet`,
+		Args:              cobra.MaximumNArgs(1),
+		RunE:              c.run,
+		ValidArgsFunction: c.completePods,
+	}
+	c.addFlags(command)
+	c.format = addFormat(command)
+	flags := command.Flags()
+	flags.StringVarP(&c.namespace, "namespace", "n", "", "only the pods of this `NAMESPACE`, which also goes to manifests that name none")
+	flags.StringVar(&c.Node, "node", "", "hold the pod to this `NODE`")
+	flags.BoolVarP(&c.Verbose, "verbose", "v", false, "list every pod and node, and every check that each card fails")
+	flags.StringVar(&c.Scheduler, "scheduler-name", "hami-scheduler", "the `NAME` under which the scheduler runs")
+	flags.StringVar((*string)(&c.policy.Node), "node-scheduler-policy", "binpack", "the scheduler's default `POLICY` for nodes")
+	flags.StringVar((*string)(&c.policy.Card), "gpu-scheduler-policy", "spread", "the scheduler's default `POLICY` for cards")
+	complete(command, "node-scheduler-policy", "binpack", "spread")
+	complete(command, "gpu-scheduler-policy", "spread", "binpack", "topology-aware", "mutex")
+	_ = command.RegisterFlagCompletionFunc("node", c.completeNodes) // the flag is defined above
+	return command
+}
+
+func (c *explainCommand) run(command *cobra.Command, args []string) error {
+	if len(args) == 1 && len(c.files) == 0 && isFile(args[0]) {
+		return fmt.Errorf("%s is a file: give it with -f", args[0])
+	}
+	s, err := c.load(command, allocator.WithPolicy(c.policy))
+	if err != nil {
+		return err
+	}
+	pods, err := c.targets(s, args)
+	if err != nil {
+		return err
+	}
+	explanation, err := explain.New(s, pods, c.Options)
+	if err == nil {
+		err = c.write(command, explanation)
+	}
+	if err == nil && explanation.Status() != explain.AllFit {
+		return exitStatus(explanation.Status())
+	}
+	return err
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir() && dump.HasManifestSuffix(path)
+}
+
+func (c *explainCommand) targets(s *snapshot.Snapshot, args []string) ([]*dump.Pod, error) {
+	if len(s.Nodes)+len(s.Pods) == 0 {
+		return nil, errors.New("the input has no nodes and no pods: save them with kubectl get nodes,pods,resourcequotas -A -o yaml")
+	}
+	if len(args) == 0 {
+		return explain.Waiting(s, c.namespace), nil
+	}
+	pod, err := explain.Find(s, args[0], c.namespace)
+	return []*dump.Pod{pod}, err
+}
+
+func (c *explainCommand) write(command *cobra.Command, explanation *explain.Explanation) error {
+	if *c.format == asText {
+		return printText(command, explanation.Print)
+	}
+	output, err := explanation.JSON(time.Now())
+	if err != nil {
+		return err
+	}
+	return term.WriteJSON(command.OutOrStdout(), output)
+}
+
+func (c *explainCommand) completePods(command *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+	return c.completions(command, func(s *snapshot.Snapshot) (names []string) {
+		for _, p := range explain.Waiting(s, c.namespace) {
+			if len(args) == 0 {
+				names = append(names, p.Key.String())
+			}
+		}
+		return names
+	})
+}
+
+func newDemo() *cobra.Command {
+	var verbose bool
+	command := &cobra.Command{
+		Use:   "demo",
+		Short: "Fill a made-up cluster until a pod fails, and explain that pod",
+		Args:  cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			return printText(command, func(p *term.Printer) error { return demo.Run(p, verbose) })
+		},
+	}
+	command.Flags().BoolVarP(&verbose, "verbose", "v", false, "list every check that each card fails")
+	return command
+}

@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/deviceconfig"
+	"github.com/accelfit/accelfit/internal/dump"
+	"github.com/accelfit/accelfit/internal/snapshot"
+	"github.com/accelfit/accelfit/internal/term"
+)
+
+const standardInput = "standard input"
+
+// source is the flags that say where a cluster comes from.
+type source struct {
+	files                             []string
+	live                              bool
+	kubeconfig, context, deviceConfig string
+	namespace                         string
+}
+
+func (s *source) addFlags(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringArrayVarP(&s.files, "filename", "f", nil, "read a YAML or JSON `FILE`, a folder of them, or - for standard input; may be repeated")
+	flags.BoolVar(&s.live, "live", false, "read the current cluster through kubectl as well, which is the default without -f")
+	flags.StringVar(&s.kubeconfig, "kubeconfig", "", "the `FILE` to pass to kubectl")
+	flags.StringVar(&s.context, "context", "", "the context `NAME` to pass to kubectl")
+	flags.StringVar(&s.deviceConfig, "device-config-file", "", "HAMi's device configuration `FILE` or its ConfigMap, if not the chart's defaults")
+}
+
+// load reads the cluster first, so that a file's version of an object wins.
+func (s *source) load(command *cobra.Command, opts ...allocator.Option) (*snapshot.Snapshot, error) {
+	codec, err := deviceconfig.Load(s.deviceConfig)
+	if err != nil {
+		return nil, err
+	}
+	d := &dump.Dump{Namespace: s.namespace}
+	if s.live || len(s.files) == 0 {
+		if err := d.ReadCluster(command.Context(), s.kubectlFlags()...); err != nil {
+			return nil, err
+		}
+	}
+	for i, path := range s.files {
+		switch {
+		case path != "-":
+			err = d.ReadPath(path)
+		case !slices.Contains(s.files[:i], path):
+			err = d.Read(standardInput, command.InOrStdin())
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return snapshot.Load(d, codec, opts...)
+}
+
+func (s *source) kubectlFlags() (flags []string) {
+	if s.kubeconfig != "" {
+		flags = append(flags, "--kubeconfig="+s.kubeconfig)
+	}
+	if s.context != "" {
+		flags = append(flags, "--context="+s.context)
+	}
+	return flags
+}
+
+// completions lists names from the cluster that the flags so far describe. Standard input is the shell's, so it is left alone.
+func (s *source) completions(command *cobra.Command, list func(*snapshot.Snapshot) []string) ([]string, cobra.ShellCompDirective) {
+	if slices.Contains(s.files, "-") {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	loaded, err := s.load(command)
+	if err != nil {
+		return nil, cobra.ShellCompDirectiveError
+	}
+	names := list(loaded)
+	for i := range names {
+		names[i] = term.Escape(names[i])
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
+func (s *source) completeNodes(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+	return s.completions(command, func(loaded *snapshot.Snapshot) (names []string) {
+		for _, n := range loaded.Nodes {
+			names = append(names, n.Key.Short())
+		}
+		return names
+	})
+}

@@ -1,0 +1,168 @@
+package dump
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/hami"
+	"github.com/accelfit/accelfit/internal/noderules"
+)
+
+// object has the fields of every kind that is read, since an item of a PodList does not say its kind.
+type object struct {
+	APIVersion, Kind string
+	Metadata         metadata
+	Spec             spec
+	Status           status
+}
+
+type metadata struct {
+	Name, GenerateName, Namespace, UID, DeletionTimestamp text
+	Labels, Annotations                                   texts
+	OwnerReferences                                       []struct{ Kind, Name string }
+}
+
+type spec struct {
+	// A Pod's.
+	NodeName, SchedulerName    text
+	Priority                   int32
+	InitContainers, Containers []container
+	Resources                  resources
+	Overhead, NodeSelector     texts
+	Tolerations                []noderules.Toleration
+	SchedulingGates            []struct{ Name string }
+	Affinity                   struct {
+		NodeAffinity struct {
+			Required *noderules.Affinity `json:"requiredDuringSchedulingIgnoredDuringExecution"`
+		}
+	}
+	// A Node's.
+	Taints        []noderules.Taint
+	Unschedulable bool
+	// A ResourceQuota's.
+	Hard texts
+	// A workload's.
+	Replicas, Parallelism *int
+	Template, JobTemplate *object
+}
+
+type container struct {
+	Name          text
+	RestartPolicy string
+	Resources     resources
+}
+
+type resources struct{ Limits, Requests texts }
+
+type status struct {
+	Phase                 string
+	Capacity, Allocatable texts
+	InitContainerStatuses []struct {
+		Name  text
+		State struct{ Terminated *struct{ ExitCode int } }
+	}
+}
+
+// text is a string that may be written as a number or a boolean, as quantities and names often are.
+type text string
+
+func (t *text) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' || data[0] == 'n' {
+		return json.Unmarshal(data, (*string)(t))
+	}
+	*t = text(data)
+	return nil
+}
+
+type texts map[string]text
+
+func (t texts) strings() map[string]string {
+	if len(t) == 0 {
+		return nil
+	}
+	plain := make(map[string]string, len(t))
+	for key, value := range t {
+		// That one annotation is a copy of the whole object.
+		if key != "kubectl.kubernetes.io/last-applied-configuration" {
+			plain[key] = string(value)
+		}
+	}
+	return plain
+}
+
+func (m *metadata) key(namespace string) allocator.Key {
+	return allocator.Key{Namespace: cmp.Or(string(m.Namespace), namespace, "default"), Name: string(cmp.Or(m.Name, m.GenerateName))}
+}
+
+func (o *object) node(origin Origin) Node {
+	labels := o.Metadata.Labels.strings()
+	return Node{
+		Origin: origin,
+		Node: hami.Node{Key: o.Metadata.key(""), Labels: labels, Annotations: o.Metadata.Annotations.strings(),
+			Capacity: o.Status.Capacity.strings(), Allocatable: o.Status.Allocatable.strings()},
+		Rules: noderules.Node{Name: string(o.Metadata.Name), Labels: labels, Taints: o.Spec.Taints, Unschedulable: o.Spec.Unschedulable},
+	}
+}
+
+// pod reads a Pod, or a workload's template under the workload's name.
+func (o *object) pod(origin Origin, namespace string) Pod {
+	p := Pod{Origin: origin, Kind: o.Kind, Submitted: o.Metadata.UID != "", Deleted: o.Metadata.DeletionTimestamp != "", Replicas: 1}
+	body := o
+	if o.Kind != "Pod" {
+		body, p.TemplatePath = o.template()
+		p.OuterAnnotations = o.Metadata.Annotations.strings()
+		p.Replicas = *cmp.Or(o.Spec.Replicas, o.Spec.Parallelism, &p.Replicas)
+	}
+	s := &body.Spec
+	p.Pod = hami.Pod{Key: o.Metadata.key(namespace), UID: string(o.Metadata.UID), Annotations: body.Metadata.Annotations.strings(),
+		NodeName: string(s.NodeName), Phase: body.Status.Phase, Priority: s.Priority, InitEnded: body.initEnded(),
+		InitContainers: containers(s.InitContainers), Containers: containers(s.Containers),
+		Requests: s.Resources.Requests.strings(), Overhead: s.Overhead.strings()}
+	p.Rules = noderules.Rules{Selector: s.NodeSelector.strings(), Affinity: s.Affinity.NodeAffinity.Required, Tolerations: s.Tolerations}
+	p.SchedulerName = string(s.SchedulerName)
+	for _, gate := range s.SchedulingGates {
+		p.Gates = append(p.Gates, gate.Name)
+	}
+	for _, owner := range o.Metadata.OwnerReferences {
+		p.Owners = append(p.Owners, owner.Name)
+		if dash := strings.LastIndexByte(owner.Name, '-'); dash > 0 && (owner.Kind == "ReplicaSet" || owner.Kind == "Job") {
+			p.Owners = append(p.Owners, owner.Name[:dash]) // its Deployment or CronJob
+		}
+	}
+	if o.Kind != "Pod" {
+		p.PinnedTo, p.NodeName = p.NodeName, ""
+	}
+	if p.UID == "" && p.NodeName == "" {
+		p.UID = "new " + o.Kind // so that it never stands for a running pod of its name
+	}
+	return p
+}
+
+// template returns a workload's pod and the JSON Pointer to it, or nil.
+func (o *object) template() (*object, string) {
+	if job := o.Spec.JobTemplate; job != nil {
+		return job.Spec.Template, "/spec/jobTemplate/spec/template"
+	}
+	return o.Spec.Template, "/spec/template"
+}
+
+func containers(list []container) (all []hami.Container) {
+	for _, c := range list {
+		all = append(all, hami.Container{Name: string(c.Name), Sidecar: c.RestartPolicy == "Always",
+			Limits: c.Resources.Limits.strings(), Requests: c.Resources.Requests.strings()})
+	}
+	return all
+}
+
+func (o *object) initEnded() bool {
+	ended := map[text]bool{}
+	for _, s := range o.Status.InitContainerStatuses {
+		ended[s.Name] = s.State.Terminated != nil && s.State.Terminated.ExitCode == 0
+	}
+	return len(ended) > 0 && !slices.ContainsFunc(o.Spec.InitContainers, func(c container) bool {
+		return c.RestartPolicy != "Always" && !ended[c.Name]
+	})
+}

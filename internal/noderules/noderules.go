@@ -1,0 +1,150 @@
+// Package noderules applies the rules by which Kubernetes refuses a node before any card is looked at.
+package noderules
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/accelfit/accelfit/allocator"
+)
+
+// Node is what the rules read of a node.
+type Node struct {
+	Name          string
+	Labels        map[string]string
+	Taints        []Taint
+	Unschedulable bool
+}
+
+// Taint keeps off the pods that do not tolerate it.
+type Taint struct{ Key, Value, Effect string }
+
+// Toleration lets a pod onto nodes with matching taints.
+type Toleration struct{ Key, Operator, Value, Effect string }
+
+// Requirement is one expression of a node selector term.
+type Requirement struct {
+	Key, Operator string
+	Values        []string
+}
+
+// Term matches the nodes that meet all of its requirements. An empty one matches none.
+type Term struct{ MatchExpressions, MatchFields []Requirement }
+
+// Affinity matches the nodes that meet any of its terms.
+type Affinity struct{ NodeSelectorTerms []Term }
+
+// Rules is what a pod demands of its node.
+type Rules struct {
+	Selector    map[string]string
+	Affinity    *Affinity
+	Tolerations []Toleration
+}
+
+// Refusal says why Kubernetes would keep the pod off the node, in the order of kube-scheduler's filters.
+// It is empty if nothing would.
+func (r *Rules) Refusal(n *Node) string {
+	if n.Unschedulable && !r.tolerates(Taint{Key: "node.kubernetes.io/unschedulable", Effect: "NoSchedule"}) {
+		return "the node is cordoned"
+	}
+	for _, taint := range n.Taints {
+		if taint.Effect != "PreferNoSchedule" && !r.tolerates(taint) {
+			return "untolerated taint " + taint.String()
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(r.Selector)) {
+		if value, ok := n.Labels[key]; !ok || value != r.Selector[key] {
+			return "nodeSelector wants " + key + "=" + r.Selector[key]
+		}
+	}
+	if r.Affinity != nil && !slices.ContainsFunc(r.Affinity.NodeSelectorTerms, n.meets) {
+		return "required node affinity does not match"
+	}
+	return ""
+}
+
+// String gives key=value:Effect, as kubectl does.
+func (t Taint) String() string {
+	if t.Value == "" {
+		return t.Key + ":" + t.Effect
+	}
+	return t.Key + "=" + t.Value + ":" + t.Effect
+}
+
+func (r *Rules) tolerates(taint Taint) bool {
+	return slices.ContainsFunc(r.Tolerations, func(t Toleration) bool {
+		if t.Effect != "" && t.Effect != taint.Effect || t.Key != "" && t.Key != taint.Key {
+			return false
+		}
+		switch t.Operator {
+		case "Exists":
+			return true
+		case "Gt", "Lt":
+			return compares(taint.Value, t.Operator, t.Value)
+		default:
+			return t.Value == taint.Value
+		}
+	})
+}
+
+func (n *Node) meets(term Term) bool {
+	return len(term.MatchExpressions)+len(term.MatchFields) > 0 &&
+		meetsAll(n.Labels, term.MatchExpressions) && meetsAll(map[string]string{"metadata.name": n.Name}, term.MatchFields)
+}
+
+func meetsAll(labels map[string]string, requirements []Requirement) bool {
+	return !slices.ContainsFunc(requirements, func(r Requirement) bool { return !r.metBy(labels) })
+}
+
+func (r Requirement) metBy(labels map[string]string) bool {
+	value, has := labels[r.Key]
+	switch r.Operator {
+	case "In":
+		return has && slices.Contains(r.Values, value)
+	case "NotIn":
+		return !has || !slices.Contains(r.Values, value)
+	case "Exists":
+		return has
+	case "DoesNotExist":
+		return !has
+	default:
+		return len(r.Values) == 1 && compares(value, r.Operator, r.Values[0])
+	}
+}
+
+func compares(left, operator, right string) bool {
+	a, errA := strconv.ParseInt(left, 10, 64)
+	b, errB := strconv.ParseInt(right, 10, 64)
+	return errA == nil && errB == nil && (operator == "Gt" && a > b || operator == "Lt" && a < b)
+}
+
+// Check refuses the keywords that the API server would, since a misspelt one would quietly match nothing.
+func (r *Rules) Check() *allocator.FieldError {
+	for i, t := range r.Tolerations {
+		field := fmt.Sprintf("spec.tolerations[%d]", i)
+		if !slices.Contains([]string{"", "Equal", "Exists", "Gt", "Lt"}, t.Operator) {
+			return badKeyword(field+".operator", t.Operator, "Equal, Exists, Gt or Lt")
+		}
+		if !slices.Contains([]string{"", "NoSchedule", "PreferNoSchedule", "NoExecute"}, t.Effect) {
+			return badKeyword(field+".effect", t.Effect, "NoSchedule, PreferNoSchedule or NoExecute")
+		}
+	}
+	if r.Affinity == nil {
+		return nil
+	}
+	for i, term := range r.Affinity.NodeSelectorTerms {
+		for _, requirement := range slices.Concat(term.MatchExpressions, term.MatchFields) {
+			if !slices.Contains([]string{"In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"}, requirement.Operator) {
+				field := fmt.Sprintf("an operator of the required node affinity's nodeSelectorTerms[%d]", i)
+				return badKeyword(field, requirement.Operator, "In, NotIn, Exists, DoesNotExist, Gt or Lt")
+			}
+		}
+	}
+	return nil
+}
+
+func badKeyword(field, got, want string) *allocator.FieldError {
+	return &allocator.FieldError{Field: field, Got: fmt.Sprintf("%.60q", got), Want: want}
+}

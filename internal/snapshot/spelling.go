@@ -1,0 +1,87 @@
+package snapshot
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/accelfit/accelfit/hami"
+)
+
+type vocabulary struct{ podAnnotations, nodeAnnotations, resources *words }
+
+func newVocabulary(s *Snapshot) *vocabulary {
+	v := &vocabulary{newWords(hami.NodePolicyKey, hami.CardPolicyKey), newWords(hami.CordonKey), newWords()}
+	for _, n := range s.Codec.Names() {
+		v.podAnnotations.add(n.Models, n.AvoidModels, n.IDs, n.AvoidIDs, n.Mode, n.SameNUMA)
+		v.resources.add(n.Count, n.Memory, n.MemoryPercent, n.Cores)
+	}
+	v.resources.closed = true
+	v.resources.meanings["nvidia.com/priority"] = "" // HAMi's, though placement does not read it
+	for _, n := range s.Nodes {
+		for name := range n.Capacity {
+			v.resources.meanings[name] = ""
+		}
+	}
+	return v
+}
+
+// words finds the right name behind a misspelt one.
+type words struct {
+	right []string
+	// closed is set where every name in a vendor's domain is known, so that any other is a mistake.
+	closed bool
+	// meanings remembers each answer, since thousands of pods repeat the same few names.
+	meanings map[string]string
+}
+
+func newWords(names ...string) *words { return &words{right: names, meanings: map[string]string{}} }
+
+func (w *words) add(names ...string) {
+	w.right = append(w.right, slices.DeleteFunc(names, func(name string) bool { return name == "" })...)
+}
+
+func (w *words) has(name string) bool { return slices.Contains(w.right, name) }
+
+// meant returns the name that was probably meant, or nothing if the name is right or is someone else's.
+func (w *words) meant(name string) string {
+	const longestKey = 317
+	meant, known := w.meanings[name]
+	if known || len(name) > longestKey || w.has(name) {
+		return meant
+	}
+	best := longestKey
+	for _, right := range w.right {
+		if distance, near := w.compare(strings.ToLower(name), strings.ToLower(right)); near && distance < best {
+			meant, best = right, distance
+		}
+	}
+	w.meanings[name] = meant
+	return meant
+}
+
+func (w *words) compare(name, right string) (distance int, near bool) {
+	const slips = 2
+	domain, word := splitKey(name)
+	rightDomain, rightWord := splitKey(right)
+	if word == rightWord && (domain == "hami.io" || domain == "nvidia.com" || domain == "") {
+		return 0, true
+	}
+	if levenshtein.ComputeDistance(domain, rightDomain) > slips {
+		return 0, false
+	}
+	// Of two names equally far, the one that starts the same way is likelier: gpu-memory means gpumem.
+	distance = levenshtein.ComputeDistance(word, rightWord)
+	if strings.HasPrefix(strings.NewReplacer("-", "", "_", "", ".", "").Replace(word), rightWord) {
+		return distance - 1, distance <= 2*slips || w.closed
+	}
+	return distance, distance <= slips || w.closed
+}
+
+func splitKey(key string) (domain, word string) {
+	if domain, word, ok := strings.Cut(key, "/"); ok {
+		return domain, word
+	}
+	return "", key
+}
