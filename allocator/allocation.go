@@ -40,7 +40,7 @@ func (a *Allocation) id() workloadID { return workloadID{a.Key.normal(), a.UID} 
 
 func (a *Allocation) clone() Allocation {
 	copied := *a
-	copied.Key, copied.Node, copied.Grants = a.Key.normal(), a.Node.normal(), slices.Clone(a.Grants)
+	copied.Grants = slices.Clone(a.Grants)
 	if a.Request != nil {
 		copied.Request = a.Request.clone()
 	}

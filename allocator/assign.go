@@ -100,14 +100,23 @@ func (p *planner) waysFor(s *step, at int) []Grant {
 	return p.ways[mark:]
 }
 
+func (p *planner) passes(s *step, at int) bool {
+	if !s.quote.ruled {
+		return p.checkCard(s, at, p.view(s, at)) == 0
+	}
+	mark := len(p.ways)
+	ways := p.waysFor(s, at)
+	p.ways = p.ways[:mark]
+	return len(ways) > 0
+}
+
 // passing pushes the cards that pass every check on p.order, in the policy's order.
 func (p *planner) passing(s *step) []int {
-	mark, ways := len(p.order), len(p.ways)
+	mark := len(p.order)
 	for at := s.section.from; at < s.section.to; at++ {
-		if len(p.waysFor(s, at)) > 0 {
+		if p.passes(s, at) {
 			p.order = append(p.order, at)
 		}
-		p.ways = p.ways[:ways]
 	}
 	p.spend(s.section.to - s.section.from)
 	p.sortByPolicy(s, p.order[mark:])

@@ -30,7 +30,7 @@ func (e *Engine) Commit(a Allocation) error {
 	if err != nil {
 		return err
 	}
-	return e.ledger.hold(verified)
+	return e.ledger.hold(&verified)
 }
 
 // verify picks exactly the plan's grants, and returns them as an allocation that shares nothing with the plan.

@@ -84,15 +84,17 @@ func (p *planner) walk(d *decision, pool *pool) {
 			return true
 		}
 		n := scope.ledger.nodes[slot]
-		if p.policy.Node == LeastFragmentation {
-			if !p.search.named && p.packing.twins.met(n) {
-				return true
+		if p.policy.Node == LeastFragmentation { // its merit has nothing to do with the order
+			if p.search.named || !p.packing.twins.met(n) {
+				p.consider(d, n)
 			}
-		} else if !d.losesTo(p.signed(Score(score))+bonus, n) {
-			return false
+			return true
 		}
-		p.consider(d, n)
-		return true
+		most := p.signed(Score(score)) + bonus
+		if d.losesTo(most, n) {
+			p.consider(d, n)
+		}
+		return d.losesTo(most, n)
 	}
 	if tree := scope.ledger.trees[pool]; p.policy.Node == SpreadNodes {
 		tree.Rising(&p.need, visit)

@@ -72,7 +72,7 @@ func (e *Engine) Allocate(r Request, opts ...PlanOption) (Allocation, error) {
 	if err != nil {
 		return Allocation{}, err
 	}
-	if err := e.ledger.hold(a.clone()); err != nil {
+	if err := e.ledger.hold(&a); err != nil {
 		return Allocation{}, err
 	}
 	return a, nil
@@ -109,14 +109,14 @@ func (e *Engine) Restore(a Allocation) error {
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return e.ledger.hold(a.clone())
+	return e.ledger.hold(&a)
 }
 
 // Release frees what a workload holds, and reports whether it held anything under that UID.
 func (e *Engine) Release(key Key, uid string) bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	h := e.ledger.holdings.Get(workloadID{key.normal(), uid})
+	h := e.ledger.held(workloadID{key.normal(), uid})
 	if h != nil {
 		e.ledger.release(h)
 	}
@@ -146,7 +146,7 @@ func (e *Engine) Nodes() iter.Seq[NodeUse] {
 func (e *Engine) Allocation(key Key, uid string) (Allocation, bool) {
 	e.mu.RLock()
 	defer e.mu.RUnlock()
-	h := e.ledger.holdings.Get(workloadID{key.normal(), uid})
+	h := e.ledger.held(workloadID{key.normal(), uid})
 	if h == nil {
 		return Allocation{}, false
 	}
@@ -156,7 +156,7 @@ func (e *Engine) Allocation(key Key, uid string) (Allocation, bool) {
 // Allocations yields every allocation by key and UID, as they are at this call. The loop's body may use the engine.
 func (e *Engine) Allocations() iter.Seq[Allocation] {
 	e.mu.RLock()
-	held := slices.Collect(e.ledger.holdings.Values())
+	held := slices.Collect(e.ledger.holdings.All())
 	e.mu.RUnlock()
 	slices.SortFunc(held, compareHoldings)
 	return copies(held, (*holding).clone)

@@ -128,7 +128,7 @@ func (e *Engine) placeGang(trial *ledger, g *Gang, opts []PlanOption) (GangPlace
 	placed := map[workloadID]Allocation{}
 	for _, a := range s.best.allocations {
 		placed[a.id()] = a
-		if err := trial.hold(a.clone()); err != nil {
+		if err := trial.hold(&a); err != nil {
 			return GangPlacement{}, err
 		}
 	}

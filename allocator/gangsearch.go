@@ -72,7 +72,7 @@ func sizeOf(r *Request) [4]int64 {
 }
 
 func (s *gangSearch) release(id workloadID) bool {
-	h := s.trial.holdings.Get(id)
+	h := s.trial.held(id)
 	if h != nil {
 		s.trial.release(h)
 	}
@@ -128,7 +128,7 @@ func (s *gangSearch) place(next, target int, state uint64) bool {
 		s.seen[key] = true
 	}
 	then := func(a Allocation) bool {
-		if s.err = s.trial.hold(a); s.err != nil {
+		if s.err = s.trial.hold(&a); s.err != nil {
 			return false
 		}
 		s.placed = append(s.placed, a)

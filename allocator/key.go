@@ -49,5 +49,6 @@ type workloadID struct {
 	uid string
 }
 
-// Hash picks the workload's shard of the ledger.
-func (id workloadID) Hash() uint32 { return uint32(scramble(hashText(id.Name) + 3*hashText(id.uid))) }
+func (id workloadID) hash() uint64 {
+	return hashOf(hashText(id.Namespace), hashText(id.Name), hashText(id.uid))
+}

@@ -21,7 +21,7 @@ type ledger struct {
 	slots    map[Key]int32
 	spaces   map[string]space
 	trees    map[*pool]*index.Tree
-	holdings cow.Map[workloadID, *holding]
+	holdings cow.Set[holding]
 	quotas   map[quotaKey]quota
 	cards    map[*class]int64
 
@@ -62,6 +62,11 @@ func (l *ledger) clone() *ledger {
 	copied.epoch.Store(epoch)
 	copied.cloned.Store(epoch)
 	return copied
+}
+
+// held returns the workload's holding, or nil.
+func (l *ledger) held(id workloadID) *holding {
+	return l.holdings.Find(id.hash(), func(h *holding) bool { return h.Key == id.Key && h.UID == id.uid })
 }
 
 // find returns the node's record, present or not, or nil.
@@ -113,13 +118,17 @@ func (l *ledger) store(n *node) {
 	}
 }
 
-// hold records an allocation on its node, in place of any with its key and UID. It takes over the allocation's memory.
-func (l *ledger) hold(a Allocation) error {
-	target := l.find(a.Node)
-	if target == nil {
-		target = &node{layout: &layout{Node: Node{Key: a.Node}}, slot: l.nextSlot()}
+// hold records an allocation on its node, in place of any with its key and UID.
+func (l *ledger) hold(a *Allocation) error {
+	h := newHolding(a)
+	if h.Request != nil {
+		h.Request = h.Request.clone()
 	}
-	old := l.holdings.Get(a.id())
+	target := l.find(h.Node)
+	if target == nil {
+		target = &node{layout: &layout{Node: Node{Key: h.Node}}, slot: l.nextSlot()}
+	}
+	old := l.held(a.id())
 	if old == nil || old.slot != target.slot {
 		if fault := outOfRange("the number of workloads on its node", int64(len(target.holdings))+1, 0, maxWorkloads); fault != nil {
 			return fault.of("allocation", a.Key)
@@ -137,8 +146,7 @@ func (l *ledger) hold(a Allocation) error {
 		}
 		source.remove(old)
 	}
-	h := target.newHolding(a)
-	target.add(h)
+	target.adopt(h)
 
 	l.publish(target)
 	if source != target {
@@ -159,13 +167,12 @@ func (l *ledger) release(h *holding) {
 func (l *ledger) record(old, next *holding) {
 	if old != nil {
 		l.account(old, -1)
+		l.holdings.Delete(l.cloned.Load(), old.hash, old)
 	}
-	if next == nil {
-		l.holdings.Delete(l.cloned.Load(), old.id())
-		return
+	if next != nil {
+		l.account(next, 1)
+		l.holdings.Add(l.cloned.Load(), next.hash, next)
 	}
-	l.account(next, 1)
-	l.holdings.Set(l.cloned.Load(), next.id(), next)
 }
 
 func (l *ledger) account(h *holding, sign int) {

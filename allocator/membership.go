@@ -18,9 +18,7 @@ func (l *ledger) setNode(n *node) {
 	if old != nil {
 		n.slot = old.slot
 		for _, h := range old.holdings {
-			a := h.Allocation
-			a.Grants = slices.Clone(a.Grants)
-			n.add(n.newHolding(a))
+			n.adopt(newHolding(&h.Allocation))
 		}
 	}
 

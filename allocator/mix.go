@@ -144,7 +144,7 @@ func (p *planner) expectedMix() mix {
 	m := slices.Clone(l.mix)
 	if !l.learns {
 		var shapes []shape
-		for h := range l.holdings.Values() {
+		for h := range l.holdings.All() {
 			shapes = append(shapes, h.shapes()...)
 		}
 		m = newMix(shapes)

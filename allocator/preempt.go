@@ -111,7 +111,7 @@ func (c *victimCensus) membersOf(gang Key) []*holding {
 	if c.members == nil {
 		c.members = map[Key][]*holding{}
 		scope := &c.planner.scope
-		for h := range scope.ledger.holdings.Values() {
+		for h := range scope.ledger.holdings.All() {
 			if key := (Key{h.Key.Namespace, h.Gang}); h.Gang != "" && !slices.Contains(scope.gone, h) {
 				c.members[key] = append(c.members[key], h)
 			}

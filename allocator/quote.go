@@ -6,6 +6,8 @@ type quote struct {
 	prices []price // by the class's rank
 	// instances is set when a card in a mode that the step allows can serve it more than once.
 	instances bool
+	// ruled is set when the last rule may refuse a card that passes the other checks.
+	ruled bool
 
 	// These are bounds over the classes that pass, of which there are some if possible is set.
 	possible              bool
@@ -48,6 +50,7 @@ func (q *quote) fill(pool *pool, d *Demand) {
 		charge, verdict := checkClass(c, d)
 		q.prices = append(q.prices, price{charge, verdict})
 		q.instances = q.instances || c.driver.Instances && d.allowsMode(c.Mode)
+		q.ruled = q.ruled || c.driver.placer != nil || charge.Asked != charge.Resources
 		if verdict.failed != 0 {
 			continue
 		}

@@ -41,7 +41,7 @@ func (s *scope) reset() {
 }
 
 func (s *scope) forget(id workloadID) {
-	h := s.ledger.holdings.Get(id)
+	h := s.ledger.held(id)
 	if h == nil {
 		return
 	}

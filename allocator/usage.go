@@ -35,52 +35,6 @@ type card struct {
 
 func (c *card) idle() bool { return c.free == c.class.Capacity }
 
-// holding is an allocation in the ledger. It is never changed, so clones share it.
-type holding struct {
-	Allocation
-	slot   int32
-	shares []share
-}
-
-// share is what a workload holds of one card.
-type share struct {
-	Resources
-	card      int16 // -1 while the node has no such card
-	grant     int16 // the first on the card, which has the kind
-	exclusive bool
-}
-
-func (h *holding) holds(card int) bool {
-	return slices.ContainsFunc(h.shares, func(s share) bool { return int(s.card) == card })
-}
-
-// newHolding takes over the allocation's memory, and works out its shares of the node's cards.
-func (n *node) newHolding(a Allocation) *holding {
-	h := &holding{Allocation: a, slot: n.slot, shares: make([]share, 0, len(a.Grants))}
-	for i := range a.Grants {
-		id := a.Grants[i].DeviceID
-		if slices.ContainsFunc(h.shares, func(s share) bool { return a.Grants[s.grant].DeviceID == id }) {
-			continue
-		}
-		s := share{card: int16(n.find(id)), grant: int16(i)}
-		var sum footprint
-		for j := i; j < len(a.Grants); j++ {
-			g := &a.Grants[j]
-			if g.DeviceID != id {
-				continue
-			}
-			if g.Kind == "" && s.card >= 0 {
-				g.Kind = n.cards[s.card].class.Kind
-			}
-			sum.add(g.Role, g.Container, g.Resources)
-			s.exclusive = s.exclusive || g.Exclusive
-		}
-		s.Resources = sum.total()
-		h.shares = append(h.shares, s)
-	}
-	return h
-}
-
 func (n *node) find(id string) int {
 	return slices.IndexFunc(n.cards, func(c card) bool { return c.device.ID == id })
 }
@@ -139,14 +93,14 @@ func (n *node) hostFreeAfter(more Host) Host {
 
 // room summarizes a section for the index, without the cards that refuse every demand.
 func (n *node) room(s *section) index.Room {
-	var cards index.Cards
+	cards := make([]index.Card, 0, 16)
 	for i := s.from; i < s.to; i++ {
 		if c := &n.cards[i]; c.open() {
-			cards.Add(s.pool.scale, c.limit, c.free.Cores, c.idle())
+			cards = append(cards, s.pool.scale.Card(c.limit, c.free.Cores, c.idle()))
 		}
 	}
 	host := n.hostFree()
-	return cards.Room(host.MilliCPU, host.MemoryBytes)
+	return index.NewRoom(cards, host.MilliCPU, host.MemoryBytes)
 }
 
 func (n *node) card(at int) Card {

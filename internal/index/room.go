@@ -1,25 +1,29 @@
 package index
 
-// A Room says, for each of 16 levels of free cores, how much memory is free on a node's
-// best, second, fourth and eighth card of at least that level. Memory is rounded to one of
-// 127 steps and kept in a byte, so that one machine word compares eight levels at once.
+import (
+	"math"
+	"slices"
+)
+
+// A Room says, for each of 16 levels of free cores, how much memory is free on a node's best, second,
+// fourth and eighth card of at least that level. Memory is rounded to one of 127 steps and kept in a
+// byte, so that one machine word compares eight levels at once. It fills one cache line exactly.
 type Room struct {
-	memory     [ranks]lanes
-	CPU, Bytes int64 // free on the host
+	// words has the upper and then the lower levels of each rank. Requests for eight cards
+	// seldom ask for few cores, so that word is left out.
+	words      [2*ranks - 1]uint64
+	cpu, bytes uint32 // free on the host, by rough
 }
 
 const (
 	ranks     = 4
-	deepest   = 1 << (ranks - 1)
 	levels    = 16
 	idleLevel = levels - 1
+	idleFlag  = levels
 	steps     = 127
 	lowBits   = 0x0101010101010101
 	highBits  = lowBits << 7
 )
-
-// lanes holds one byte for each level: 0 for no card, or its step of memory.
-type lanes struct{ low, high uint64 }
 
 // coreLevel is finest where most requests are, and exact for the round figures that people ask for.
 func coreLevel(cores int64) uint {
@@ -35,6 +39,9 @@ func coreLevel(cores int64) uint {
 	}
 }
 
+// rough halves the size of an amount that is not negative, and never reverses the order of two.
+func rough(amount int64) uint32 { return math.Float32bits(float32(amount)) }
+
 // Scale is the memory of the largest card in a tree, which fixes the size of a step.
 type Scale int64
 
@@ -42,33 +49,45 @@ func (s Scale) step(memory int64) uint64 {
 	return 1 + uint64(min(memory, int64(s))*(steps-1)/max(int64(s), 1))
 }
 
-// Cards gathers a node's cards into a Room. The zero value has none.
-type Cards struct {
-	best  [deepest]lanes
-	count int
-}
+// Card is a card that can take more work. Make one with [Scale.Card].
+type Card uint16
 
-// Add counts a card that can take more work. The amounts must not be negative.
-func (c *Cards) Add(scale Scale, memory, cores int64, idle bool) {
-	step, bits := scale.step(memory)*lowBits, 8*(coreLevel(cores)+1)
-	card := lanes{step & (1<<bits - 1), step & (1<<(max(bits, 64)-64) - 1)}
+// Card keeps a card's step of memory above its levels, so that cards sort by memory. The amounts must not be negative.
+func (s Scale) Card(memory, cores int64, idle bool) Card {
+	card := Card(s.step(memory)<<8) | Card(coreLevel(cores))
 	if idle {
-		card.high |= step &^ (1<<56 - 1)
+		card |= idleFlag
 	}
-	c.count = min(c.count+1, deepest)
-	for i := range c.count { // an insertion sort in every lane at once
-		held := c.best[i]
-		more := held.max(card)
-		c.best[i], card = more, lanes{held.low ^ card.low ^ more.low, held.high ^ card.high ^ more.high}
-	}
+	return card
 }
 
-// Room returns the summary of the cards added, and of the host's free CPU and memory.
-func (c *Cards) Room(cpu, bytes int64) Room {
-	return Room{[ranks]lanes{c.best[0], c.best[1], c.best[3], c.best[7]}, cpu, bytes}
+// levels has a 1 in the byte of each level that the card reaches.
+func (c Card) levels() (upper, lower uint64) {
+	bits := 8 * (uint(c)%levels + 1)
+	return lowBits&(1<<(max(bits, 64)-64)-1) | uint64(c&idleFlag)/idleFlag<<56, lowBits & (1<<bits - 1)
 }
 
-func (a lanes) max(b lanes) lanes { return lanes{maxBytes(a.low, b.low), maxBytes(a.high, b.high)} }
+// NewRoom sums up the cards, which it reorders, and the host's free CPU and memory.
+func NewRoom(cards []Card, cpu, bytes int64) Room {
+	room := Room{cpu: rough(cpu), bytes: rough(bytes)}
+	slices.Sort(cards)
+	// Each byte counts the cards of its level, most memory first. The card that
+	// first sets a byte's bit n is that level's card of rank n, and counting stops at 8.
+	var count, seen [2]uint64
+	for _, card := range slices.Backward(cards) {
+		upper, lower := card.levels()
+		for half, reached := range [...]uint64{upper, lower} {
+			count[half] += reached &^ (seen[half] >> (ranks - 1))
+			first := count[half] &^ seen[half]
+			seen[half] |= first
+			for word := half; word < len(room.words); word += 2 {
+				room.words[word] |= first & lowBits * uint64(card>>8)
+				first >>= 1
+			}
+		}
+	}
+	return room
+}
 
 // maxBytes takes the larger of each pair of bytes, all of which are below 128.
 func maxBytes(a, b uint64) uint64 {
@@ -76,49 +95,52 @@ func maxBytes(a, b uint64) uint64 {
 	return b ^ (a^b)&(atLeast-atLeast>>7)
 }
 
-func (r *Room) widen(other *Room) {
-	for i := range r.memory {
-		r.memory[i] = r.memory[i].max(other.memory[i])
+// widen takes the most of each figure, and reports whether any grew.
+func (r *Room) widen(other *Room) bool {
+	var grew uint64
+	for i := range r.words {
+		next := maxBytes(r.words[i], other.words[i])
+		r.words[i], grew = next, grew|(next^r.words[i])
 	}
-	r.CPU, r.Bytes = max(r.CPU, other.CPU), max(r.Bytes, other.Bytes)
+	cpu, bytes := max(r.cpu, other.cpu), max(r.bytes, other.bytes)
+	grew |= uint64(cpu^r.cpu) | uint64(bytes^r.bytes)
+	r.cpu, r.bytes = cpu, bytes
+	return grew != 0
 }
 
 // Need is a condition that a node must meet to be worth opening.
 type Need struct {
-	CPU, Bytes int64
+	cpu, bytes uint32
 	cards      []cardNeed
 }
 
 type cardNeed struct {
-	rank, level uint
+	word, shift uint
 	step        uint64
 }
 
 // Reset drops the conditions on cards and sets those on the host.
-func (n *Need) Reset(cpu, bytes int64) { *n = Need{cpu, bytes, n.cards[:0]} }
+func (n *Need) Reset(cpu, bytes int64) { *n = Need{rough(cpu), rough(bytes), n.cards[:0]} }
 
 // Require adds that count cards each have the memory and cores free, and perhaps are idle.
 func (n *Need) Require(scale Scale, count int, memory, cores int64, idle bool) {
-	need := cardNeed{level: coreLevel(max(cores, 0)), step: scale.step(max(memory, 0))}
+	level := coreLevel(max(cores, 0))
 	if idle {
-		need.level = idleLevel
+		level = idleLevel
 	}
-	for need.rank+1 < ranks && 2<<need.rank <= count {
-		need.rank++
+	word := 1 - level/8
+	for cards := 2; cards <= count && word+2 < uint(len(Room{}.words)); cards *= 2 {
+		word += 2
 	}
-	n.cards = append(n.cards, need)
+	n.cards = append(n.cards, cardNeed{word, level % 8 * 8, scale.step(max(memory, 0))})
 }
 
 // metBy may be true of a node that does not fit, and is never false of one that does.
 func (n *Need) metBy(r *Room) bool {
 	for _, need := range n.cards {
-		word := r.memory[need.rank].low
-		if need.level >= 8 {
-			word = r.memory[need.rank].high
-		}
-		if word>>(need.level%8*8)&0xff < need.step {
+		if r.words[need.word]>>need.shift&0xff < need.step {
 			return false
 		}
 	}
-	return n.CPU <= r.CPU && n.Bytes <= r.Bytes
+	return n.cpu <= r.cpu && n.bytes <= r.bytes
 }

@@ -9,41 +9,49 @@ type Handle int32
 
 // Tree is a treap ordered by falling score, then by name. The zero Tree is empty.
 type Tree struct {
-	entries []entry // entries[0] stands for no entry
-	spare   []Handle
-	root    Handle
+	// These are by handle, where 0 stands for no entry. Entries lie apart from
+	// their rooms so that those of a large tree stay in the cache.
+	entries []entry
+	rooms   []rooms
+	names   []string
+
+	spare []Handle
+	root  Handle
 }
 
 const left, right = 0, 1
 
 type entry struct {
-	score   int64
-	child   [2]Handle
-	parent  Handle
-	node    int32
-	name    string
-	beneath Room // the most of own and of both subtrees
+	score  int64
+	child  [2]Handle
+	parent Handle
+	node   int32
+}
+
+type rooms struct {
 	own     Room
+	beneath Room // the most of own and of both subtrees
 }
 
 // Clone returns an independent copy.
-func (t *Tree) Clone() *Tree { return &Tree{slices.Clone(t.entries), slices.Clone(t.spare), t.root} }
+func (t *Tree) Clone() *Tree {
+	return &Tree{slices.Clone(t.entries), slices.Clone(t.rooms), slices.Clone(t.names), slices.Clone(t.spare), t.root}
+}
 
 // Empty reports whether the tree has no entry.
 func (t *Tree) Empty() bool { return t.root == 0 }
 
 // Insert adds a node, whose name must be new to the tree.
 func (t *Tree) Insert(node int32, name string, score int64, room Room) Handle {
-	if len(t.entries) == 0 {
-		t.entries = make([]entry, 1)
+	for len(t.spare) == 0 {
+		if len(t.entries) > 0 {
+			t.spare = append(t.spare, Handle(len(t.entries)))
+		}
+		t.entries, t.rooms, t.names = append(t.entries, entry{}), append(t.rooms, rooms{}), append(t.names, "")
 	}
-	h := Handle(len(t.entries))
-	if last := len(t.spare) - 1; last >= 0 {
-		h, t.spare = t.spare[last], t.spare[:last]
-	} else {
-		t.entries = append(t.entries, entry{})
-	}
-	t.entries[h] = entry{score: score, node: node, name: name, own: room}
+	h := t.spare[len(t.spare)-1]
+	t.spare = t.spare[:len(t.spare)-1]
+	t.entries[h], t.rooms[h].own, t.names[h] = entry{score: score, node: node}, room, name
 	t.link(h)
 	return h
 }
@@ -51,15 +59,14 @@ func (t *Tree) Insert(node int32, name string, score int64, room Room) Handle {
 // Update gives an entry a new score and room.
 func (t *Tree) Update(h Handle, score int64, room Room) {
 	t.unlink(h)
-	t.entries[h].score, t.entries[h].own = score, room
+	t.entries[h].score, t.rooms[h].own = score, room
 	t.link(h)
 }
 
 // Remove drops an entry. Its handle may be given out again.
 func (t *Tree) Remove(h Handle) {
 	t.unlink(h)
-	t.entries[h] = entry{}
-	t.spare = append(t.spare, h)
+	t.names[h], t.spare = "", append(t.spare, h)
 }
 
 // priority scrambles the handle, which balances the tree with no random source.
@@ -71,13 +78,13 @@ func priority(h Handle) uint32 {
 
 func (t *Tree) link(h Handle) {
 	e := &t.entries[h]
-	e.child, e.parent, e.beneath = [2]Handle{}, 0, e.own
+	e.child, e.parent = [2]Handle{}, 0
 	place := &t.root
 	for *place != 0 {
 		e.parent = *place
 		above := &t.entries[e.parent]
 		place = &above.child[right]
-		if e.score > above.score || e.score == above.score && e.name < above.name {
+		if e.score > above.score || e.score == above.score && t.names[h] < t.names[e.parent] {
 			place = &above.child[left]
 		}
 	}
@@ -88,7 +95,9 @@ func (t *Tree) link(h Handle) {
 		t.summarize(sunk)
 	}
 	t.summarize(h)
-	t.summarizeUp(e.parent)
+	for above := e.parent; above != 0 && t.rooms[above].beneath.widen(&t.rooms[h].own); {
+		above = t.entries[above].parent
+	}
 }
 
 func (t *Tree) unlink(h Handle) {
@@ -145,14 +154,14 @@ func (t *Tree) summarizeUp(h Handle) {
 }
 
 func (t *Tree) summarize(h Handle) (changed bool) {
-	e := &t.entries[h]
-	room := e.own
-	for _, child := range e.child {
+	r := &t.rooms[h]
+	room := r.own
+	for _, child := range t.entries[h].child {
 		if child != 0 {
-			room.widen(&t.entries[child].beneath)
+			room.widen(&t.rooms[child].beneath)
 		}
 	}
-	changed = room != e.beneath
-	e.beneath = room
+	changed = room != r.beneath
+	r.beneath = room
 	return changed
 }

@@ -28,7 +28,7 @@ func (t *Tree) walk(h Handle, side int, need *Need, least, most int64, visit Vis
 	for h != 0 {
 		e := &t.entries[h]
 		switch {
-		case !need.metBy(&e.beneath):
+		case !need.metBy(&t.rooms[h].beneath):
 			return true
 		case e.score > most:
 			h = e.child[right]
@@ -36,7 +36,7 @@ func (t *Tree) walk(h Handle, side int, need *Need, least, most int64, visit Vis
 			h = e.child[left]
 		case !t.walk(e.child[side], side, need, least, most, visit):
 			return false
-		case need.metBy(&e.own) && !visit(e.node, e.score):
+		case need.metBy(&t.rooms[h].own) && !visit(e.node, e.score):
 			return false
 		default:
 			h = e.child[1-side]

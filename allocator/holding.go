@@ -1,0 +1,69 @@
+package allocator
+
+import "slices"
+
+// holding is an allocation in the ledger. It never changes once a node has adopted it, so clones share it.
+type holding struct {
+	slot   int32
+	hash   uint64
+	shares []share
+	Allocation
+}
+
+// share is what a workload holds of one card.
+type share struct {
+	Resources
+	card      int16 // -1 while the node has no such card
+	grant     int16 // the first on the card, which has the kind
+	exclusive bool
+}
+
+// newHolding copies all of the allocation but its request.
+func newHolding(a *Allocation) (h *holding) {
+	if len(a.Grants) == 1 {
+		// The usual holding lies in one piece, since fetching it is most of the cost of a release.
+		usual := &struct {
+			shares [1]share
+			holding
+			grants [1]Grant
+		}{holding: holding{Allocation: *a}, grants: [1]Grant(a.Grants)}
+		h = &usual.holding
+		h.shares, h.Grants = usual.shares[:0], usual.grants[:]
+	} else {
+		h = &holding{Allocation: *a, shares: make([]share, 0, len(a.Grants))}
+		h.Grants = slices.Clone(a.Grants)
+	}
+	h.Key, h.Node, h.hash = a.Key.normal(), a.Node.normal(), a.id().hash()
+	return h
+}
+
+func (h *holding) holds(card int) bool {
+	return slices.ContainsFunc(h.shares, func(s share) bool { return int(s.card) == card })
+}
+
+// adopt works out a new holding's shares of the node's cards, and adds it.
+func (n *node) adopt(h *holding) {
+	h.slot = n.slot
+	for i := range h.Grants {
+		id := h.Grants[i].DeviceID
+		if slices.ContainsFunc(h.shares, func(s share) bool { return h.Grants[s.grant].DeviceID == id }) {
+			continue
+		}
+		s := share{card: int16(n.find(id)), grant: int16(i)}
+		var sum footprint
+		for j := i; j < len(h.Grants); j++ {
+			g := &h.Grants[j]
+			if g.DeviceID != id {
+				continue
+			}
+			if g.Kind == "" && s.card >= 0 {
+				g.Kind = n.cards[s.card].class.Kind
+			}
+			sum.add(g.Role, g.Container, g.Resources)
+			s.exclusive = s.exclusive || g.Exclusive
+		}
+		s.Resources = sum.total()
+		h.shares = append(h.shares, s)
+	}
+	n.add(h)
+}
