@@ -51,3 +51,14 @@ func printText(command *cobra.Command, write func(*term.Printer) error) error {
 	p := term.NewPrinter(command.OutOrStdout())
 	return cmp.Or(write(p), p.Flush())
 }
+
+// write prints a value as JSON, or has it drawn as text.
+func write[T any](command *cobra.Command, f format, value T, draw func(*term.Printer)) error {
+	if f == asJSON {
+		return term.WriteJSON(command.OutOrStdout(), value)
+	}
+	return printText(command, func(p *term.Printer) error {
+		draw(p)
+		return nil
+	})
+}

@@ -19,6 +19,9 @@ import (
 func subcommands() []func() *cobra.Command {
 	return []func() *cobra.Command{
 		newExplain,
+		newWhy,
+		newNodes,
+		newCodes,
 		newDemo,
 	}
 }

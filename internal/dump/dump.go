@@ -74,6 +74,8 @@ type Pod struct {
 	Gates              []string
 	// Owners names the workloads that made it.
 	Owners []string
+	// OfNode marks the pod of a DaemonSet or of a kubelet, which would come straight back if it were evicted.
+	OfNode bool
 
 	// TemplatePath is the JSON Pointer from a workload to its template.
 	TemplatePath string

@@ -127,7 +127,7 @@ func (o *object) pod(origin Origin, namespace string) Pod {
 		p.Gates = append(p.Gates, gate.Name)
 	}
 	for _, owner := range o.Metadata.OwnerReferences {
-		p.Owners = append(p.Owners, owner.Name)
+		p.Owners, p.OfNode = append(p.Owners, owner.Name), p.OfNode || owner.Kind == "DaemonSet" || owner.Kind == "Node"
 		if dash := strings.LastIndexByte(owner.Name, '-'); dash > 0 && (owner.Kind == "ReplicaSet" || owner.Kind == "Job") {
 			p.Owners = append(p.Owners, owner.Name[:dash]) // its Deployment or CronJob
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/internal/dump"
+	"github.com/accelfit/accelfit/internal/podadvice"
 	"github.com/accelfit/accelfit/internal/term"
 )
 
@@ -26,6 +27,8 @@ type details struct {
 	// copies counts the pod itself.
 	copies int
 	notes  []string
+	// advice is set for a pod that does not fit.
+	advice podadvice.Result
 }
 
 func state(p *dump.Pod) string {
@@ -72,7 +75,16 @@ func (e *Explanation) detail(g *group) (*details, error) {
 		return nil, err
 	}
 	d.copies = e.countCopies(d)
-	d.notes = slices.Concat(e.obstacles(d), caveats(d))
+	d.notes = slices.Concat(e.obstacles(d), e.roomElsewhere(d), caveats(d))
+	if d.fits || len(g.scope.allowed) == 0 {
+		return d, nil
+	}
+	if d.advice, err = e.advise(d); err != nil {
+		return nil, err
+	}
+	for _, note := range d.advice.Notes {
+		d.notes = append(d.notes, sentence(note))
+	}
 	return d, nil
 }
 

@@ -33,6 +33,7 @@ type Explanation struct {
 	groups  []*group
 	groupOf map[*dump.Pod]*group
 	scopes  map[string]*scope
+	running map[podID]*dump.Pod
 }
 
 // group is the pods that get the same answer, such as the replicas of a workload.
@@ -58,7 +59,7 @@ type refusal struct {
 // New decides whether each pod fits. The details are worked out when they are printed.
 func New(s *snapshot.Snapshot, pods []*dump.Pod, options Options) (*Explanation, error) {
 	e := &Explanation{Snapshot: s, Options: options, pods: pods, groupOf: map[*dump.Pod]*group{}, scopes: map[string]*scope{}}
-	if options.Node != "" && len(pods) > 0 && !slices.ContainsFunc(pods, func(p *dump.Pod) bool { return len(e.candidates(p)) > 0 }) {
+	if options.Node != "" && len(pods) > 0 && !slices.ContainsFunc(pods, func(p *dump.Pod) bool { return len(e.candidates(p, options.Node)) > 0 }) {
 		return nil, fmt.Errorf("--node: the input has no node %s that %s can use", options.Node, pods[0].Title())
 	}
 	alike := map[string]*group{}
@@ -124,7 +125,7 @@ func (e *Explanation) decide(p *dump.Pod, request allocator.Request, err error) 
 		return g
 	}
 	if err == nil {
-		g.scope = e.scope(p)
+		g.scope = e.scope(p, e.Options.Node)
 		_, err = e.Engine.Plan(request, e.within(g.scope)...)
 		g.fits = err == nil
 	}
@@ -141,10 +142,10 @@ func (e *Explanation) within(s *scope) []allocator.PlanOption {
 	return []allocator.PlanOption{allocator.OnlyNodes(s.allowed...)}
 }
 
-// candidates are the nodes that the pod sees, or the one that it is held to.
-func (e *Explanation) candidates(p *dump.Pod) []*snapshot.Node {
+// candidates are the nodes that the pod sees, or the one of that name.
+func (e *Explanation) candidates(p *dump.Pod, name string) []*snapshot.Node {
 	nodes := slices.Clone(e.Nodes)
-	if name := e.Options.Node; name != "" {
+	if name != "" {
 		namespace, bare, qualified := strings.Cut(name, "/")
 		n := e.Snapshot.Node(allocator.Key{Namespace: namespace, Name: bare})
 		if !qualified {
@@ -155,13 +156,13 @@ func (e *Explanation) candidates(p *dump.Pod) []*snapshot.Node {
 	return slices.DeleteFunc(nodes, func(n *snapshot.Node) bool { return n == nil || !snapshot.Sees(p.Key.Namespace, n.Key) })
 }
 
-func (e *Explanation) scope(p *dump.Pod) *scope {
-	signature := encode([]string{p.Key.Namespace, p.PinnedTo}) + encode(p.Rules)
+func (e *Explanation) scope(p *dump.Pod, only string) *scope {
+	signature := encode([]string{p.Key.Namespace, p.PinnedTo, only}) + encode(p.Rules)
 	if s := e.scopes[signature]; s != nil {
 		return s
 	}
 	s := &scope{}
-	for _, n := range e.candidates(p) {
+	for _, n := range e.candidates(p, only) {
 		if text := refuse(p, n); text != "" {
 			s.refused = append(s.refused, refusal{n.Key, text})
 		} else {

@@ -3,7 +3,10 @@ package explain
 import (
 	"time"
 
+	"github.com/accelfit/accelfit/advice"
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/podadvice"
+	"github.com/accelfit/accelfit/internal/snapshot"
 	"github.com/accelfit/accelfit/reason"
 )
 
@@ -29,27 +32,22 @@ type Answer struct {
 	Annotations map[string]string  `json:"annotations"`
 	MoreCopies  int                `json:"moreCopies"`
 	Notes       []string           `json:"notes"`
+	Verdict     advice.Verdict     `json:"verdict,omitempty"`
+	Advice      []podadvice.Advice `json:"advice"`
 	Incomplete  bool               `json:"incomplete,omitempty"`
 	Cards       map[string][]Card  `json:"cards,omitempty"`
 }
 
 // Card is how one card of an unfit node answers the demand that the node failed on.
 type Card struct {
-	ID        string        `json:"id"`
-	Index     int           `json:"index"`
-	Container string        `json:"container"`
-	Capacity  Amounts       `json:"capacity"`
-	Used      Amounts       `json:"used"`
-	Asked     Amounts       `json:"asked"`
-	Code      reason.Code   `json:"code"`
-	Failed    []reason.Code `json:"failed"`
-}
-
-// Amounts is [allocator.Resources] with JSON names.
-type Amounts struct {
-	Slots     int64 `json:"slots"`
-	MemoryMiB int64 `json:"memoryMiB"`
-	Cores     int64 `json:"cores"`
+	ID        string           `json:"id"`
+	Index     int              `json:"index"`
+	Container string           `json:"container"`
+	Capacity  snapshot.Amounts `json:"capacity"`
+	Used      snapshot.Amounts `json:"used"`
+	Asked     snapshot.Amounts `json:"asked"`
+	Code      reason.Code      `json:"code"`
+	Failed    []reason.Code    `json:"failed"`
 }
 
 // JSON answers for every pod, in the order given. Now goes into the annotations that hold a time.
@@ -57,7 +55,7 @@ func (e *Explanation) JSON(now time.Time) (Output, error) {
 	answers := map[*group]Answer{}
 	for _, g := range e.groups {
 		a := Answer{Fit: []string{}, Scores: map[string]float64{}, Unfit: map[string]string{}, Excluded: []string{},
-			Events: []string{}, Annotations: map[string]string{}, Notes: []string{}}
+			Events: []string{}, Annotations: map[string]string{}, Notes: []string{}, Advice: []podadvice.Advice{}}
 		if err := e.answer(&a, g, now); err != nil {
 			return Output{}, err
 		}
@@ -91,13 +89,14 @@ func (e *Explanation) answer(a *Answer, g *group, now time.Time) error {
 	if err != nil {
 		return err
 	}
-	a.MoreCopies, a.Notes, a.Incomplete = max(d.copies-1, 0), append(a.Notes, d.notes...), d.report.Incomplete
+	a.MoreCopies, a.Notes, a.Incomplete = max(d.copies-1, 0), append(a.Notes, d.notes...), d.report.Incomplete || d.advice.Incomplete
+	a.Verdict, a.Advice = d.advice.Verdict, append(a.Advice, d.advice.Advice...)
 	e.addNodes(a, d)
 	for _, event := range d.report.Events() {
 		a.Events = append(a.Events, event.String())
 	}
 	if placed := d.report.Allocation; d.fits {
-		a.Node = placed.Node.Short()
+		a.Node, a.Verdict = placed.Node.Short(), advice.Fits
 		a.Annotations, err = e.Codec.Annotations(placed, e.Snapshot.Node(placed.Node).Node.Node, now)
 	}
 	return err
@@ -125,7 +124,7 @@ func (e *Explanation) addNodes(a *Answer, d *details) {
 }
 
 func card(c allocator.CardResult) Card {
-	return Card{c.ID, c.Index, c.Container, Amounts(c.Capacity), Amounts(c.Used), Amounts(c.Asked), c.Code, append([]reason.Code{}, c.Failed...)}
+	return Card{c.ID, c.Index, c.Container, snapshot.Amounts(c.Capacity), snapshot.Amounts(c.Used), snapshot.Amounts(c.Asked), c.Code, append([]reason.Code{}, c.Failed...)}
 }
 
 func isHost(t reason.Tally) bool {

@@ -18,6 +18,7 @@ const (
 	mostListed   = 6 // further groups, a line each
 	mostRows     = 6
 	mostEvents   = 4
+	mostAdvice   = 5
 	mostWarnings = 3
 	eventBytes   = 90
 )
@@ -30,6 +31,11 @@ func (e *Explanation) Print(p *term.Printer) error {
 	if len(e.Nodes) > mostRows || len(e.groups) > mostDetailed {
 		detailed = e.limit(1, len(e.groups))
 	}
+	// They come first, so that the output ends with what to do.
+	if warnings := e.warnings(); len(warnings) > 0 {
+		p.List("Warnings", term.Yellow, warnings, e.limit(mostWarnings, len(warnings)))
+		p.Line()
+	}
 	if len(e.groups) == 0 {
 		p.Line(term.Plain.Fmt("No pod is waiting for cards, among %s on %s.", term.Count(len(e.Pods), "pod"), term.Count(len(e.Nodes), "node")))
 	}
@@ -41,11 +47,7 @@ func (e *Explanation) Print(p *term.Printer) error {
 			return err
 		}
 	}
-	if err := e.printOthers(p, e.groups[detailed:]); err != nil {
-		return err
-	}
-	p.List("Warnings", term.Yellow, e.warnings(), e.limit(mostWarnings, len(e.Warnings)))
-	return nil
+	return e.printOthers(p, e.groups[detailed:])
 }
 
 func (e *Explanation) limit(most, all int) int {
@@ -103,6 +105,7 @@ func (e *Explanation) printGroup(p *term.Printer, g *group) error {
 		heading = "Why it may be Pending all the same"
 	}
 	p.List(heading, term.Yellow, d.notes, len(d.notes))
+	e.printAdvice(p, d)
 	return nil
 }
 

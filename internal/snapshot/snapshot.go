@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/hami"
@@ -108,22 +107,4 @@ func (s *Snapshot) Names(kind string) (hami.Names, bool) {
 		return names[at], true
 	}
 	return hami.Names{}, false
-}
-
-// DescribeCards gives "8 × A100-SXM4-40GB", or "6 cards" where the models differ.
-func DescribeCards(devices []allocator.Device) string {
-	switch {
-	case len(devices) == 0:
-		return "none"
-	case slices.ContainsFunc(devices, func(d allocator.Device) bool { return Model(d) != Model(devices[0]) }):
-		return fmt.Sprint(len(devices), " cards")
-	default:
-		return fmt.Sprint(len(devices), " × ", Model(devices[0]))
-	}
-}
-
-// Model names a card without the vendor's name, which NVIDIA's plugin puts before it once or twice.
-func Model(d allocator.Device) string {
-	model := strings.NewReplacer("NVIDIA-", "", "NVIDIA ", "").Replace(d.Model)
-	return cmp.Or(model, d.Kind)
 }

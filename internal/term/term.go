@@ -99,13 +99,18 @@ type Printer struct {
 	out    *bufio.Writer
 	colour bool
 	width  int
+	// started is set once a line has been printed.
+	started bool
 }
+
+// IsTerminal reports whether a person is at the other end of the file.
+func IsTerminal(file *os.File) bool { return xterm.IsTerminal(int(file.Fd())) }
 
 // NewPrinter uses colour if w is a terminal, NO_COLOR is not set, and TERM is not dumb.
 func NewPrinter(w io.Writer) *Printer {
 	file, ok := w.(*os.File)
-	if !ok || !xterm.IsTerminal(int(file.Fd())) {
-		return &Printer{bufio.NewWriter(w), false, lineWidth}
+	if !ok || !IsTerminal(file) {
+		return &Printer{out: bufio.NewWriter(w), width: lineWidth}
 	}
 	columns, _, _ := xterm.GetSize(int(file.Fd())) // 0 on failure
 	return terminalPrinter(w, columns)
@@ -115,7 +120,7 @@ func terminalPrinter(w io.Writer, columns int) *Printer {
 	if columns < lineWidth/2 || columns > lineWidth {
 		columns = lineWidth
 	}
-	return &Printer{bufio.NewWriter(w), os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb", columns}
+	return &Printer{out: bufio.NewWriter(w), colour: os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb", width: columns}
 }
 
 // Flush writes what is buffered, and returns the first error of any write.
@@ -123,6 +128,7 @@ func (p *Printer) Flush() error { return p.out.Flush() }
 
 // Line prints the texts and ends the line.
 func (p *Printer) Line(texts ...Text) {
+	p.started = true
 	var line strings.Builder
 	for _, s := range Join(texts...) {
 		if p.colour && s.style != Plain && s.text != "" {
@@ -134,9 +140,16 @@ func (p *Printer) Line(texts ...Text) {
 	_, _ = p.out.WriteString(strings.TrimRight(line.String(), " ") + "\n") // Flush reports it
 }
 
-// Heading prints a blank line and a title.
+// Gap prints a blank line, except at the top.
+func (p *Printer) Gap() {
+	if p.started {
+		p.Line()
+	}
+}
+
+// Heading prints a title after a gap.
 func (p *Printer) Heading(title string) {
-	p.Line()
+	p.Gap()
 	p.Line(Bold.Of(title))
 }
 

@@ -1,0 +1,40 @@
+package snapshot
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/accelfit/accelfit/allocator"
+)
+
+// Amounts is [allocator.Resources] with JSON names.
+type Amounts struct {
+	Slots     int64 `json:"slots"`
+	MemoryMiB int64 `json:"memoryMiB"`
+	Cores     int64 `json:"cores"`
+}
+
+// Add returns a + other.
+func (a Amounts) Add(other Amounts) Amounts {
+	return Amounts(allocator.Resources(a).Add(allocator.Resources(other)))
+}
+
+// DescribeCards gives "8 × A100-SXM4-40GB", or "6 cards" where the models differ.
+func DescribeCards(devices []allocator.Device) string {
+	switch {
+	case len(devices) == 0:
+		return "none"
+	case slices.ContainsFunc(devices, func(d allocator.Device) bool { return Model(d) != Model(devices[0]) }):
+		return fmt.Sprint(len(devices), " cards")
+	default:
+		return fmt.Sprint(len(devices), " × ", Model(devices[0]))
+	}
+}
+
+// Model names a card without the vendor's name, which NVIDIA's plugin puts before it once or twice.
+func Model(d allocator.Device) string {
+	model := strings.NewReplacer("NVIDIA-", "", "NVIDIA ", "").Replace(d.Model)
+	return cmp.Or(model, d.Kind)
+}

@@ -1,0 +1,97 @@
+package why
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/accelfit/accelfit/reason"
+)
+
+// The events that tell of a failure before or after the choice of a node.
+const (
+	bindingFailed   reason.Code = "BindingFailed"
+	admissionError  reason.Code = "UnexpectedAdmissionError"
+	schedulingGated reason.Code = "SchedulingGated"
+)
+
+// EventScope is the scope of [Troubles].
+const EventScope reason.Scope = "event"
+
+// Troubles explains the events that are no reason code, for the catalogue.
+func Troubles() []reason.Entry {
+	return []reason.Entry{
+		{Code: bindingFailed, Scope: EventScope,
+			Meaning: "A node was chosen, but the pod could not be bound to it. Most often another pod holds the node lock, which lets a node start one pod at a time.",
+			Remedy:  "In a burst of pods the scheduler retries by itself. If the lock stays, check the node's device plugin, which frees it, and remove the node's hami.io/mutex.lock annotation."},
+		{Code: admissionError, Scope: EventScope,
+			Meaning: "The pod reached its node, and the device plugin could not give it cards. Kubernetes does not retry such a pod.",
+			Remedy:  "Delete the pod. If it set nodeName or another schedulerName, it bypassed HAMi: use a nodeSelector. Otherwise read the device plugin's log on that node."},
+		{Code: schedulingGated, Scope: EventScope,
+			Meaning: "The pod has scheduling gates, so no scheduler has looked at it.",
+			Remedy:  "Ask whatever set the gates, such as a queue, or remove them from spec.schedulingGates."},
+	}
+}
+
+var unknownCode = reason.Entry{
+	Meaning: "accelfit does not know this code. It may come from a newer HAMi.",
+	Remedy:  "Run accelfit explain on the cluster for the figures behind the refusal.",
+}
+
+func explainTrouble(code reason.Code, message string) Reason {
+	r := Reason{Code: code, Nodes: []string{}, Meaning: "The scheduler reported an error, and no reason about cards.",
+		Remedy: "Read the scheduler's log from that moment."}
+	if message != string(code) {
+		r.Detail = message
+	}
+	for _, entry := range Troubles() {
+		if entry.Code == code {
+			r.Meaning, r.Remedy = entry.Meaning, entry.Remedy
+		}
+	}
+	return r
+}
+
+// kubernetesRules explains kube-scheduler's own reasons, each known by a part of its text. The first that matches holds.
+var kubernetesRules = []struct{ part, meaning, remedy string }{
+	{"Insufficient cpu", "The node has too little CPU unreserved.", "Lower the pod's CPU request, or wait for a pod to end."},
+	{"Insufficient memory", "The node has too little host memory unreserved.", "Lower the pod's memory request, or wait for a pod to end."},
+	{"Insufficient nvidia.com/gpumem", unmanaged, unmanagedRemedy},
+	{"Insufficient nvidia.com/gpucores", unmanaged, unmanagedRemedy},
+	{"Insufficient ", "The node does not offer this resource, or all of it is taken.", "Check the resource's spelling, and that the device plugin runs on the node."},
+	{"taint", "The node has a taint that the pod does not tolerate.", "If the pod belongs there, add a toleration."},
+	{"node affinity/selector", "The node's labels do not match the pod's nodeSelector or required affinity.", "Widen the selector, or label the node."},
+	{"unschedulable", "The node is cordoned.", "Run kubectl uncordon when its maintenance is over."},
+	{"Too many pods", "The node runs as many pods as its kubelet allows.", "Wait for a pod to end, or raise the kubelet's maxPods."},
+}
+
+const (
+	unmanaged       = "Only HAMi's scheduler knows this resource, so another scheduler has taken the pod."
+	unmanagedRemedy = "Create the pod again with schedulerName: hami-scheduler, or with HAMi's webhook running."
+)
+
+func kubernetesReasons(groups []Group) (reasons []Reason) {
+	for _, g := range groups {
+		for _, rule := range kubernetesRules {
+			if !strings.Contains(g.Reason, rule.part) {
+				continue
+			}
+			if !slices.ContainsFunc(reasons, func(r Reason) bool { return r.Meaning == rule.meaning }) {
+				reasons = append(reasons, Reason{Code: reason.Code("Kubernetes: " + g.Reason), Nodes: []string{}, Meaning: rule.meaning, Remedy: rule.remedy})
+			}
+			break
+		}
+	}
+	return reasons
+}
+
+var neverFiltered = []string{
+	"That the pod's schedulerName is hami-scheduler. HAMi's webhook sets it, unless it was down or the namespace is labelled hami.io/webhook=ignore.",
+	"That the resources are spelt as HAMi's, such as nvidia.com/gpu and nvidia.com/gpumem, under limits.",
+	"That Kubernetes' own rules leave a node. HAMi only sees those that pass taints, selectors, CPU and memory.",
+	"That the scheduler is running, and that the events have not expired, as they do after an hour.",
+}
+
+var noCodes = []string{
+	"The number of cards that one container asks for. HAMi makes no event for a node with too few.",
+	"The scheduler's log at -v=4, which from HAMi v2.6 has a tally for each node.",
+}
