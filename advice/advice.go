@@ -109,7 +109,7 @@ type Victim struct {
 type Finding struct {
 	Cause Cause
 	Kind  string
-	// Value is the ID or the model.
+	// Value is the ID, the model or the profile.
 	Value string
 }
 
@@ -121,6 +121,8 @@ const (
 	NoNodes    Cause = "no-nodes"    // no node is allowed
 	NoCards    Cause = "no-cards"    // no allowed node has a card of the kind
 	NoModel    Cause = "no-model"    // no allowed node has a wanted model
+	NoProfile  Cause = "no-profile"  // no allowed node has a card that offers the profile
+	KindsApart Cause = "kinds-apart" // allowed nodes have each kind, and none has them all
 	StaleID    Cause = "stale-id"    // no node has a wanted ID
 	ExcludedID Cause = "excluded-id" // the card exists, and the demand both wants and avoids it
 	BarredID   Cause = "barred-id"   // a wanted card is on a node that is not allowed

@@ -146,7 +146,7 @@ func (s *search) fixCards(e *allocator.Engine, r allocator.Request, allowed reli
 func (s *search) fewestFixes(e *allocator.Engine, r allocator.Request, n flawedNode) []ClusterChange {
 	enough := func(fixes []ClusterChange) bool {
 		s.check(e.SetNode(fixed(n.Node, fixes)))
-		_, fits := s.plan(e, r, n.Key)
+		_, fits := s.plan(e, r, allocator.OnlyNodes(n.Key))
 		return fits
 	}
 	fixes := slices.Clone(n.fixes)

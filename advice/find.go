@@ -60,7 +60,7 @@ func Find(engine *allocator.Engine, request allocator.Request, opts ...Option) (
 	if s.err != nil {
 		return Result{}, s.err
 	}
-	return Result{Verdict: verdict, Findings: s.findings(&s.request), Advice: s.ranked(), Incomplete: s.incomplete}, nil
+	return Result{Verdict: verdict, Findings: s.findings(), Advice: s.ranked(), Incomplete: s.incomplete}, nil
 }
 
 // judge looks for victims first, since finding some spares it the emptying of the cluster.
@@ -143,7 +143,7 @@ func (s *search) combine(optional, given levers) {
 
 // works reports whether the levers make the request fit, less any that a backend refuses beside the earlier ones.
 func (s *search) works(set levers) (levers, bool) {
-	if len(set) == 0 || s.spent() {
+	if len(set) == 0 || !s.spend(0) {
 		return nil, false
 	}
 	if !s.valid(set) {
@@ -169,23 +169,27 @@ func (s *search) fits(set levers) bool {
 }
 
 // plan asks the engine, within the budget. Once that is spent, nothing fits.
-func (s *search) plan(e *allocator.Engine, r allocator.Request, only ...allocator.Key) (allocator.Allocation, bool) {
-	if s.plans--; s.spent() {
-		s.incomplete = true
+func (s *search) plan(e *allocator.Engine, r allocator.Request, opts ...allocator.PlanOption) (allocator.Allocation, bool) {
+	if !s.spend(1) {
 		return allocator.Allocation{}, false
 	}
-	scope := s.scope
-	if len(only) > 0 {
-		scope = []allocator.PlanOption{allocator.OnlyNodes(only...)}
-	}
-	a, err := e.Plan(r, scope...)
+	a, err := e.Plan(r, append(opts, s.scope...)...)
 	if errors.Is(err, allocator.ErrSearchLimit) {
-		s.plans, s.incomplete = s.plans-searchCost, true
+		s.incomplete = true
+		s.spend(searchCost)
 	}
 	return a, err == nil
 }
 
-func (s *search) spent() bool { return s.plans < 0 }
+// spend reports whether there was any budget left to take the plans from.
+func (s *search) spend(plans int) bool {
+	if s.plans <= 0 {
+		s.incomplete = true
+		return false
+	}
+	s.plans -= plans
+	return true
+}
 
 // check keeps the first error of a change to a clone. Only a backend that refuses its own Spec can cause one.
 func (s *search) check(err error) { s.err = cmp.Or(s.err, err) }

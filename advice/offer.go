@@ -1,12 +1,6 @@
 package advice
 
-import (
-	"cmp"
-	"errors"
-	"slices"
-
-	"github.com/accelfit/accelfit/allocator"
-)
+import "github.com/accelfit/accelfit/allocator"
 
 // offer makes exact advice of levers that work, applies just that advice to a clone, and keeps it if the request then fits.
 func (s *search) offer(set levers) bool {
@@ -20,7 +14,7 @@ func (s *search) offer(set levers) bool {
 	}
 	if reliefs&vacated != 0 {
 		var found bool
-		if a.Victims, found = s.victims(s.world(reliefs&^vacated), r); !found {
+		if a.Victims, found = s.victims(reliefs&^vacated, r); !found {
 			return false
 		}
 	}
@@ -57,63 +51,12 @@ func (s *search) changeCluster(a *Advice, r allocator.Request, reliefs relief) {
 	if reliefs&uncapped != 0 {
 		a.Cluster = s.raiseQuotas(e, r)
 	}
-	if reliefs&cardReliefs != 0 {
+	if reliefs&cardReliefs == 0 {
+		return
+	}
+	// The victims may have left room on sound cards too.
+	if _, fits := s.plan(s.after(s.engine, *a), r); !fits {
 		fixes, node := s.fixCards(e, r, reliefs)
 		a.Cluster, a.Allocation.Node = append(a.Cluster, fixes...), node
 	}
-}
-
-func (s *search) victims(e *allocator.Engine, r allocator.Request) (victims []Victim, found bool) {
-	if s.spent() {
-		return nil, false
-	}
-	opts := append(slices.Clone(s.scope), allocator.AnyPriority())
-	if s.protected != nil {
-		opts = append(opts, allocator.Protect(s.protected))
-	}
-	p, err := e.Preempt(r, opts...)
-	s.plans -= searchCost
-	s.incomplete = s.incomplete || p.Incomplete || errors.Is(err, allocator.ErrSearchLimit)
-	for _, a := range p.Victims {
-		if !sees(r.Key, a.Node) { // a gang is taken whole, wherever it runs
-			a.Node, a.Grants = allocator.Key{}, nil
-		}
-		victims = append(victims, Victim{Allocation: a})
-	}
-	return victims, err == nil
-}
-
-// rehouse finds every victim another node, or none of them. It uses up e, in which they are gone.
-func (s *search) rehouse(e *allocator.Engine, a *Advice) {
-	// A gang may have to stay within a rack, which the ledger does not record.
-	if slices.ContainsFunc(a.Victims, func(v Victim) bool { return v.Request == nil || v.Gang != "" }) {
-		return
-	}
-	s.check(e.Restore(a.Allocation))
-	moved := slices.Clone(a.Victims)
-	slices.SortStableFunc(moved, func(a, b Victim) int { return cmp.Compare(b.memory(), a.memory()) })
-	for i, v := range moved {
-		homes := s.allowed
-		if s.homes != nil {
-			homes = s.homes(v.Allocation)
-		}
-		homes = slices.DeleteFunc(slices.Clone(homes), func(node allocator.Key) bool {
-			return normal(node) == v.Node || !sees(s.request.Key, node)
-		})
-		r := *v.Request
-		r.Key, r.UID, r.Host = v.Key, v.UID, v.Host
-		placed, err := e.Allocate(r, allocator.OnlyNodes(homes...))
-		if err != nil {
-			return
-		}
-		moved[i].MoveTo = placed.Node
-	}
-	a.Victims = moved
-}
-
-func (v Victim) memory() (mib int64) {
-	for _, g := range v.Grants {
-		mib += g.Resources.MemoryMiB
-	}
-	return mib
 }

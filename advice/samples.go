@@ -54,12 +54,9 @@ func (s *search) leastCores(d *allocator.Demand) int64 {
 // smallerProfiles lists the profiles that could stand in for the demand's, smallest first.
 // It reports false if the demand's profile is no size, but a way of slicing that grants what is asked.
 func (s *search) smallerProfiles(d *allocator.Demand) (names []string, sized bool) {
-	var size int64
+	size := s.profileSize(d)
 	var known []allocator.Grant
 	for _, grant := range s.samples(d.Kind) {
-		if g, ok := grant(allocator.Demand{Profile: d.Profile, MemoryMiB: 1}); ok {
-			size = max(size, g.Resources.MemoryMiB)
-		}
 		known = append(known, grant.profiles()...)
 	}
 	slices.SortStableFunc(known, func(a, b allocator.Grant) int { return cmp.Compare(a.Resources.MemoryMiB, b.Resources.MemoryMiB) })
@@ -73,6 +70,15 @@ func (s *search) smallerProfiles(d *allocator.Demand) (names []string, sized boo
 		}
 	}
 	return names, size > 1 || len(names) > 0
+}
+
+// profileSize is the most MiB that the demand's profile grants to a demand for 1, and 0 if no card offers it.
+func (s *search) profileSize(d *allocator.Demand) (size int64) {
+	for _, grant := range s.samples(d.Kind) {
+		g, _ := grant(allocator.Demand{Profile: d.Profile, MemoryMiB: 1})
+		size = max(size, g.Resources.MemoryMiB)
+	}
+	return size
 }
 
 // profiles climbs from 1 MiB, each time asking for one more than the last grant.

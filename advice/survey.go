@@ -1,8 +1,8 @@
 package advice
 
 import (
+	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/accelfit/accelfit/allocator"
 )
@@ -15,8 +15,10 @@ type survey struct {
 	visible int
 	allowed []allocator.Key
 	stock   map[string]*stock
-	flawed  []flawedNode
-	caps    []allocator.QuotaUse
+	// together is set once an allowed node has every kind.
+	together bool
+	flawed   []flawedNode
+	caps     []allocator.QuotaUse
 }
 
 // stock is one kind's cards on the allowed nodes.
@@ -84,16 +86,26 @@ func (v *survey) add(n *allocator.NodeUse, allowed bool) {
 			stock.wanted[card.ID] = BarredID
 		}
 	}
+	v.together = v.together || allowed && v.hasEveryKind(n)
 	if len(fixes) > 0 {
 		v.flawed = append(v.flawed, flawedNode{n.Node, fixes})
 	}
+}
+
+func (v *survey) hasEveryKind(n *allocator.NodeUse) bool {
+	for kind := range v.stock {
+		if !slices.ContainsFunc(n.Devices, func(d allocator.Device) bool { return d.Kind == kind }) {
+			return false
+		}
+	}
+	return true
 }
 
 func (s *stock) add(card *allocator.Card) {
 	delete(s.wanted, card.ID)
 	s.models[card.Model] = true
 	if len(s.classes) < maxClasses && !slices.ContainsFunc(s.classes, func(c allocator.Class) bool {
-		return c.Capacity == card.Capacity && c.Mode == card.Mode && c.Model == card.Model
+		return c.Capacity == card.Capacity && c.Mode == card.Mode && c.Model == card.Model && reflect.DeepEqual(c.Spec, card.Spec)
 	}) {
 		s.classes = append(s.classes, card.Class())
 	}
@@ -114,47 +126,4 @@ func fixesFor(card *allocator.Card, slots int64) (fixes []ClusterChange) {
 		fix(RaiseSlots, card.Capacity.Slots, card.Used.Slots+slots)
 	}
 	return fixes
-}
-
-func (v *survey) findings(r *allocator.Request) (all []Finding) {
-	if len(v.allowed) == 0 {
-		return []Finding{{Cause: NoNodes}}
-	}
-	seen := map[Finding]bool{}
-	for _, d := range demandsOf(r) {
-		for _, f := range v.stock[d.Kind].findings(d) {
-			if !seen[f] {
-				all, seen[f] = append(all, f), true
-			}
-		}
-	}
-	return all
-}
-
-func (s *stock) findings(d *allocator.Demand) (all []Finding) {
-	if len(s.classes) == 0 {
-		all = append(all, Finding{NoCards, d.Kind, ""})
-	}
-	for _, model := range d.Models {
-		if len(s.classes) > 0 && !s.hasModel(model, d.ExactModels) {
-			all = append(all, Finding{NoModel, d.Kind, model})
-		}
-	}
-	for _, id := range d.IDs {
-		if cause := s.wanted[id]; cause != "" {
-			all = append(all, Finding{cause, d.Kind, id})
-		} else if slices.Contains(d.AvoidIDs, id) {
-			all = append(all, Finding{ExcludedID, d.Kind, id})
-		}
-	}
-	return all
-}
-
-func (s *stock) hasModel(wanted string, exact bool) bool {
-	for model := range s.models {
-		if model == wanted || !exact && strings.Contains(strings.ToLower(model), strings.ToLower(wanted)) {
-			return true
-		}
-	}
-	return false
 }

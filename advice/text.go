@@ -31,13 +31,17 @@ func (a Advice) describeVictims(redact bool) string {
 	var names []string
 	hidden := 0
 	for _, v := range a.Victims {
+		name := v.Key.String()
+		if v.Key == a.Allocation.Key {
+			name = "the earlier " + name
+		}
 		switch {
 		case redact && v.Key.Namespace != a.Allocation.Key.Namespace:
 			hidden++
 		case a.Moves():
-			names = append(names, v.Key.String()+" to "+v.MoveTo.Short())
+			names = append(names, name+" to "+v.MoveTo.Short())
 		default:
-			names = append(names, v.Key.String())
+			names = append(names, name)
 		}
 	}
 	if hidden == 1 {
@@ -120,6 +124,10 @@ func (f Finding) String() string {
 		return "no node that it may use has " + f.Kind + " cards"
 	case NoModel:
 		return fmt.Sprintf("no node that it may use has a card of model %q", f.Value)
+	case NoProfile:
+		return fmt.Sprintf("no node that it may use has a card that offers profile %q", f.Value)
+	case KindsApart:
+		return "no node that it may use has all the kinds of card that it asks for"
 	case StaleID:
 		return "card " + f.Value + " is on no node: the ID is stale or misspelt"
 	case ExcludedID:

@@ -99,21 +99,13 @@ func (e *editor) grant(c advice.Change) allocator.Grant {
 func (e *editor) lower(c advice.Change, resource string, from, to int64) bool {
 	container, _ := e.container(c.Container)
 	value := strconv.FormatInt(to, 10)
-	var text string
-	var remarks []string
-	switch old := e.setResource(c.Container, resource, value); {
-	case c.From == 0 && c.Field == advice.Memory:
-		text, remarks = fmt.Sprintf("set %s to %s", resource, value), []string{"it now takes a whole card's memory"}
-	case old == "":
-		text, remarks = fmt.Sprintf("set %s to %s", resource, value), []string{fmt.Sprint("it is now ", from, " by default")}
-	default:
-		text = fmt.Sprintf("lower %s from %s to %s", resource, old, value)
+	old := e.setResource(c.Container, resource, value)
+	if c.From == 0 && c.Field == advice.Memory {
+		old = "a whole card"
 	}
+	text := fmt.Sprintf("lower %s from %s to %s%s", resource, cmp.Or(old, fmt.Sprint("the default ", from)), value, e.within(container))
 	if profile := e.grant(c).Profile; profile != "" && profile != ascend.Soft && c.Field != advice.Count && c.Field != advice.Cores {
-		remarks = append(remarks, "that gets profile "+profile)
-	}
-	if text += e.within(container); len(remarks) > 0 {
-		text += " (" + strings.Join(remarks, "; ") + ")"
+		text += " (profile " + profile + ")"
 	}
 	e.said = append(e.said, text)
 	return resource != ""

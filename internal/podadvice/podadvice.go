@@ -79,10 +79,7 @@ func Find(q Query) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Verdict: found.Verdict, Summary: summary(found), Notes: []string{}, Advice: []Advice{}, Incomplete: found.Incomplete}
-	for _, f := range found.Findings {
-		result.Notes = append(result.Notes, q.note(f))
-	}
+	result := Result{Verdict: found.Verdict, Summary: summary(found), Notes: q.notes(found.Findings), Advice: []Advice{}, Incomplete: found.Incomplete}
 	for _, a := range found.Advice {
 		if worded, ok := q.translate(a); ok && !slices.ContainsFunc(result.Advice, func(old Advice) bool { return old.Text == worded.Text }) {
 			result.Advice = append(result.Advice, worded)

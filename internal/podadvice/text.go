@@ -7,6 +7,7 @@ import (
 
 	"github.com/accelfit/accelfit/advice"
 	"github.com/accelfit/accelfit/hami"
+	"github.com/accelfit/accelfit/vendors/ascend"
 )
 
 // shownEntries is how many of a list a sentence spells out.
@@ -75,7 +76,25 @@ func cardList(ids []string) string {
 	return "cards " + strings.Join(ids, ", ")
 }
 
-func (q *Query) note(f advice.Finding) string {
+// notes has one for each cause and kind, however long the pod's lists are.
+func (q *Query) notes(findings []advice.Finding) []string {
+	var groups []advice.Finding
+	values := map[advice.Finding][]string{}
+	for _, f := range findings {
+		group := advice.Finding{Cause: f.Cause, Kind: f.Kind}
+		if values[group] == nil {
+			groups = append(groups, group)
+		}
+		values[group] = append(values[group], f.Value)
+	}
+	notes := []string{}
+	for _, group := range groups {
+		notes = append(notes, q.note(group, abridge(values[group])))
+	}
+	return notes
+}
+
+func (q *Query) note(f advice.Finding, values string) string {
 	names := q.names(f.Kind)
 	switch f.Cause {
 	case advice.NoCards:
@@ -84,11 +103,18 @@ func (q *Query) note(f advice.Finding) string {
 		}
 		return fmt.Sprintf("%s (%s)", f, names.Count)
 	case advice.NoModel:
-		return names.Models + ": " + f.String()
+		return fmt.Sprintf("%s asks for %s, which no node that it may use has", names.Models, values)
+	case advice.NoProfile:
+		if values == ascend.Soft {
+			return names.Mode + ` asks for soft slicing, which is off on every node that it may use (the node annotation hami-vnpu-core: "true" turns it on)`
+		}
+		return fmt.Sprintf("%s asks for %s, a profile that no node that it may use has", names.Count, values)
+	case advice.StaleID:
+		return fmt.Sprintf("%s asks for %s, which no node has: stale or misspelt", names.IDs, values)
 	case advice.ExcludedID:
-		return fmt.Sprintf("%s: card %s exists, but %s excludes it", names.IDs, f.Value, names.AvoidIDs)
-	case advice.StaleID, advice.BarredID:
-		return names.IDs + ": " + f.String()
+		return fmt.Sprintf("%s asks for %s, which %s excludes", names.IDs, values, names.AvoidIDs)
+	case advice.BarredID:
+		return fmt.Sprintf("%s asks for %s, which only a node that it may not use has", names.IDs, values)
 	default:
 		return f.String()
 	}
