@@ -1,0 +1,156 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/klog/v2"
+
+	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/deviceconfig"
+	"github.com/accelfit/accelfit/kube/internal/admission"
+	"github.com/accelfit/accelfit/kube/internal/extender"
+	"github.com/accelfit/accelfit/kube/internal/server"
+)
+
+// options is the command line, checked, with the files that it names read.
+type options struct {
+	address, metricsAddress string
+	certificate             *server.Certificate
+	allowRemote             bool
+
+	kubeconfig string
+	qps        float32
+	burst      int
+
+	extender extender.Config
+	webhook  admission.Webhook
+}
+
+// flags is the rest of the command line, as typed.
+type flags struct {
+	certFile, keyFile, deviceConfig string
+	nodeLabels                      map[string]string
+	elect, debug                    bool
+	election                        extender.Election
+}
+
+func define(o *options, f *flags) *pflag.FlagSet {
+	set := pflag.NewFlagSet(name, pflag.ContinueOnError)
+	set.SortFlags = false
+	set.StringVar(&o.address, "http_bind", "127.0.0.1:8080", "address for filter, bind, admission and the probes")
+	set.StringVar(&f.certFile, "cert_file", "", "TLS certificate, read again when it changes; without it the server speaks plain HTTP")
+	set.StringVar(&f.keyFile, "key_file", "", "TLS key")
+	set.StringVar(&o.metricsAddress, "metrics-bind-address", ":9395", "address for /metrics over plain HTTP; empty for none")
+	set.BoolVar(&o.allowRemote, "allow-remote-scheduler", false, "let other hosts reserve and bind; no caller is authenticated")
+	set.StringVar(&o.webhook.SchedulerName, "scheduler-name", "", "schedulerName that admission gives to pods that ask for cards")
+	set.BoolVar(&o.webhook.OverwriteDefault, "force-overwrite-default-scheduler", true, "give it to pods that name the default scheduler too")
+	set.StringVar((*string)(&o.extender.Policy.Node), "node-scheduler-policy", string(allocator.BinpackNodes), "binpack, spread or least-fragmentation")
+	set.StringVar((*string)(&o.extender.Policy.Card), "gpu-scheduler-policy", string(allocator.SpreadCards), "binpack, spread, topology-aware or mutex")
+	set.StringVar(&f.deviceConfig, "device-config-file", "", "HAMi's device configuration, in place of its chart's defaults")
+	set.StringToStringVar(&f.nodeLabels, "node-label-selector", nil, "use only the nodes with these key=value labels")
+	set.DurationVar(&o.extender.ReservationTimeout, "reservation-timeout", 30*time.Second, "how long a reservation waits for its bind")
+	set.DurationVar(&o.extender.LockWait, "node-lock-retry-timeout", 25*time.Second, "how long a bind waits for the node lock; keep it under kube-scheduler's httpTimeout")
+	set.DurationVar(&o.extender.LockTimeout, "node-lock-timeout", 5*time.Minute, "age at which a node lock is broken; $"+lockTimeoutVariable+" sets the default")
+	set.BoolVar(&f.elect, "leader-elect", false, "decide only while the kube-scheduler on this host holds its lease")
+	set.StringVar(&f.election.Name, "leader-elect-resource-name", "", "name of kube-scheduler's lease")
+	set.StringVar(&f.election.Namespace, "leader-elect-resource-namespace", "", "namespace of kube-scheduler's lease")
+	set.StringVar(&f.election.Host, "leader-elect-host", "", "kube-scheduler's host name, if it is not this one's")
+	set.StringVar(&o.kubeconfig, "kubeconfig", "", "kubeconfig file; the default is $KUBECONFIG, then the pod's service account")
+	set.Float32Var(&o.qps, "kube-qps", 500, "most calls to the API server each second; a bind makes about six")
+	set.IntVar(&o.burst, "kube-burst", 1000, "most calls to the API server at once")
+	set.BoolVar(&f.debug, "debug", false, "the same as -v=5")
+	set.Bool("enable-ascend", true, "accepted for HAMi's chart: Ascend is always on")
+	return set
+}
+
+const lockTimeoutVariable = "HAMI_NODELOCK_EXPIRE"
+
+func parseOptions(args []string) (*options, error) {
+	o, f := &options{}, &flags{}
+	set := define(o, f)
+	logging := flag.NewFlagSet(name, flag.ContinueOnError)
+	klog.InitFlags(logging)
+	logging.Lookup("v").Usage = "log level: 4 has a line for each node of a decision, and 5 for each refused card"
+	set.AddGoFlag(logging.Lookup("v"))
+	if text := os.Getenv(lockTimeoutVariable); text != "" {
+		if err := set.Set("node-lock-timeout", text); err != nil {
+			return nil, fmt.Errorf("$%s: %w", lockTimeoutVariable, err)
+		}
+	}
+	if err := set.Parse(args); err != nil {
+		return nil, err
+	}
+	if set.NArg() > 0 {
+		return nil, fmt.Errorf("unexpected argument %q", set.Arg(0))
+	}
+	if f.debug {
+		_ = logging.Set("v", "5") // a number always parses
+	}
+	return o, cmp.Or(o.check(), o.readFiles(f), o.selectNodes(f), o.elect(f))
+}
+
+func (o *options) check() error {
+	positive := func(flag string, value float64) error {
+		if value > 0 {
+			return nil
+		}
+		return fmt.Errorf("--%s must be above 0", flag)
+	}
+	policy := func(flag string, p allocator.Policy) error {
+		_, err := allocator.New(nil, allocator.WithPolicy(p))
+		if fault, ok := errors.AsType[*allocator.FieldError](err); ok {
+			return fmt.Errorf("--%s is %s, want %s", flag, fault.Got, fault.Want)
+		}
+		return err
+	}
+	c := &o.extender
+	return cmp.Or(positive("reservation-timeout", c.ReservationTimeout.Seconds()), positive("node-lock-retry-timeout", c.LockWait.Seconds()),
+		positive("node-lock-timeout", c.LockTimeout.Seconds()), positive("kube-qps", float64(o.qps)), positive("kube-burst", float64(o.burst)),
+		policy("node-scheduler-policy", allocator.Policy{Node: c.Policy.Node}), policy("gpu-scheduler-policy", allocator.Policy{Card: c.Policy.Card}))
+}
+
+func (o *options) readFiles(f *flags) (err error) {
+	if o.extender.Codec, err = deviceconfig.Load(f.deviceConfig); err == nil {
+		o.webhook.Codec = o.extender.Codec
+		o.webhook.Runtime, err = admission.LoadRuntime(f.deviceConfig)
+	}
+	switch {
+	case err != nil:
+		return fmt.Errorf("--device-config-file: %w", err)
+	case (f.certFile == "") != (f.keyFile == ""):
+		return errors.New("--cert_file and --key_file go together")
+	case f.certFile != "":
+		o.certificate, err = server.LoadCertificate(f.certFile, f.keyFile)
+	}
+	return err
+}
+
+func (o *options) selectNodes(f *flags) (err error) {
+	if o.extender.NodeSelector, err = labels.ValidatedSelectorFromSet(f.nodeLabels); err != nil {
+		return fmt.Errorf("--node-label-selector: %w", err)
+	}
+	return nil
+}
+
+func (o *options) elect(f *flags) (err error) {
+	if self := (allocator.Key{Namespace: os.Getenv("POD_NAMESPACE"), Name: os.Getenv("POD_NAME")}); self.Namespace != "" {
+		o.extender.Self = self
+	}
+	if !f.elect {
+		return nil
+	}
+	if f.election.Name == "" || f.election.Namespace == "" {
+		return errors.New("--leader-elect needs --leader-elect-resource-name and --leader-elect-resource-namespace")
+	}
+	if o.extender.Election = &f.election; f.election.Host == "" {
+		f.election.Host, err = os.Hostname()
+	}
+	return err
+}

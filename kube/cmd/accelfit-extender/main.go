@@ -1,0 +1,110 @@
+// Command accelfit-extender is a kube-scheduler extender and admission webhook that takes the place of
+// HAMi's scheduler, and works with HAMi's device plugins. docs/kubernetes.md is its manual.
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/pflag"
+	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
+
+	"github.com/accelfit/accelfit/kube/internal/api"
+	"github.com/accelfit/accelfit/kube/internal/events"
+	"github.com/accelfit/accelfit/kube/internal/extender"
+	"github.com/accelfit/accelfit/kube/internal/metrics"
+	"github.com/accelfit/accelfit/kube/internal/server"
+)
+
+const (
+	name = "accelfit-extender"
+	// replyTimeout is how long a call may take, beyond a bind's wait for the node lock.
+	replyTimeout = time.Minute
+	flushTimeout = 2 * time.Second
+)
+
+func main() {
+	o, err := parseOptions(os.Args[1:])
+	if errors.Is(err, pflag.ErrHelp) {
+		return
+	} else if err != nil {
+		exit(2, err)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal kills
+	if err := run(ctx, o); err != nil {
+		exit(1, err)
+	}
+}
+
+func exit(code int, err error) {
+	fmt.Fprintf(os.Stderr, "%s: %v\n", name, err)
+	os.Exit(code)
+}
+
+func run(ctx context.Context, o *options) error {
+	client, err := connect(o)
+	if err != nil {
+		return err
+	}
+	// The work outlives the signal, so that the binds in progress can finish.
+	work, stopWork := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopWork()
+	m := metrics.New()
+	recorder := events.NewRecorder(work, client, cmp.Or(o.webhook.SchedulerName, name), m.EventsDropped.Inc)
+	scheduler := extender.Start(work, o.extender, client, recorder, m)
+	routes := server.Routes{Scheduler: scheduler, Admit: o.webhook.Admit, Metrics: m, AllowRemote: o.allowRemote}
+
+	servers, ctx := errgroup.WithContext(ctx)
+	serve := func(address string, handler http.Handler, certificate *server.Certificate) {
+		servers.Go(func() error {
+			listener, err := net.Listen("tcp", address)
+			if err != nil {
+				return err
+			}
+			klog.InfoS("Listening", "address", listener.Addr(), "tls", certificate != nil)
+			return server.Serve(ctx, listener, handler, certificate, o.extender.LockWait+replyTimeout)
+		})
+	}
+	serve(o.address, routes.Handler(), o.certificate)
+	if o.metricsAddress != "" {
+		serve(o.metricsAddress, m.Handler(), nil)
+	}
+	err = servers.Wait()
+
+	flush, cancel := context.WithTimeout(work, flushTimeout)
+	defer cancel()
+	if recorder.Flush(flush) != nil {
+		klog.InfoS("Stopping with events unwritten")
+	}
+	return err
+}
+
+// connect never falls back to ~/.kube/config, so that a trial run cannot start binding pods in whatever cluster that names.
+func connect(o *options) (*api.Client, error) {
+	var config *rest.Config
+	var err error
+	if o.kubeconfig != "" || os.Getenv(clientcmd.RecommendedConfigPathEnvVar) != "" {
+		rules := clientcmd.NewDefaultClientConfigLoadingRules()
+		rules.ExplicitPath = o.kubeconfig
+		config, err = clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, nil).ClientConfig()
+	} else {
+		config, err = rest.InClusterConfig()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("no credentials from --kubeconfig, $KUBECONFIG or a service account: %w", err)
+	}
+	config.QPS, config.Burst, config.UserAgent = o.qps, o.burst, name
+	return api.New(config)
+}

@@ -1,0 +1,9 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources: [rbac.yaml, scheduler.yaml, webhook.yaml]
+configMapGenerator:
+  - {name: accelfit-scheduler, namespace: accelfit, files: [scheduler-config.yaml]}
+images:
+  # Name the image that you built from the Dockerfile, and your cluster's version of kube-scheduler.
+  - {name: accelfit-extender, newName: accelfit-extender, newTag: latest}
+  - {name: registry.k8s.io/kube-scheduler, newTag: v1.34.3}

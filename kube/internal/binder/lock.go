@@ -1,0 +1,163 @@
+package binder
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/klog/v2"
+
+	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/hami"
+	"github.com/accelfit/accelfit/kube/internal/api"
+	"github.com/accelfit/accelfit/kube/internal/objects"
+)
+
+const (
+	// lockPoll is how often a waiting bind looks at the lock and its holder.
+	lockPoll = 500 * time.Millisecond
+	// abandonedAfter is how long a lock may name a pod that is not bound. A bind takes milliseconds.
+	abandonedAfter = 10 * time.Second
+)
+
+// nodeLock is the annotation that tells a device plugin which pod the kubelet is starting.
+type nodeLock struct {
+	taken time.Time
+	pod   allocator.Key // zero in the old form
+}
+
+func (l nodeLock) String() string {
+	return l.taken.Format(time.RFC3339) + "," + l.pod.Namespace + "," + l.pod.Name
+}
+
+func parseLock(text string) (lock nodeLock, ok bool) {
+	stamp, holder, named := strings.Cut(text, ",")
+	taken, err := time.Parse(time.RFC3339, stamp)
+	namespace, name, _ := strings.Cut(holder, ",")
+	if err != nil || named && len(validation.IsDNS1123Label(namespace))+len(validation.IsDNS1123Subdomain(name)) > 0 {
+		return nodeLock{}, false
+	}
+	return nodeLock{taken, allocator.Key{Namespace: namespace, Name: name}}, true
+}
+
+// lock waits for the node lock and takes it. The caller has the node's turn.
+func (b *Binder) lock(ctx, patience context.Context, g *gate, job *Job) error {
+	for suspicious := false; patience.Err() == nil; {
+		taken, err := b.tryLock(ctx, job, suspicious)
+		switch {
+		case apierrors.IsConflict(err):
+			continue
+		case err != nil:
+			return fmt.Errorf("locking node %s: %w", job.Node, err)
+		case taken:
+			return nil
+		}
+		select {
+		case <-g.unlocked:
+			suspicious = false
+		case <-time.After(lockPoll):
+			suspicious = true
+		case <-patience.Done():
+		}
+	}
+	return errLocked
+}
+
+// tryLock looks into a lock's holder only when suspicious, since in a burst nearly every lock is about to go.
+func (b *Binder) tryLock(ctx context.Context, job *Job, suspicious bool) (bool, error) {
+	node, err := b.Client.Node(ctx, job.Node)
+	if err != nil {
+		return false, err
+	}
+	own := nodeLock{time.Now().UTC(), objects.Key(job.Pod)}
+	if text, locked := node.Annotations[objects.LockKey]; locked {
+		held, _ := parseLock(text)
+		if held.pod == own.pod {
+			// It is an earlier attempt's, or an earlier pod's, unless this pod was bound during the wait.
+			if bound, err := b.Undo(ctx, job.Pod); err != nil || bound != "" {
+				return false, cmp.Or(err, errTaken)
+			}
+		} else if !suspicious || !b.stale(ctx, node, abandonedAfter) {
+			return false, nil
+		}
+	}
+	job.lock = own.String()
+	err = b.setLock(ctx, node, &job.lock)
+	return err == nil, err
+}
+
+func (b *Binder) setLock(ctx context.Context, node *corev1.Node, lock *string) error {
+	return b.Client.ChangeNode(ctx, node.Name, api.Change{ResourceVersion: node.ResourceVersion, Annotations: map[string]*string{objects.LockKey: lock}})
+}
+
+// stale reports whether no device plugin will use the node's lock. Why goes to the log alone, since it names the holder.
+func (b *Binder) stale(ctx context.Context, node *corev1.Node, grace time.Duration) bool {
+	text := node.Annotations[objects.LockKey]
+	cause, err := b.whyStale(ctx, node.Name, text, grace)
+	if err != nil {
+		klog.ErrorS(err, "Cannot tell whether a node lock is stale", "node", node.Name, "lock", text)
+	} else if cause != "" {
+		klog.InfoS("Breaking a node lock", "node", node.Name, "lock", text, "cause", cause)
+	}
+	return err == nil && cause != ""
+}
+
+func (b *Binder) whyStale(ctx context.Context, node, text string, grace time.Duration) (string, error) {
+	lock, ok := parseLock(text)
+	// A time far ahead is a broken clock's, and would keep the lock for as long.
+	age := time.Since(lock.taken).Abs()
+	switch {
+	case !ok:
+		return "it cannot be read", nil
+	case age > b.LockTimeout:
+		return "it has expired", nil
+	case lock.pod.Name == "":
+		return "", nil
+	}
+	holder, err := b.Client.Pod(ctx, lock.pod.Namespace, lock.pod.Name)
+	switch {
+	case apierrors.IsNotFound(err):
+		return "its pod is gone", nil
+	case err != nil:
+		return "", err
+	case objects.Pod(holder).Finished():
+		return "its pod has finished", nil
+	case holder.Spec.NodeName == node, holder.Spec.NodeName == "" && age < grace:
+		return "", nil
+	case HalfBound(holder) && holder.Annotations[hami.NodeKey] == node:
+		if bound, err := b.Undo(ctx, holder); err != nil || bound == node {
+			return "", err
+		}
+	}
+	return "its pod was never bound to the node", nil
+}
+
+// ClearStaleLock removes a lock that an earlier leader left. It is for the start of a term, when no bind is running.
+func (b *Binder) ClearStaleLock(ctx context.Context, node *corev1.Node) error {
+	if text, locked := node.Annotations[objects.LockKey]; locked && b.stale(ctx, node, 0) {
+		return b.unlock(ctx, node.Name, text)
+	}
+	return nil
+}
+
+// unlock removes the node's lock if it is this one.
+func (b *Binder) unlock(ctx context.Context, name, lock string) (err error) {
+	for range mostConflicts {
+		var node *corev1.Node
+		if node, err = b.Client.Node(ctx, name); err == nil && node.Annotations[objects.LockKey] == lock {
+			err = b.setLock(ctx, node, nil)
+		}
+		if apierrors.IsNotFound(err) {
+			return nil
+		}
+		if !apierrors.IsConflict(err) {
+			break
+		}
+	}
+	return err
+}

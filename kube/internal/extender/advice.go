@@ -1,0 +1,68 @@
+package extender
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/klog/v2"
+	"k8s.io/utils/lru"
+
+	"github.com/accelfit/accelfit/advice"
+	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/podadvice"
+	"github.com/accelfit/accelfit/kube/internal/objects"
+)
+
+// Advice costs up to thousands of decisions, so one goroutine gives it, and not at every retry.
+const (
+	adviceQueue    = 1024
+	adviceInterval = time.Minute // for one pod
+	advisedPods    = 16 * adviceQueue
+)
+
+type refusal struct {
+	pod    *corev1.Pod
+	nodes  []allocator.Key
+	engine *allocator.Engine
+}
+
+// askAdvice never waits. A pod that finds the queue full is advised at a later retry.
+func (e *Extender) askAdvice(r refusal) {
+	select {
+	case e.refusals <- r:
+	default:
+	}
+}
+
+func (e *Extender) advise(ctx context.Context) {
+	advised := lru.New(advisedPods)
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case r := <-e.refusals:
+			last, _ := advised.Get(r.pod.UID)
+			if at, ok := last.(time.Time); ok && time.Since(at) < adviceInterval {
+				continue
+			}
+			result, err := podadvice.Find(podadvice.Query{Codec: e.Codec, Engine: r.engine, Pod: objects.Pod(r.pod), Nodes: r.nodes, Private: true})
+			if err != nil {
+				klog.ErrorS(err, "No advice", "pod", klog.KObj(r.pod))
+			} else if result.Verdict != advice.Fits {
+				advised.Add(r.pod.UID, time.Now())
+				e.recorder.Inform(r.pod, filteringAdvice, func() string { return adviceMessage(result) })
+			}
+		}
+	}
+}
+
+// adviceMessage puts the advice before the notes, which a cut takes first.
+func adviceMessage(result podadvice.Result) string {
+	parts := []string{result.Summary}
+	if len(result.Advice) > 0 {
+		parts[0] += ": " + result.Advice[0].Text
+	}
+	return strings.Join(append(parts, result.Notes...), "; ")
+}

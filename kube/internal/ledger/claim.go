@@ -1,0 +1,171 @@
+package ledger
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/accelfit/accelfit/allocator"
+)
+
+// ErrBinding refuses to decide for a pod whose earlier bind may still take effect.
+var ErrBinding = errors.New("an earlier bind of this pod has not ended")
+
+// BoundError refuses to decide for a pod that has its cards.
+type BoundError struct{ Node string }
+
+func (e *BoundError) Error() string { return "the pod is already bound to node " + e.Node }
+
+type stage int
+
+const (
+	reserved stage = iota // expires, and gives way to a new decision
+	pinned                // a bind is running, or its outcome is not known
+	bound                 // the informer has yet to show it
+)
+
+// Claim is the room promised to one pod.
+type Claim struct {
+	ledger     *Ledger
+	id         PodID
+	allocation allocator.Allocation
+	stage      stage
+	due        time.Time
+	// unsettled is set when the node has changed in a way that the decision did not foresee.
+	unsettled bool
+}
+
+// Reserve decides among the nodes, in place of any earlier reservation. A request that fits nowhere is no error.
+func (l *Ledger) Reserve(r allocator.Request, nodes []allocator.Key) (allocator.Report, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.reserve(r, nodes)
+}
+
+func (l *Ledger) reserve(r allocator.Request, nodes []allocator.Key) (allocator.Report, error) {
+	id := PodID{r.Key, r.UID}
+	switch c := l.claims[id]; {
+	case l.seen[id] != "":
+		return allocator.Report{}, &BoundError{l.seen[id]}
+	case c == nil:
+	case c.stage == pinned:
+		return allocator.Report{}, ErrBinding
+	case c.stage == bound:
+		return allocator.Report{}, &BoundError{c.allocation.Node.Name}
+	default:
+		l.release(id)
+	}
+	report, err := l.engine.Explain(r, allocator.OnlyNodes(nodes...))
+	if err != nil {
+		return report, err
+	}
+	if !report.Fits() {
+		l.waiting[id] = &waiter{request: r, freed: l.freed, since: time.Now()}
+		return report, nil
+	}
+	if err := l.engine.Commit(report.Allocation); err != nil {
+		return report, err
+	}
+	delete(l.waiting, id)
+	l.claims[id] = &Claim{ledger: l, id: id, allocation: report.Allocation, due: time.Now().Add(l.lifetime)}
+	return report, nil
+}
+
+// Pin keeps the pod's reservation on the node from expiring or being replaced, and decides again there if it has none.
+// The caller must end the claim with [Claim.Keep] or [Claim.Release].
+func (l *Ledger) Pin(r allocator.Request, node allocator.Key) (*Claim, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	id := PodID{r.Key, r.UID}
+	if c := l.claims[id]; c == nil || c.stage != reserved || c.allocation.Node != node {
+		report, err := l.reserve(r, []allocator.Key{node})
+		if err != nil {
+			return nil, err
+		}
+		if !report.Fits() {
+			return nil, noRoom(report, node)
+		}
+	}
+	l.claims[id].stage = pinned
+	return l.claims[id], nil
+}
+
+func noRoom(report allocator.Report, node allocator.Key) error {
+	return fmt.Errorf("the pod does not fit node %s now: %s", node.Name, report.Reason(node))
+}
+
+// Annotations returns what the pod must carry. If the node has changed under the claim,
+// the cards are checked again first, and chosen again if they no longer do.
+func (c *Claim) Annotations() (map[string]string, error) {
+	l := c.ledger
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.claims[c.id] != c {
+		return nil, errors.New("the pod has been deleted, or bound by another")
+	}
+	node := c.allocation.Node
+	if c.unsettled && l.engine.Commit(c.allocation) != nil {
+		again, err := l.engine.Allocate(*c.allocation.Request, allocator.OnlyNodes(node))
+		if unfit, ok := errors.AsType[*allocator.UnfitError](err); ok {
+			return nil, noRoom(unfit.Report, node)
+		} else if err != nil {
+			return nil, err
+		}
+		c.allocation = again
+	}
+	c.unsettled = false
+	source, _ := l.cluster.Node(node)
+	return l.codec.Annotations(c.allocation, source, time.Now())
+}
+
+// Keep holds the room of a pod that is bound, until the informer shows the pod or its end.
+func (c *Claim) Keep() {
+	c.ledger.mu.Lock()
+	defer c.ledger.mu.Unlock()
+	c.stage, c.due = bound, time.Now().Add(c.ledger.lifetime)
+}
+
+// Release frees the room of a pod that this claim's bind has not bound, and never will.
+func (c *Claim) Release() {
+	c.ledger.mu.Lock()
+	defer c.ledger.mu.Unlock()
+	if c.ledger.claims[c.id] == c {
+		c.ledger.release(c.id)
+	}
+}
+
+// Cancel frees the pod's reservation, unless a bind has taken it up.
+func (l *Ledger) Cancel(id PodID) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if c := l.claims[id]; c != nil && c.stage == reserved {
+		l.release(id)
+	}
+}
+
+// Expire frees the reservations that are past their time. It also returns the bound pods that the informer is
+// late with. The caller must look those up, since an informer that has lost its watch can miss a pod's whole life.
+func (l *Ledger) Expire() (expired, overdue []PodID) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	now := time.Now()
+	for id, c := range l.claims {
+		switch {
+		case c.stage == pinned || now.Before(c.due):
+		case c.stage == reserved:
+			l.release(id)
+			expired = append(expired, id)
+		default:
+			c.due = now.Add(l.lifetime)
+			overdue = append(overdue, id)
+		}
+	}
+	return expired, overdue
+}
+
+// Claims counts the pods that hold room on a promise.
+func (l *Ledger) Claims() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return len(l.claims)
+}

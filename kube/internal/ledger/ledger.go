@@ -1,0 +1,165 @@
+// Package ledger joins what the API server has shown with what the extender has promised and not yet seen.
+//
+// A promise is a claim. It is reserved by a filter, pinned while a bind runs, and kept after
+// the bind until the informer shows the pod, which then takes its place in one step.
+package ledger
+
+import (
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/hami"
+)
+
+// PodID tells a pod from every other, even one of the same name.
+type PodID struct {
+	allocator.Key
+	UID string
+}
+
+// Ledger is safe for concurrent use. It makes no call to the API server.
+type Ledger struct {
+	codec   *hami.Codec
+	cluster *hami.Cluster
+	engine  *allocator.Engine
+	// lifetime is how long a reservation waits for its bind.
+	lifetime  time.Duration
+	grantKeys []string
+
+	mu      sync.Mutex
+	seen    map[PodID]string // the node of each holder that the informer has shown
+	claims  map[PodID]*Claim
+	waiting map[PodID]*waiter
+	// freed counts the changes that may have made room.
+	freed uint64
+}
+
+// New returns an empty ledger whose reservations expire after the lifetime.
+func New(codec *hami.Codec, policy allocator.Policy, lifetime time.Duration) (*Ledger, error) {
+	cluster, err := hami.NewCluster(codec, allocator.WithPolicy(policy))
+	if err != nil {
+		return nil, err
+	}
+	l := &Ledger{codec: codec, cluster: cluster, engine: cluster.Engine(), lifetime: lifetime,
+		seen: map[PodID]string{}, claims: map[PodID]*Claim{}, waiting: map[PodID]*waiter{}}
+	for _, names := range codec.Names() {
+		l.grantKeys = append(l.grantKeys, names.Allocated)
+	}
+	return l, nil
+}
+
+// Engine returns the engine, to read or clone.
+func (l *Ledger) Engine() *allocator.Engine { return l.engine }
+
+// HasNode reports whether the node is in view.
+func (l *Ledger) HasNode(key allocator.Key) bool {
+	_, ok := l.cluster.Node(key)
+	return ok
+}
+
+func (l *Ledger) unchanged(n hami.Node) bool {
+	old, ok := l.cluster.Node(n.Key)
+	return ok && reflect.DeepEqual(old, n)
+}
+
+// SetNode adds or updates a node. Like those of SetPod and SetQuota, its error reports a broken object, as [hami.Cluster] does.
+func (l *Ledger) SetNode(n hami.Node) error {
+	if l.unchanged(n) {
+		return nil
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.freed++
+	l.unsettle(n.Key.Name)
+	return l.cluster.SetNode(n)
+}
+
+// RemoveNode takes a node out.
+func (l *Ledger) RemoveNode(key allocator.Key) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.unsettle(key.Name)
+	l.cluster.RemoveNode(key)
+}
+
+// unsettle has the node's claims checked again before they are written.
+func (l *Ledger) unsettle(node string) {
+	for _, c := range l.claims {
+		c.unsettled = c.unsettled || c.allocation.Node.Name == node
+	}
+}
+
+// SetPod records a pod as the API server shows it. An unbound one changes nothing, whatever its annotations say.
+func (l *Ledger) SetPod(p hami.Pod) error {
+	id := PodID{p.Key, p.UID}
+	switch {
+	case p.NodeName == "" && !p.Finished():
+		return nil
+	case p.Finished() || !l.hasGrants(p):
+		l.RemovePod(id)
+		return nil
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	before, held := l.engine.Allocation(id.Key, id.UID)
+	err := l.cluster.SetPod(p)
+	after, _ := l.engine.Allocation(id.Key, id.UID)
+	l.seen[id] = p.NodeName
+	delete(l.claims, id)
+	delete(l.waiting, id)
+	if before.Node != after.Node || !slices.Equal(before.Grants, after.Grants) {
+		l.unsettle(p.NodeName)
+		if held {
+			l.freed++
+		}
+	}
+	return err
+}
+
+func (l *Ledger) hasGrants(p hami.Pod) bool {
+	return slices.ContainsFunc(l.grantKeys, func(key string) bool { return p.Annotations[key] != "" })
+}
+
+// RemovePod frees whatever the pod holds or was promised.
+func (l *Ledger) RemovePod(id PodID) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	delete(l.waiting, id)
+	if l.seen[id] != "" || l.claims[id] != nil {
+		l.release(id)
+	}
+}
+
+func (l *Ledger) release(id PodID) {
+	l.cluster.RemovePod(id.Key, id.UID)
+	delete(l.seen, id)
+	delete(l.claims, id)
+	l.freed++
+}
+
+// SetQuota adds or updates a ResourceQuota. One with no caps is as good as removed.
+func (l *Ledger) SetQuota(q hami.Quota) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.freed++
+	return l.cluster.SetQuota(q)
+}
+
+// Try reports on the request as if the nodes were as given, whether they exist or not. It changes nothing.
+func (l *Ledger) Try(r allocator.Request, nodes []hami.Node) (allocator.Report, error) {
+	engine := l.engine.Clone()
+	keys := make([]allocator.Key, 0, len(nodes))
+	for _, n := range nodes {
+		if !l.unchanged(n) {
+			described, err := l.codec.Node(n)
+			if err != nil || engine.SetNode(described) != nil {
+				continue // reported as unregistered, like a real node that cannot be read
+			}
+		}
+		keys = append(keys, n.Key)
+	}
+	return engine.Explain(r, allocator.OnlyNodes(keys...))
+}

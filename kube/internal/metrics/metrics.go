@@ -1,0 +1,68 @@
+// Package metrics is what the extender shows to Prometheus: its own counts, and HAMi's gauges under their names.
+package metrics
+
+import (
+	"net/http"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/hami"
+)
+
+// Metrics holds the counts. Make one with [New].
+type Metrics struct {
+	Decisions, Refusals, Binds *prometheus.CounterVec
+	Latency                    *prometheus.HistogramVec
+	Expired, EventsDropped     prometheus.Counter
+
+	registry *prometheus.Registry
+}
+
+// State is what the gauges read at each scrape.
+type State interface {
+	// Engine is nil until the informers have synced.
+	Engine() *allocator.Engine
+	Leads() bool
+	Claims() int
+}
+
+// New returns metrics in a registry of their own.
+func New() *Metrics {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	with := promauto.With(registry)
+	counter := func(name, help string) prometheus.CounterOpts { return prometheus.CounterOpts{Name: name, Help: help} }
+	return &Metrics{
+		registry:      registry,
+		Decisions:     with.NewCounterVec(counter("accelfit_decisions_total", "Filter calls, by result."), []string{"result"}),
+		Refusals:      with.NewCounterVec(counter("accelfit_refusals_total", "Decisions in which no node fit, once under each code that refused a node."), []string{"reason"}),
+		Binds:         with.NewCounterVec(counter("accelfit_binds_total", "Bind calls, by result."), []string{"result"}),
+		Expired:       with.NewCounter(counter("accelfit_reservations_expired_total", "Reservations whose bind never came.")),
+		EventsDropped: with.NewCounter(counter("accelfit_events_dropped_total", "Events that were not written.")),
+		Latency: with.NewHistogramVec(prometheus.HistogramOpts{Name: "accelfit_request_duration_seconds", Help: "Time to answer a call.",
+			Buckets: prometheus.ExponentialBuckets(0.00025, 2, 18)}, []string{"handler"}),
+	}
+}
+
+// Watch adds the gauges. Call it once.
+func (m *Metrics) Watch(state State, names []hami.Names) {
+	with := promauto.With(m.registry)
+	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "accelfit_leader", Help: "1 if this replica decides."}, func() float64 {
+		if state.Leads() {
+			return 1
+		}
+		return 0
+	})
+	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "accelfit_reservations", Help: "Pods that hold room and are not yet seen bound."},
+		func() float64 { return float64(state.Claims()) })
+	m.registry.MustRegister(usage{state, names})
+}
+
+// Handler serves the metrics. One that cannot be gathered does not hide the rest.
+func (m *Metrics) Handler() http.Handler {
+	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError, Registry: m.registry})
+}
