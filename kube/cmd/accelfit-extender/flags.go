@@ -17,6 +17,7 @@ import (
 	"github.com/accelfit/accelfit/kube/internal/admission"
 	"github.com/accelfit/accelfit/kube/internal/extender"
 	"github.com/accelfit/accelfit/kube/internal/server"
+	"github.com/accelfit/accelfit/vendors"
 )
 
 // options is the command line, checked, with the files that it names read.
@@ -104,7 +105,7 @@ func (o *options) check() error {
 		return fmt.Errorf("--%s must be above 0", flag)
 	}
 	policy := func(flag string, p allocator.Policy) error {
-		_, err := allocator.New(nil, allocator.WithPolicy(p))
+		_, err := allocator.New(vendors.All(), allocator.WithPolicy(p))
 		if fault, ok := errors.AsType[*allocator.FieldError](err); ok {
 			return fmt.Errorf("--%s is %s, want %s", flag, fault.Got, fault.Want)
 		}

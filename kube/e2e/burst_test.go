@@ -1,0 +1,140 @@
+//go:build e2e && linux
+
+package e2e
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// A burst is 300 pods for 10 nodes of 4 cards, which take 5 each.
+const burstPods, burstRoom, burstMiB = 300, 200, 8000
+
+// burst creates the pods, upsets the cluster when 50 have begun to start, and judges the outcome.
+// The device plugins stand still until upset calls proceed, so the upset cannot come too late.
+func burst(c cluster, leader func() *replica, upset func(proceed func())) {
+	c.Helper()
+	midway, resumed := make(chan struct{}), make(chan struct{})
+	p := (&plugin{cluster: c, work: 10 * time.Millisecond, onStart: func(n int) {
+		if n == 50 {
+			close(midway)
+		}
+		if n >= 60 {
+			select {
+			case <-resumed:
+			case <-c.Context().Done():
+			}
+		}
+	}}).start()
+	created := make(chan error, 1)
+	go func() { created <- createThroughOutages(c, gpuPods(burstPods, burstMiB)) }()
+	select {
+	case <-midway:
+	case <-time.After(patience):
+		c.Fatal("the burst never got going")
+	}
+	upset(func() { close(resumed) })
+	require.NoError(c, <-created)
+	p.awaitStarted(burstRoom)
+	await(c, "every other pod is refused", func() bool {
+		return !slices.ContainsFunc(c.list(), func(pod corev1.Pod) bool { return !isBound(&pod) && !isRefused(&pod) })
+	})
+	leader().awaitCount("accelfit_reservations ", 0)
+	assert.Equal(c, burstRoom, judge(c))
+	assert.Equal(c, burstRoom*burstMiB, leader().heldMiB())
+}
+
+// judge checks every card from the API server's pods alone, and counts those that are bound.
+func judge(c cluster) (bound int) {
+	c.Helper()
+	type use struct{ slots, mib, cores int }
+	cards, used := map[string]use{}, map[string]bool{}
+	for _, pod := range c.list() {
+		if !isBound(&pod) {
+			continue
+		}
+		bound++
+		fields := strings.Split(strings.TrimSuffix(pod.Annotations[allocatedKey], ":;"), ",")
+		require.Len(c, fields, 4, pod.Name)
+		limits := pod.Spec.Containers[0].Resources.Limits
+		mib, cores := limits.Name("nvidia.com/gpumem", "").Value(), limits.Name("nvidia.com/gpucores", "").Value()
+		assert.Equal(c, []string{"NVIDIA", strconv.FormatInt(mib, 10), strconv.FormatInt(cores, 10)}, fields[1:], pod.Name)
+		assert.True(c, strings.HasPrefix(fields[0], pod.Spec.NodeName+"-"), "%s is on %s with card %s", pod.Name, pod.Spec.NodeName, fields[0])
+		assert.True(c, isStarted(&pod), pod.Name)
+		card := cards[fields[0]]
+		cards[fields[0]], used[pod.Spec.NodeName] = use{card.slots + 1, card.mib + int(mib), card.cores + int(cores)}, true
+	}
+	for id, card := range cards {
+		assert.True(c, card.slots <= 10 && card.mib <= cardMiB && card.cores <= 100, "card %s is over-committed: %+v", id, card)
+	}
+	for node := range used {
+		assert.Empty(c, c.lockOf(node), node)
+	}
+	return bound
+}
+
+func TestBurst(t *testing.T) {
+	r := newCluster(t, gpuNodes(10, 4)...).schedule()
+	burst(r.cluster, func() *replica { return r }, func(proceed func()) { proceed() })
+}
+
+func TestBurstWhileTheExtenderIsKilled(t *testing.T) {
+	r := newCluster(t, gpuNodes(10, 4)...).schedule()
+	burst(r.cluster, func() *replica { return r }, func(proceed func()) {
+		r.extender.kill()
+		proceed()
+		r.startExtender()
+	})
+}
+
+func TestBurstWhileTheAPIServerIsAway(t *testing.T) {
+	r := newCluster(t, gpuNodes(10, 4)...).schedule()
+	burst(r.cluster, func() *replica { return r }, func(proceed func()) {
+		plane.apiServer.kill()
+		proceed()
+		time.Sleep(2 * time.Second)
+		require.NoError(t, plane.startAPIServer())
+	})
+	assert.False(t, r.extender.ended())
+}
+
+// The first leader's extender lives on, with its reservations and its binds in progress.
+func TestBurstWhileTheLeaderChanges(t *testing.T) {
+	c := newCluster(t, gpuNodes(10, 4)...)
+	first := c.candidate("first", plane.webhookAddress).startExtender().startScheduler()
+	first.awaitCount("accelfit_leader", 1)
+	second := c.candidate("second", freeAddress()).startExtender().startScheduler()
+	idle := gpuPod("idle", burstMiB)
+	assert.Contains(t, second.filter(idle, "node-000").Error, "not the leader")
+
+	burst(c, func() *replica { return second }, func(proceed func()) {
+		first.scheduler.signal(syscall.SIGTERM) // it gives up the lease as it goes
+		proceed()
+	})
+	assert.Positive(t, first.count(`accelfit_binds_total{result="bound"}`))
+	assert.Positive(t, second.count(`accelfit_binds_total{result="bound"}`))
+	assert.Contains(t, first.filter(idle, "node-000").Error, "not the leader")
+	assert.True(t, answersOK(first.address, "/readyz"), "a follower still serves admission")
+}
+
+func createThroughOutages(c cluster, all []*corev1.Pod) error {
+	return together(all, func(pod *corev1.Pod) (err error) {
+		holds(func() bool {
+			if _, err = pods(pod.Namespace).Create(c.Context(), pod, metav1.CreateOptions{}); apierrors.IsAlreadyExists(err) {
+				err = nil
+			}
+			return err == nil || c.Context().Err() != nil
+		})
+		return err
+	})
+}

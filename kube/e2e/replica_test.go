@@ -1,0 +1,167 @@
+//go:build e2e && linux
+
+package e2e
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	extenderv1 "k8s.io/kube-scheduler/extender/v1"
+)
+
+// replica is one pod of the Deployment: an extender, and perhaps the kube-scheduler beside it.
+type replica struct {
+	cluster
+	address, kubeconfig string
+	flags               []string
+	// host is set for a replica that takes part in an election, and link for one whose calls a test can disturb.
+	host string
+	link *link
+
+	extender, scheduler *process
+}
+
+// newReplica starts nothing. The webhook is served by the replica that keeps the address given here.
+func (c cluster) newReplica(flags ...string) *replica {
+	r := &replica{cluster: c, address: plane.webhookAddress, kubeconfig: filepath.Join(c.TempDir(), "kubeconfig"), flags: flags}
+	require.NoError(c, plane.writeKubeconfig(r.kubeconfig, plane.address, plane.token))
+	return r
+}
+
+// schedule starts a whole replica.
+func (c cluster) schedule(flags ...string) *replica {
+	return c.newReplica(flags...).startExtender().startScheduler()
+}
+
+// linked sends the replica's calls through a link.
+func (r *replica) linked() *replica {
+	r.link = newLink(r, r.host)
+	require.NoError(r, plane.writeKubeconfig(r.kubeconfig, r.link.address, plane.token))
+	return r
+}
+
+// candidate returns a replica that stands for election as if from its own host.
+func (c cluster) candidate(host, address string) *replica {
+	r := c.newReplica("--leader-elect", "--leader-elect-resource-name=hami-scheduler", "--leader-elect-resource-namespace=accelfit", "--leader-elect-host="+host)
+	r.host, r.address = host, address
+	return r.linked()
+}
+
+func (r *replica) launchExtender() {
+	r.extender = startFor(r, plane.extender, slices.Concat([]string{"--kubeconfig", r.kubeconfig, "--http_bind", r.address,
+		"--cert_file", plane.certFile, "--key_file", plane.keyFile, "--metrics-bind-address=127.0.0.1:0", "--scheduler-name=hami-scheduler"}, r.flags)...)
+}
+
+func (r *replica) startExtender() *replica {
+	r.Helper()
+	r.launchExtender()
+	await(r, "the extender is ready", func() bool { return r.extender.ended() || answersOK(r.address, "/readyz") })
+	require.False(r, r.extender.ended(), "the extender has stopped")
+	return r
+}
+
+// startScheduler uses the shipped configuration, with the extender's port and the credentials filled in.
+func (r *replica) startScheduler() *replica {
+	r.Helper()
+	shipped, err := os.ReadFile("../deploy/scheduler-config.yaml")
+	require.NoError(r, err)
+	// A link reads the lease as JSON. Were the lease shorter, a busy machine would lose it.
+	election, encoding := "leaderElect: false", "application/vnd.kubernetes.protobuf"
+	if r.host != "" {
+		election, encoding = "leaderElect: true", "application/json"
+	}
+	config := strings.NewReplacer("127.0.0.1:8443", r.address, "leaderElect: true", election,
+		"clientConnection: {", fmt.Sprintf("clientConnection: {kubeconfig: %s, contentType: %s, ", r.kubeconfig, encoding)).Replace(string(shipped))
+	require.NoError(r, os.WriteFile(r.kubeconfig+".config", []byte(config), 0o600))
+	r.scheduler = startFor(r, filepath.Join(plane.bin, "kube-scheduler"), "--config", r.kubeconfig+".config", "--secure-port=0")
+	return r
+}
+
+func post[Out, In any](r *replica, path string, in In) (out Out, _ error) {
+	body, err := json.Marshal(in)
+	if err != nil {
+		return out, err
+	}
+	response, err := plane.http.Post("https://"+r.address+path, "application/json", bytes.NewReader(body))
+	if err != nil {
+		return out, err
+	}
+	defer response.Body.Close()
+	if body, err = io.ReadAll(response.Body); err != nil {
+		return out, err
+	}
+	return out, json.Unmarshal(body, &out)
+}
+
+func (r *replica) filter(pod *corev1.Pod, names ...string) extenderv1.ExtenderFilterResult {
+	r.Helper()
+	result, err := post[extenderv1.ExtenderFilterResult](r, "/filter", extenderv1.ExtenderArgs{Pod: pod, NodeNames: &names})
+	require.NoError(r, err)
+	return result
+}
+
+// reserves reports whether a filter gives the pod the node.
+func (r *replica) reserves(pod *corev1.Pod, node string) bool {
+	r.Helper()
+	result := r.filter(pod, node)
+	require.Empty(r, result.Error)
+	return result.NodeNames != nil && slices.Equal(*result.NodeNames, []string{node})
+}
+
+// bind returns the call's error as text. It may run on any goroutine.
+func (r *replica) bind(pod *corev1.Pod, node string) string {
+	result, err := post[extenderv1.ExtenderBindingResult](r, "/bind",
+		extenderv1.ExtenderBindingArgs{PodNamespace: pod.Namespace, PodName: pod.Name, PodUID: pod.UID, Node: node})
+	if err != nil {
+		return err.Error()
+	}
+	return result.Error
+}
+
+func (r *replica) bindLater(pod *corev1.Pod, node string) <-chan string {
+	result := make(chan string, 1)
+	go func() { result <- r.bind(pod, node) }()
+	return result
+}
+
+// metric sums the series whose text starts with the prefix.
+func (r *replica) metric(prefix string) (sum float64) {
+	r.Helper()
+	response, err := plane.http.Get("https://" + r.address + "/metrics")
+	require.NoError(r, err)
+	defer response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	require.NoError(r, err)
+	for line := range strings.Lines(string(text)) {
+		if fields := strings.Fields(line); strings.HasPrefix(line, prefix) {
+			value, err := strconv.ParseFloat(fields[len(fields)-1], 64)
+			require.NoError(r, err)
+			sum += value
+		}
+	}
+	return sum
+}
+
+func (r *replica) count(prefix string) int { return int(r.metric(prefix)) }
+
+func (r *replica) awaitCount(prefix string, want int) {
+	r.Helper()
+	await(r, fmt.Sprint(prefix, " is ", want), func() bool { return r.count(prefix) == want })
+}
+
+// heldMiB is what the extender counts on all cards, reservations included.
+func (r *replica) heldMiB() int { return int(r.metric("hami_gpu_memory_allocated_bytes") / (1 << 20)) }
+
+func (r *replica) awaitHeld(mib int) {
+	r.Helper()
+	await(r, fmt.Sprint("the extender counts ", mib, " MiB"), func() bool { return r.heldMiB() == mib })
+}
