@@ -1,10 +1,13 @@
 package reason
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 )
+
+const maxFigures = 64
 
 // Line is one line of a scheduler's log: about a node at level 4, or about a card at level 5.
 type Line struct {
@@ -44,11 +47,13 @@ func (l Line) String() string {
 
 // ParseLine reads the text of [Line.String], or the same as klog prints it after its
 // header, with the code in quotes. Fields that a Line has no place for are passed over.
-func ParseLine(text string) (Line, error) {
-	head, rest, _ := strings.Cut(strings.TrimSpace(text), " ")
+func ParseLine(text string) (Line, error) { return parse("log line", text, parseLine) }
+
+func parseLine(text string) (Line, error) {
+	head, rest, _ := strings.Cut(text, " ")
 	line := Line{Code: Code(strings.Trim(head, `"`))}
 	if entry, ok := Lookup(line.Code); !ok || entry.Scope == MessageScope {
-		return Line{}, fmt.Errorf("log line %q: it does not start with a code", text)
+		return Line{}, errors.New("it does not start with a code")
 	}
 	for rest != "" {
 		name, value, after, err := cutField(rest)
@@ -56,7 +61,7 @@ func ParseLine(text string) (Line, error) {
 			err = line.set(name, value)
 		}
 		if err != nil {
-			return Line{}, fmt.Errorf("log line %q: %w", text, err)
+			return Line{}, err
 		}
 		rest = strings.TrimSpace(after)
 	}
@@ -67,7 +72,7 @@ func ParseLine(text string) (Line, error) {
 func cutField(text string) (name, value, rest string, err error) {
 	name, rest, ok := strings.Cut(text, "=")
 	if !ok {
-		return "", "", "", fmt.Errorf("%q has no value", text)
+		return "", "", "", fmt.Errorf("%.80q has no value", text)
 	}
 	name = strings.TrimSpace(name)
 	if !strings.HasPrefix(rest, `"`) {
@@ -76,7 +81,7 @@ func cutField(text string) (name, value, rest string, err error) {
 	}
 	quoted, err := strconv.QuotedPrefix(rest)
 	if err != nil {
-		return "", "", "", fmt.Errorf("the value of %s is not properly quoted", name)
+		return "", "", "", fmt.Errorf("the value of %.80q is not properly quoted", name)
 	}
 	value, err = strconv.Unquote(quoted)
 	return name, value, rest[len(quoted):], err
@@ -96,7 +101,7 @@ func (l *Line) set(name, value string) error {
 		if name == "score" {
 			score, ok := parseScore(value)
 			if !ok {
-				return fmt.Errorf("score %q is not a number", value)
+				return fmt.Errorf("score %.80q is not a number", value)
 			}
 			l.Score = score
 		}
@@ -105,6 +110,9 @@ func (l *Line) set(name, value string) error {
 	default:
 		if figure, err := strconv.ParseInt(value, 10, 64); err == nil {
 			l.Figures = append(l.Figures, Figure{name, figure})
+		}
+		if len(l.Figures) > maxFigures {
+			return fmt.Errorf("it has over %d figures", maxFigures)
 		}
 	}
 	return nil

@@ -1,10 +1,8 @@
 package reason
 
 import (
+	"errors"
 	"fmt"
-	"math"
-	"regexp"
-	"strconv"
 	"strings"
 )
 
@@ -35,42 +33,37 @@ func (s Success) String() string {
 
 // Shorten leaves out the last fitting nodes until the text has at most limit bytes, or lists none.
 func (s Success) Shorten(limit int) Success {
-	first := func(n int) Success { return Success{s.Node, s.Unfit, s.Fit[:n], s.More + len(s.Fit) - n} }
+	first := func(n int) Success { return Success{s.Node, s.Unfit, s.Fit[:n:n], s.More + len(s.Fit) - n} }
 	return first(longestWithin(limit, len(s.Fit), func(n int) string { return first(n).String() }))
 }
 
-var successForm = regexp.MustCompile(`^find fit node\(([^()]*)\), (\d{1,9}) nodes not fit, (\d{1,9}) nodes fit\(([^()]*)\)(.*)$`)
+// ParseSuccess reads the text of [Success.String], whose scores have two decimals.
+func ParseSuccess(text string) (Success, error) { return parse("event", text, parseSuccess) }
 
-// ParseSuccess reads the text of [Success.String].
-func ParseSuccess(text string) (Success, error) {
-	parts := successForm.FindStringSubmatch(strings.TrimSpace(text))
-	if parts == nil {
-		return Success{}, fmt.Errorf("event %q: want the form find fit node(a), 2 nodes not fit, 1 nodes fit(a:4.70)", text)
+func parseSuccess(text string) (success Success, err error) {
+	rest, opens := strings.CutPrefix(text, "find fit node(")
+	node, rest, _ := strings.Cut(rest, "), ")
+	unfit, rest, _ := strings.Cut(rest, " nodes not fit, ")
+	fit, list, lists := strings.Cut(rest, " nodes fit(")
+	unfitCount, unfitOK := parseCount(unfit)
+	fitCount, fitOK := parseCount(fit)
+	if !opens || !lists || !unfitOK || !fitOK {
+		return success, errors.New("want the form find fit node(a), 2 nodes not fit, 1 nodes fit(a:4.70)")
 	}
-	node, err := unescape(parts[1])
-	if err != nil {
-		return Success{}, fmt.Errorf("event %q: %w", text, err)
+	if success.Node, err = unescape(node); err != nil {
+		return success, err
 	}
-	success := Success{Node: node}
-	success.Unfit, _ = parseCount(parts[2])
-	for _, field := range splitList(parts[4]) {
-		name, figure, _ := strings.Cut(field, ":")
-		name, err := unescape(name)
-		score, ok := parseScore(figure)
-		if err != nil || !ok {
-			return Success{}, fmt.Errorf("event %q: %q is not a node and its score", text, field)
-		}
-		success.Fit = append(success.Fit, Scored{name, score})
-	}
-	count, _ := parseCount(parts[3])
-	success.More = count - len(success.Fit)
-	if success.More < 0 || parts[5] != omitted(success.More) {
-		return Success{}, fmt.Errorf("event %q: it counts %d fitting nodes and names %d", text, count, len(success.Fit))
-	}
-	return success, nil
+	success.Unfit = unfitCount
+	success.Fit, success.More, err = parseList(list, fitCount, parseScored)
+	return success, err
 }
 
-func parseScore(text string) (float64, bool) {
-	score, err := strconv.ParseFloat(text, 64)
-	return score, err == nil && !math.IsNaN(score) && !math.IsInf(score, 0)
+func parseScored(field string) (Scored, error) {
+	name, figure, _ := strings.Cut(field, ":")
+	name, err := unescape(name)
+	score, ok := parseScore(figure)
+	if err != nil || !ok {
+		return Scored{}, fmt.Errorf("%.80q is not a node and its score", field)
+	}
+	return Scored{name, score}, nil
 }

@@ -41,8 +41,9 @@ func (t Tally) String() string {
 
 // ParseTally reads the text of [Tally.String], with its parts in any order.
 // The counts need not add up, since HAMi's sometimes do not.
-func ParseTally(text string) (Tally, error) {
-	text = strings.TrimSpace(text)
+func ParseTally(text string) (Tally, error) { return parse("tally", text, parseTally) }
+
+func parseTally(text string) (Tally, error) {
 	if text == "" || refusesNode(Code(text)) {
 		return Tally{Node: Code(text)}, nil
 	}
@@ -56,20 +57,15 @@ func ParseTally(text string) (Tally, error) {
 		_, repeated := tally.Cards[code]
 		switch {
 		case !countOK || !totalOK:
-			return Tally{}, fmt.Errorf("tally part %q: want a fraction and a code, as in 3/8 %s", part, CardInsufficientMemory)
+			return Tally{}, fmt.Errorf("part %.80q: want a fraction and a code, as in 3/8 %s", part, CardInsufficientMemory)
 		case !hasScope(code, CardScope):
-			return Tally{}, fmt.Errorf("tally part %q: %q is not a code that counts cards", part, name)
+			return Tally{}, fmt.Errorf("part %.80q: %.80q is not a code that counts cards", part, name)
 		case repeated:
-			return Tally{}, fmt.Errorf("tally part %q: the code is counted twice", part)
+			return Tally{}, fmt.Errorf("part %.80q: the code is counted twice", part)
 		case len(tally.Cards) > 0 && total != tally.Total:
-			return Tally{}, fmt.Errorf("tally part %q: the parts before it are out of %d", part, tally.Total)
+			return Tally{}, fmt.Errorf("part %.80q: the parts before it are out of %d", part, tally.Total)
 		}
 		tally.Cards[code], tally.Total = count, total
 	}
 	return tally, nil
-}
-
-func parseCount(text string) (int, bool) {
-	n, err := strconv.ParseUint(text, 10, 31)
-	return int(n), err == nil
 }

@@ -11,17 +11,22 @@ import (
 const (
 	nvLinkScore = 100
 	maxNVLinks  = 18
+	// maxText is three times the output for the most cards.
+	maxText = 1 << 20
 )
 
 var (
 	// The escape byte itself is optional, since pasting tends to lose it.
 	underlining = regexp.MustCompile("\x1b?\\[[0-9;]*m")
-	gpuName     = regexp.MustCompile(`^GPU\d+$`)
+	gpuName     = regexp.MustCompile(`^GPU\d{1,9}$`)
 )
 
 // ParseSMI reads the output of `nvidia-smi topo -m`, as captured or as pasted. Card n is GPUn.
 // Links score 10 (SYS), 20 (NODE), 30 (PHB), 40 (PXB) or 50 (PIX), and 100 for each NVLink.
 func ParseSMI(text string) (Links, error) {
+	if len(text) > maxText {
+		return Links{}, fmt.Errorf("topology: %d bytes of text, want at most %d", len(text), maxText)
+	}
 	var scores [][]int
 	cards, number := 0, 0
 	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
@@ -76,12 +81,12 @@ func parseRow(cells []string, card, cards int) ([]int, error) {
 	case len(cells) < cards:
 		return nil, fmt.Errorf("%s has %d cells, want %d", name, len(cells), cards)
 	case cells[card] != "X":
-		return nil, fmt.Errorf("%s to itself is %q, want X", name, cells[card])
+		return nil, fmt.Errorf("%s to itself is %.20q, want X", name, cells[card])
 	}
 	row := make([]int, cards)
 	for other, cell := range cells[:cards] {
 		if row[other] = linkScore(cell); row[other] == 0 && other != card {
-			return nil, fmt.Errorf("%s to GPU%d is %q, want SYS, NODE, PHB, PXB, PIX or NV1 to NV%d", name, other, cell, maxNVLinks)
+			return nil, fmt.Errorf("%s to GPU%d is %.20q, want SYS, NODE, PHB, PXB, PIX or NV1 to NV%d", name, other, cell, maxNVLinks)
 		}
 	}
 	return row, nil
@@ -102,9 +107,9 @@ func linkScore(cell string) int {
 		return 50
 	}
 	count, ok := strings.CutPrefix(cell, "NV")
-	links, err := strconv.Atoi(count)
-	if !ok || err != nil || links < 1 || links > maxNVLinks {
+	links, err := strconv.ParseUint(count, 10, 8)
+	if !ok || err != nil || links > maxNVLinks {
 		return 0
 	}
-	return links * nvLinkScore
+	return int(links) * nvLinkScore
 }
