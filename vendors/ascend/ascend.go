@@ -30,11 +30,11 @@ type backend struct {
 	chips map[string]*Chip
 }
 
-// New returns the backend of the chips, which are usually [Chips].
+// New returns the backend of the chips, which are usually [Chips]. It keeps copies of them.
 func New(chips []Chip) allocator.Backend {
 	b := backend{chips: map[string]*Chip{}}
 	for _, chip := range chips {
-		chip.Templates = slices.Clone(chip.Templates)
+		chip.Templates, chip.CapacityMiB = slices.Clone(chip.Templates), max(chip.CapacityMiB, chip.WholeMiB)
 		slices.SortStableFunc(chip.Templates, func(a, b Template) int { return cmp.Compare(a.MemoryMiB, b.MemoryMiB) })
 		b.types, b.chips[chip.Kind] = append(b.types, allocator.Type{Kind: chip.Kind}), &chip
 	}
@@ -72,7 +72,7 @@ func (b backend) Validate(d allocator.Demand) error {
 	template := chip.templateFor(d, 0)
 	switch {
 	case template == nil && d.Profile != "":
-		return &allocator.FieldError{Field: "profile", Got: strconv.Quote(d.Profile), Want: Soft + " or a template of " + chip.Kind + " that covers the memory asked"}
+		return &allocator.FieldError{Field: "profile", Got: fmt.Sprintf("%.80q", d.Profile), Want: Soft + " or a template of " + chip.Kind + " that covers the memory asked"}
 	case template != nil && d.Count > 1:
 		return refuse("count", int64(d.Count), "1, since a container takes one template ("+template.Name+") or whole chips")
 	}
@@ -82,8 +82,8 @@ func (b backend) Validate(d allocator.Demand) error {
 // templateFor returns the smallest template that covers the demand on a chip with these AI cores, or on any chip for 0.
 func (c *Chip) templateFor(d allocator.Demand, cores int64) *Template {
 	memory := d.Memory(c.WholeMiB)
-	if d.Profile != "" {
-		memory = d.MemoryMiB
+	if d.Profile != "" && d.MemoryMiB == 0 && d.MemoryPercent == 0 {
+		memory = 0
 	}
 	for i := range c.Templates {
 		if t := &c.Templates[i]; t.MemoryMiB >= memory && t.suits(cores) && (d.Profile == "" || d.Profile == t.Name) {
@@ -125,16 +125,18 @@ func (b backend) Charge(class allocator.Class, d allocator.Demand) (allocator.Ch
 }
 
 // Place needs free AI cores and AI CPUs for a template, and an idle chip for a whole one.
+// A whole chip takes no slice, even where it has more memory than its grant.
 func (b backend) Place(ways []allocator.Grant, card allocator.Card, _ allocator.Demand, charge allocator.Charge) ([]allocator.Grant, reason.Code) {
 	chip := b.chips[card.Kind]
 	var fits bool
 	switch charge.Profile {
 	case Soft:
-		fits = true
+		fits = !chip.heldWhole(&card)
 	case "":
 		fits = card.Used == allocator.Resources{}
 	default:
-		fits = chip.left(card).covers(chip.cost(charge.Profile, charge.Resources.MemoryMiB, card))
+		cores := chip.aiCores(card.Class())
+		fits = chip.left(&card, cores).covers(chip.cost(charge.Profile, charge.Resources.MemoryMiB, cores))
 	}
 	if !fits {
 		return ways, reason.CardNotFoundCustomFilterRule
@@ -148,7 +150,7 @@ func (b backend) Limit(card allocator.Card) int64 {
 		return card.Capacity.MemoryMiB
 	}
 	chip := b.chips[card.Kind]
-	left := chip.left(card)
+	left := chip.left(&card, chip.aiCores(card.Class()))
 	for _, t := range slices.Backward(chip.Templates) {
 		if left.covers(budget{t.AICores, t.AICPUs}) {
 			return t.MemoryMiB

@@ -9,20 +9,24 @@ import (
 
 // Choose applies the chip's [Wiring].
 func (b backend) Choose(d allocator.Demand, cards []allocator.Card, passed []int) []int {
-	stated := !slices.ContainsFunc(cards, func(c allocator.Card) bool { return specOf(&c).RingSize == 0 })
 	byRing := func(at int) int { return specOf(&cards[at]).Ring }
 	byIndex := func(size int) func(int) int { return func(at int) int { return cards[at].Index / size } }
-	switch wiring := b.chips[d.Kind].Wiring; {
+	chip := b.chips[d.Kind]
+	switch wiring := chip.Wiring; {
+	case wiring == Pairs && d.Count == 1:
+		return chooseDie(cards, passed)
 	case wiring == Pairs:
-		return choosePairs(d.Count, cards, groupBy(passed, byIndex(2)), passed)
-	case wiring == RingsOfFour && stated:
+		return chooseModules(d.Count, groupBy(passed, byIndex(2)))
+	case d.Count == 1 && (d.Profile != "" || chip.templateFor(d, 0) != nil):
+		return passed[:1] // rings are about whole chips, so a slice goes where the card policy puts it
+	case wiring == RingsOfFour && statesRings(cards):
 		return chooseRingsOfFour(d.Count, groupBy(passed, byRing))
 	case wiring == RingsOfFour:
 		return chooseRingsOfFour(d.Count, groupBy(passed, byIndex(4)))
 	case wiring == RingsOfEight && len(cards) == 16:
 		// The device plugin reports rings of four whatever the server, so the index is the better witness.
 		return chooseRingsOfEight(d.Count, groupBy(passed, byIndex(8)))
-	case wiring == RingsOfEight && stated && d.Count > 1:
+	case wiring == RingsOfEight && d.Count > 1 && statesRings(cards):
 		return fullestFirst(d.Count, groupBy(passed, byRing))
 	default:
 		return passed[:d.Count]
@@ -32,6 +36,10 @@ func (b backend) Choose(d allocator.Demand, cards []allocator.Card, passed []int
 func specOf(card *allocator.Card) Spec {
 	spec, _ := card.Spec.(Spec)
 	return spec
+}
+
+func statesRings(cards []allocator.Card) bool {
+	return !slices.ContainsFunc(cards, func(c allocator.Card) bool { return specOf(&c).RingSize == 0 })
 }
 
 // groupBy keeps the order of the cards within each group, and orders the groups by their first card.
@@ -46,18 +54,15 @@ func groupBy(cards []int, key func(int) int) (groups [][]int) {
 	return groups
 }
 
-// choosePairs gives a single die from a module that is broken into already, so that whole ones are left.
-func choosePairs(count int, cards []allocator.Card, modules [][]int, passed []int) []int {
-	if count == 1 {
-		for _, die := range passed {
-			if !slices.ContainsFunc(passed, func(other int) bool {
-				return cards[other].Index == cards[die].Index^1 && cards[other].Used.Slots == 0
-			}) {
-				return []int{die}
-			}
-		}
-		return passed[:1]
-	}
+// chooseDie takes from a module that is broken into already, so that whole ones are left.
+func chooseDie(cards []allocator.Card, passed []int) []int {
+	at := slices.IndexFunc(passed, func(die int) bool {
+		return !slices.ContainsFunc(passed, func(other int) bool { return cards[other].Index == cards[die].Index^1 && cards[other].Used.Slots == 0 })
+	})
+	return passed[max(at, 0):][:1]
+}
+
+func chooseModules(count int, modules [][]int) []int {
 	whole := slices.Concat(slices.DeleteFunc(modules, func(module []int) bool { return len(module) != 2 })...)
 	return whole[:min(count, len(whole))]
 }
@@ -101,13 +106,13 @@ func fullestFirst(count int, rings [][]int) []int {
 }
 
 // Bonus is 10 points times the share of the chips that lie on their commonest ring.
-func (backend) Bonus(_ allocator.Demand, chosen []allocator.Card) allocator.Score {
+func (b backend) Bonus(d allocator.Demand, chosen []allocator.Card) allocator.Score {
+	if b.chips[d.Kind].Wiring == Unwired || !statesRings(chosen) {
+		return 0
+	}
 	most := 0
 	for i := range chosen {
 		own, together := specOf(&chosen[i]), 0
-		if own.RingSize == 0 {
-			return 0
-		}
 		for j := range chosen {
 			if specOf(&chosen[j]).Ring == own.Ring {
 				together++

@@ -39,6 +39,12 @@ func S60() Spec {
 	return Spec{Profiles: []Profile{{"1g.6gb", 1, 6 << 10}, {"3g.20gb", 3, 20 << 10}, {"6g.40gb", 6, 40 << 10}}}
 }
 
+const (
+	maxProfiles  = 64
+	maxSlices    = 64
+	maxMemoryMiB = 1 << 24
+)
+
 type backend struct{}
 
 // New returns the backend.
@@ -55,9 +61,13 @@ func (backend) ResolveSpec(class allocator.Class) (any, error) {
 	if class.Kind == DRS && len(spec.Profiles) == 0 {
 		spec.Profiles = S60().Profiles
 	}
+	if len(spec.Profiles) > maxProfiles {
+		return nil, &allocator.FieldError{Field: "spec.profiles", Got: fmt.Sprint(len(spec.Profiles), " long"), Want: fmt.Sprint("at most ", maxProfiles)}
+	}
 	for i, p := range spec.Profiles {
-		if p.Name == "" || p.Slices < 1 || p.Slices > 64 || p.MemoryMiB < 1 {
-			return nil, &allocator.FieldError{Field: fmt.Sprintf("spec.profiles[%d]", i), Got: fmt.Sprintf("%+v", p), Want: "a name, 1 to 64 slices and some memory"}
+		if p.Name == "" || p.Slices < 1 || p.Slices > maxSlices || p.MemoryMiB < 1 || p.MemoryMiB > maxMemoryMiB {
+			return nil, &allocator.FieldError{Field: fmt.Sprintf("spec.profiles[%d]", i), Got: fmt.Sprintf("%.40q with %d slices and %d MiB", p.Name, p.Slices, p.MemoryMiB),
+				Want: fmt.Sprintf("a name, 1 to %d slices and 1 to %d MiB", maxSlices, maxMemoryMiB)}
 		}
 	}
 	spec.Profiles = slices.SortedFunc(slices.Values(spec.Profiles), func(a, b Profile) int {
@@ -71,7 +81,7 @@ func (backend) Validate(d allocator.Demand) error {
 	case d.Kind == DRS && d.Count > 1:
 		return &allocator.FieldError{Field: "count", Got: strconv.Itoa(d.Count), Want: "1, since a container gets one DRS profile on one card"}
 	case d.Kind == GCU && d.Profile != "":
-		return &allocator.FieldError{Field: "profile", Got: strconv.Quote(d.Profile), Want: "none, since a GCU is granted whole"}
+		return &allocator.FieldError{Field: "profile", Got: fmt.Sprintf("%.80q", d.Profile), Want: "none, since a GCU is granted whole"}
 	}
 	return nil
 }
@@ -79,7 +89,9 @@ func (backend) Validate(d allocator.Demand) error {
 // Charge asks for no cores, since a profile's are rounded up and six of the smallest come to more than 100.
 func (backend) Charge(class allocator.Class, d allocator.Demand) (allocator.Charge, reason.Code) {
 	if class.Kind == GCU {
-		return allocator.Charge{Resources: class.Capacity}, reason.None
+		whole := class.Capacity
+		whole.Slots, whole.MemoryMiB = max(whole.Slots, 1), max(whole.MemoryMiB, d.MemoryMiB) // more than it has fails the memory check
+		return allocator.Charge{Resources: whole}, reason.None
 	}
 	spec, _ := class.Spec.(Spec)
 	largest := spec.Profiles[len(spec.Profiles)-1]

@@ -39,7 +39,12 @@ func (backend) Charge(class allocator.Class, d allocator.Demand) (allocator.Char
 		if at = slices.IndexFunc(spec.Profiles, func(p Profile) bool { return p.Name == d.Profile }); at < 0 {
 			return allocator.Charge{}, reason.CardTypeMismatch
 		}
-		asked.MemoryMiB = max(spec.Profiles[at].MemoryMiB, d.MemoryMiB)
+		named := &spec.Profiles[at]
+		if (d.MemoryMiB > 0 || d.MemoryPercent > 0) && asked.MemoryMiB > named.MemoryMiB {
+			return allocator.Charge{}, reason.ModeNotFit
+		}
+		asked.MemoryMiB = named.MemoryMiB
+		return allocator.Charge{Resources: named.resources(), Profile: named.Name, Asked: asked}, reason.None
 	case asked.MemoryMiB == class.Capacity.MemoryMiB:
 		at = len(spec.Profiles) - 1
 		asked.MemoryMiB = spec.Profiles[at].MemoryMiB
@@ -49,7 +54,11 @@ func (backend) Charge(class allocator.Class, d allocator.Demand) (allocator.Char
 	if at < 0 {
 		return allocator.Charge{Resources: asked}, reason.None // the memory check or Place will refuse it
 	}
-	return allocator.Charge{Resources: spec.Profiles[at].resources(), Profile: spec.Profiles[at].Name, Asked: asked}, reason.None
+	least := spec.Profiles[at].resources()
+	for i := at + 1; i < len(spec.Profiles); i++ { // Place may move up to a profile with more memory and fewer cores
+		least.Cores = min(least.Cores, spec.Profiles[i].Cores)
+	}
+	return allocator.Charge{Resources: least, Profile: spec.Profiles[at].Name, Asked: asked}, reason.None
 }
 
 // Place offers the free placements of the first profile, from the charged one up, that has any.
@@ -61,7 +70,7 @@ func (backend) Place(ways []allocator.Grant, card allocator.Card, d allocator.De
 		return ways, reason.CardMigTopologyInfeasible
 	}
 	for _, profile := range spec.Profiles[charged:] {
-		if profile.MemoryMiB < charge.Asked.MemoryMiB || d.Profile != "" && profile.Name != d.Profile || !use.allows(profile) {
+		if d.Profile != "" && profile.Name != d.Profile || !use.allows(profile) {
 			continue
 		}
 		for _, place := range profile.Placements {

@@ -10,7 +10,10 @@ import (
 	"github.com/accelfit/accelfit/topology"
 )
 
-const maxProfiles = 64
+const (
+	maxProfiles  = 64
+	maxMemoryMiB = 1 << 24
+)
 
 // Spec is the [allocator.Device.Spec] of a MIG card. A card with none gets that of [Lookup].
 // Prefer what the node reports, since a profile's memory varies with the driver.
@@ -51,18 +54,18 @@ func (backend) ResolveSpec(class allocator.Class) (any, error) {
 	}
 	if len(spec.Profiles) == 0 {
 		if spec, ok = Lookup(class.Model); !ok {
-			return nil, &allocator.FieldError{Field: "spec.profiles", Got: "empty", Want: fmt.Sprintf("the card's, since none are built in for %q", class.Model)}
+			return nil, &allocator.FieldError{Field: "spec.profiles", Got: "empty", Want: fmt.Sprintf("the card's, since none are built in for %.80q", class.Model)}
 		}
 	}
 	if len(spec.Profiles) > maxProfiles {
 		return nil, &allocator.FieldError{Field: "spec.profiles", Got: fmt.Sprint(len(spec.Profiles), " long"), Want: fmt.Sprint("at most ", maxProfiles)}
 	}
-	profiles := slices.Clone(spec.Profiles)
+	profiles, width := slices.Clone(spec.Profiles), spec.width(class.Model)
 	for i := range profiles {
 		p := &profiles[i]
 		p.Placements = slices.SortedFunc(slices.Values(p.Placements), func(a, b topology.Placement) int { return cmp.Compare(a.Start, b.Start) })
-		if got, want := p.fault(profiles[:i], spec.width()); want != "" {
-			return nil, &allocator.FieldError{Field: fmt.Sprintf("spec.profiles[%d] (%s)", i, p.Name), Got: got, Want: want}
+		if got, want := p.fault(profiles[:i], width); want != "" {
+			return nil, &allocator.FieldError{Field: fmt.Sprintf("spec.profiles[%d] (%.40s)", i, p.Name), Got: got, Want: want}
 		}
 	}
 	slices.SortFunc(profiles, func(a, b Profile) int {
@@ -71,12 +74,15 @@ func (backend) ResolveSpec(class allocator.Class) (any, error) {
 	return Spec{profiles}, nil
 }
 
-// width is the card's memory slices, where a profile of the whole card tells that.
-func (s Spec) width() int {
+// width is the card's memory slices, where a profile of the whole card or else the model tells that.
+func (s Spec) width(model string) int {
 	for _, p := range s.Profiles {
 		if p.Cores == 100 && len(p.Placements) == 1 && p.Placements[0].Start == 0 {
 			return int(p.Placements[0].Size)
 		}
+	}
+	if builtIn, ok := Lookup(model); ok {
+		return builtIn.width("")
 	}
 	return 64
 }
@@ -84,9 +90,9 @@ func (s Spec) width() int {
 func (p *Profile) fault(earlier []Profile, width int) (got, want string) {
 	switch {
 	case p.Name == "" || slices.ContainsFunc(earlier, func(e Profile) bool { return e.Name == p.Name }):
-		return fmt.Sprintf("named %q", p.Name), "a name of its own"
-	case p.MemoryMiB <= 0:
-		return fmt.Sprint(p.MemoryMiB, " MiB"), "some memory"
+		return fmt.Sprintf("named %.40q", p.Name), "a name of its own"
+	case p.MemoryMiB <= 0 || p.MemoryMiB > maxMemoryMiB:
+		return fmt.Sprint(p.MemoryMiB, " MiB"), fmt.Sprint("1 to ", maxMemoryMiB)
 	case p.Cores < 0 || p.Cores > 100:
 		return fmt.Sprint(p.Cores, " cores"), "0 to 100"
 	}
