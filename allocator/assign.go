@@ -9,15 +9,8 @@ import (
 // fit gives every step its cards on the node, and leaves them in p.picks.
 // The greedy answer is the first branch of the search, so a pod that greedy can place costs no more than that.
 func (p *planner) fit(n *node) bool {
-	p.enter(n)
-	p.search.stopped = false
-	if p.checkHost() != reason.None {
+	if p.enter(n); !p.admits() {
 		return false
-	}
-	for i := range p.steps {
-		if p.checkCount(&p.steps[i]) != reason.None {
-			return false
-		}
 	}
 	if p.try(p.steps, 0) {
 		return true
@@ -30,6 +23,16 @@ func (p *planner) fit(n *node) bool {
 		return false
 	}
 	return p.try(p.steps, p.search.allowance)
+}
+
+// admits runs the checks of the node as a whole.
+func (p *planner) admits() bool {
+	for i := range p.steps {
+		if p.checkCount(&p.steps[i]) != reason.None {
+			return false
+		}
+	}
+	return p.checkHost() == reason.None
 }
 
 // serve gives the first step its cards, and then the others. On failure the picks are as they were.

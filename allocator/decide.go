@@ -167,12 +167,14 @@ func (p *planner) consider(d *decision, n *node) {
 
 // weigh places the request on the node, and returns the node's merit if it fits.
 func (p *planner) weigh(n *node) (Score, bool) {
-	if !p.fit(n) {
-		return 0, false
-	}
-	score := n.score
+	score, fits := n.score, false
 	if p.policy.Node == LeastFragmentation {
-		score = p.leastWaste()
+		score, fits = p.leastWaste(n)
+	} else {
+		fits = p.fit(n)
+	}
+	if !fits {
+		return 0, false
 	}
 	return p.signed(score) + p.bonus(), true
 }

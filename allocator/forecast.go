@@ -1,77 +1,149 @@
 package allocator
 
-import "github.com/accelfit/accelfit/internal/waste"
+import (
+	"slices"
+
+	"github.com/accelfit/accelfit/internal/waste"
+)
 
 // forecast is what least-fragmentation expects of later requests. It is immutable, so that a report can keep it.
 type forecast struct {
-	mix     mix
-	classes []classSupply
-	// sizes has, for each class, the thousandths of a card that each shape would take, or unserved.
-	sizes map[*class][]int
+	mix mix
+	// outlooks is shared among classes that the mix cannot tell apart.
+	outlooks map[*class]*outlook
+	// pressure has each shape's [waste.Pressure].
+	pressure        []float64
+	perCPU, perByte float64
+}
 
-	// These are over the shapes that some class serves. Demand is in thousandths of a card.
-	demand, supply []float64 // by shape: what it asks in all, and the cards that could serve it
-	tied           []bool    // by shape: some cards of its kind cannot
-	cards          map[string]float64
-	asked          map[string]float64
-	perCPU         float64
-	perByte        float64
+// outlook is what the mix asks of one class.
+type outlook struct {
+	// sizes has the thousandths of a card that each shape would take, or unserved.
+	sizes     []int
+	instances bool
 }
 
 const unserved = -1
 
-type classSupply struct {
+// supply is what is free of one class, in thousandths of a card.
+type supply struct {
 	*class
-	cards int64
+	cards, free int64
+	// together[n] is the idle cards on nodes that have exactly n of them.
+	together []int64
+}
+
+// supplies covers every visible node, so that a node scores the same under OnlyNodes.
+func (p *planner) supplies() (all []supply) {
+	scope, first := &p.scope, map[*pool]int{}
+	for _, namespace := range p.request.Key.namespaces() {
+		space := scope.ledger.spaces[namespace]
+		for _, pool := range space.pools {
+			first[pool] = len(all)
+			for i := range pool.classes {
+				all = append(all, supply{class: &pool.classes[i]})
+			}
+		}
+		for _, slot := range space.slots {
+			n := scope.node(slot)
+			for _, s := range n.sections {
+				tally := all[first[s.pool]:][:len(s.pool.classes)]
+				for rank := range tally {
+					tally[rank].add(n.cards[s.from:s.to])
+				}
+			}
+		}
+	}
+	return all
+}
+
+func (s *supply) add(cards []card) {
+	idle := 0
+	for i := range cards {
+		if c := &cards[i]; c.class == s.class {
+			s.cards, s.free = s.cards+1, s.free+int64(c.usable)
+			idle += int(c.usable) / waste.Whole
+		}
+	}
+	for len(s.together) <= idle {
+		s.together = append(s.together, 0)
+	}
+	s.together[idle] += int64(idle) * waste.Whole
+}
+
+// freeFor is what a demand for that many cards of that size could use.
+func (s *supply) freeFor(count, size int) (free int64) {
+	if count == 1 || size < waste.Whole || s.driver.Instances {
+		return s.free
+	}
+	for _, amount := range s.together[min(count, len(s.together)):] {
+		free += amount
+	}
+	return free
 }
 
 // newForecast sums over classes in integers alone, since their order depends on how the state was built.
 func (p *planner) newForecast() *forecast {
-	f := &forecast{mix: p.expectedMix(), sizes: map[*class][]int{}, cards: map[string]float64{}, asked: map[string]float64{}}
-	l := p.scope.ledger
-	for _, namespace := range p.request.Key.namespaces() {
-		for _, pool := range l.spaces[namespace].pools {
-			for i := range pool.classes {
-				c := &pool.classes[i]
-				f.classes, f.sizes[c] = append(f.classes, classSupply{c, l.cards[c]}), f.mix.sizesOn(c)
-				f.cards[c.Kind] += float64(l.cards[c])
-			}
+	f := &forecast{mix: p.expectedMix(), outlooks: map[*class]*outlook{}}
+	supplies, repeats := p.supplies(), f.mix.repeats()
+	var outlooks []*outlook
+	for _, s := range supplies {
+		own := &outlook{f.mix.sizesOn(s.class, repeats), s.driver.Instances}
+		if at := slices.IndexFunc(outlooks, func(o *outlook) bool { return o.instances == own.instances && slices.Equal(o.sizes, own.sizes) }); at >= 0 {
+			own = outlooks[at]
 		}
+		f.outlooks[s.class], outlooks = own, append(outlooks, own)
 	}
-	f.demand, f.supply, f.tied = make([]float64, len(f.mix)), make([]float64, len(f.mix)), make([]bool, len(f.mix))
+	type market struct{ demand, usable, free float64 }
+	markets, asked := make([]market, len(f.mix)), map[string]float64{}
 	var demand, cpu, bytes float64
 	for i, w := range f.mix {
-		var cards, size int64
-		for _, c := range f.classes {
-			if own := f.sizes[c.class][i]; own != unserved {
-				cards, size = cards+c.cards, size+c.cards*int64(own)
+		var cards, size, usable, free int64
+		for j := range supplies {
+			s := &supplies[j]
+			if s.Kind == w.Kind {
+				free += s.free
+			}
+			if own := outlooks[j].sizes[i]; own != unserved {
+				cards, size, usable = cards+s.cards, size+s.cards*int64(own), usable+s.freeFor(w.Count, own)
 			}
 		}
-		if cards > 0 {
-			f.demand[i], f.supply[i] = float64(w.count)*float64(w.Count)*float64(size)/float64(cards), float64(cards)
-			f.tied[i] = f.supply[i] < f.cards[w.Kind]
-			f.asked[w.Kind] += f.demand[i]
-		}
-		demand += f.demand[i]
-		cpu, bytes = cpu+float64(w.count)*float64(w.host.MilliCPU), bytes+float64(w.count)*float64(w.host.MemoryBytes)
+		requests := float64(w.count)
+		markets[i] = market{requests * float64(w.Count) * float64(size) / float64(max(cards, 1)), float64(usable), float64(free)}
+		asked[w.Kind] += markets[i].demand
+		demand, cpu, bytes = demand+markets[i].demand, cpu+requests*float64(w.host.MilliCPU), bytes+requests*float64(w.host.MemoryBytes)
 	}
-	if cpu > 0 {
-		f.perCPU = demand / cpu
+	for i, m := range markets {
+		f.pressure = append(f.pressure, waste.Pressure(ratio(m.demand, asked[f.mix[i].Kind]), m.usable, m.free))
 	}
-	if bytes > 0 {
-		f.perByte = demand / bytes
-	}
+	f.perCPU, f.perByte = ratio(demand, cpu), ratio(demand, bytes)
 	return f
 }
 
-func (m mix) sizesOn(c *class) []int {
+func ratio(a, b float64) float64 {
+	if b == 0 {
+		return 0
+	}
+	return a / b
+}
+
+// repeats marks each shape that differs from the one before it only in what it asks of the host.
+func (m mix) repeats() []bool {
+	repeats := make([]bool, len(m))
+	for i := 1; i < len(m); i++ {
+		repeats[i] = m[i].compareDemand(m[i-1].shape) == 0
+	}
+	return repeats
+}
+
+func (m mix) sizesOn(c *class, repeats []bool) []int {
 	sizes := make([]int, len(m))
 	for i, w := range m {
 		switch {
+		case repeats[i]:
+			sizes[i] = sizes[i-1]
 		case w.Kind != c.Kind:
 			sizes[i] = unserved
-		case i > 0 && w.compareDemand(m[i-1].shape) == 0:
-			sizes[i] = sizes[i-1]
 		default:
 			sizes[i] = c.sizeOf(&w.Demand)
 		}
@@ -82,7 +154,7 @@ func (m mix) sizesOn(c *class) []int {
 // sizeOf is the demand's largest share of a card's memory or cores.
 func (c *class) sizeOf(d *Demand) int {
 	// What Restore was given has met no backend yet.
-	if d.checkRanges() != nil || c.driver.backend.Validate(*d) != nil {
+	if c.driver.backend.Validate(*d) != nil {
 		return unserved
 	}
 	charge, verdict := checkClass(c, d)
@@ -107,21 +179,19 @@ func (c *class) thousandths(free Resources) int {
 	return int(max(share, 0))
 }
 
-func (f *forecast) estimator(c *class) *waste.Estimator {
+func (f *forecast) estimator(o *outlook) *waste.Estimator {
 	own := waste.Mix{Demands: make([]waste.Demand, 0, len(f.mix)), PerCPU: f.perCPU, PerByte: f.perByte}
 	requests := float64(f.mix.total())
-	for i, size := range f.sizes[c] {
+	for i, size := range o.sizes {
 		if size == unserved {
 			continue
 		}
 		w := f.mix[i]
-		own.Demands = append(own.Demands, waste.Demand{Weight: float64(w.count) / requests, Cards: w.Count, Size: size, MilliCPU: w.host.MilliCPU})
-		if c.driver.Instances {
-			own.Demands[len(own.Demands)-1].Cards = 1
+		d := waste.Demand{Weight: float64(w.count) / requests, Pressure: f.pressure[i], Cards: w.Count, Size: size, MilliCPU: w.host.MilliCPU}
+		if o.instances {
+			d.Cards = 1
 		}
-		if f.tied[i] && f.demand[i] > 0 {
-			own.Scarcity += f.demand[i] / f.asked[c.Kind] * f.cards[c.Kind] / f.supply[i]
-		}
+		own.Demands = append(own.Demands, d)
 	}
 	return waste.New(own)
 }

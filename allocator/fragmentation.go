@@ -13,42 +13,67 @@ const wasteScore = float64(10*Point) / waste.Whole
 // packing is a planner's state under least-fragmentation.
 type packing struct {
 	forecast   *forecast
-	estimators map[*class]*waste.Estimator
+	estimators map[*outlook]*waste.Estimator
 	twins      idleTwins
 	free       []int
 	tried      []int
 }
 
 func (p *planner) loadForecast(f *forecast) {
-	p.packing.forecast, p.packing.estimators, p.packing.twins = f, map[*class]*waste.Estimator{}, idleTwins{}
+	p.packing.forecast, p.packing.estimators, p.packing.twins = f, map[*outlook]*waste.Estimator{}, idleTwins{}
 }
 
-// leastWaste returns the rise in the node's expected waste under the picks.
-// For a request of one card, it first moves the pick to the card where that is least.
-func (p *planner) leastWaste() Score {
-	least := p.expectedWaste(true)
-	if len(p.picks) == 1 && p.policy.Card != TopologyAware && p.node.cards[p.picks[0].card].class.driver.chooser == nil {
-		s, best, mark := &p.steps[0], p.picks[0], len(p.ways)
-		p.dropPicks(0)
-		tried := append(p.packing.tried[:0], best.card)
-		for at := s.section.from; at < s.section.to; at++ {
-			if p.node.cards[at].class.driver.chooser != nil || slices.ContainsFunc(tried, func(other int) bool { return p.node.alike(at, other) }) {
-				continue
-			}
-			if ways := p.waysFor(s, at); len(ways) > 0 {
-				p.push(s, at, ways[0])
-				if after := p.expectedWaste(true); after < least-1e-6 {
-					least, best = after, p.picks[0]
-				}
-				p.dropPicks(0)
-				tried = append(tried, at)
-			}
-			p.ways = p.ways[:mark]
+// leastWaste places the request on the node, and returns the rise in the node's expected waste.
+func (p *planner) leastWaste(n *node) (_ Score, fits bool) {
+	var after float64
+	if p.enter(n); p.choosesOneCard() {
+		after, fits = p.pickLeastWasteful()
+	} else if fits = p.fit(n); fits {
+		after = p.expectedWaste(true)
+	}
+	if !fits {
+		return 0, false
+	}
+	const noise = 1000 // of floating point, which must break no tie
+	return Score(math.Round((after-p.expectedWaste(false))*wasteScore/noise)) * noise, true
+}
+
+// choosesOneCard reports whether the request is for one card, and nothing else has a say in which.
+// Any other request takes the fullest cards that pass.
+func (p *planner) choosesOneCard() bool {
+	if len(p.steps) != 1 || p.steps[0].Count != 1 || p.policy.Card == TopologyAware || !p.admits() {
+		return false
+	}
+	classes := p.steps[0].section.pool.classes
+	for i := range classes {
+		if classes[i].driver.chooser != nil {
+			return false
 		}
-		p.packing.tried = tried
+	}
+	return true
+}
+
+func (p *planner) pickLeastWasteful() (least float64, fits bool) {
+	s, mark, tried := &p.steps[0], len(p.ways), p.packing.tried[:0]
+	var best pick
+	for at := s.section.from; at < s.section.to; at++ {
+		if slices.ContainsFunc(tried, func(other int) bool { return p.node.alike(at, other) }) {
+			continue
+		}
+		if ways := p.waysFor(s, at); len(ways) > 0 {
+			p.push(s, at, ways[0])
+			if after := p.expectedWaste(true); !fits || after < least-1e-6 {
+				least, best, fits = after, p.picks[0], true
+			}
+			p.dropPicks(0)
+			tried = append(tried, at)
+		}
+		p.ways = p.ways[:mark]
+	}
+	if p.packing.tried = tried; fits {
 		p.push(s, best.card, best.Grant)
 	}
-	return Score(math.Round((least-p.expectedWaste(false))*wasteScore/1e3)) * 1e3 // so that rounding breaks no tie
+	return least, fits
 }
 
 func (n *node) alike(a, b int) bool {
@@ -66,8 +91,8 @@ func (p *planner) expectedWaste(placed bool) (sum float64) {
 			class := &s.pool.classes[rank]
 			free, used := p.packing.free[:0], 0
 			for at := s.from; at < s.to; at++ {
-				if c := &p.node.cards[at]; c.class == class && c.open() {
-					left := class.thousandths(c.free)
+				if c := &p.node.cards[at]; c.class == class && c.usable > 0 {
+					left := int(c.usable)
 					if placed && p.top[at] != 0 {
 						after := p.leftAfterPicks(at)
 						used, left = used+left-after, after
@@ -96,10 +121,11 @@ func (p *planner) leftAfterPicks(at int) int {
 }
 
 func (p *planner) estimator(c *class) *waste.Estimator {
-	e := p.packing.estimators[c]
+	o := p.packing.forecast.outlooks[c]
+	e := p.packing.estimators[o]
 	if e == nil {
-		e = p.packing.forecast.estimator(c)
-		p.packing.estimators[c] = e
+		e = p.packing.forecast.estimator(o)
+		p.packing.estimators[o] = e
 	}
 	return e
 }

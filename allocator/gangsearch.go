@@ -6,7 +6,7 @@ import (
 )
 
 // gangSteps bounds one gang's backtracking, in cards looked at.
-const gangSteps = 4_000_000
+const gangSteps = 1_000_000
 
 // gangSearch places members one after another in a private ledger, and takes them out again to try other places.
 type gangSearch struct {

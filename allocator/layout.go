@@ -155,5 +155,6 @@ func (n *node) join(s *section, p *pool) {
 		c := &n.cards[i]
 		c.class = &p.classes[c.rank]
 		c.device.Kind, c.device.Model, c.device.Spec = c.class.Kind, c.class.Model, c.class.Spec
+		c.measure()
 	}
 }

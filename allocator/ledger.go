@@ -23,7 +23,6 @@ type ledger struct {
 	trees    map[*pool]*index.Tree
 	holdings cow.Set[holding]
 	quotas   map[quotaKey]quota
-	cards    map[*class]int64
 
 	// mix is kept up only if learns is set, since that costs more than a whole binpack decision.
 	mix    mix
@@ -38,7 +37,7 @@ type space struct {
 
 func newLedger() *ledger {
 	return &ledger{slots: map[Key]int32{}, spaces: map[string]space{}, trees: map[*pool]*index.Tree{},
-		quotas: map[quotaKey]quota{}, cards: map[*class]int64{}}
+		quotas: map[quotaKey]quota{}}
 }
 
 // share stops the nodes from changing in place, so that the caller may read them after it unlocks.
@@ -48,7 +47,7 @@ func (l *ledger) clone() *ledger {
 	copied := &ledger{
 		nodes: slices.Clone(l.nodes), spare: slices.Clone(l.spare), slots: maps.Clone(l.slots),
 		spaces: make(map[string]space, len(l.spaces)), trees: make(map[*pool]*index.Tree, len(l.trees)),
-		holdings: l.holdings, quotas: maps.Clone(l.quotas), cards: maps.Clone(l.cards),
+		holdings: l.holdings, quotas: maps.Clone(l.quotas),
 		mix: slices.Clone(l.mix), learns: l.learns,
 	}
 	for name, s := range l.spaces {

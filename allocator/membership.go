@@ -55,15 +55,6 @@ func (l *ledger) list(n *node) {
 		s.entry = l.trees[s.pool].Insert(n.slot, n.Key.Name, int64(n.score), n.room(s))
 	}
 	l.spaces[n.Key.Namespace] = space
-	l.countCards(n, 1)
-}
-
-func (l *ledger) countCards(n *node, sign int64) {
-	for _, c := range n.cards {
-		if l.cards[c.class] += sign; l.cards[c.class] == 0 {
-			delete(l.cards, c.class)
-		}
-	}
 }
 
 func (l *ledger) unlist(n *node) {
@@ -71,7 +62,6 @@ func (l *ledger) unlist(n *node) {
 		return
 	}
 	space := l.spaces[n.Key.Namespace]
-	l.countCards(n, -1)
 	at := l.position(space, n)
 	space.slots = slices.Delete(space.slots, at, at+1)
 	for _, s := range n.sections {

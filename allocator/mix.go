@@ -38,23 +38,23 @@ func (s *shape) compare(other *shape) int {
 }
 
 // shapesOf leaves out init containers, which soon end.
-func shapesOf(r *Request) []shape {
+func shapesOf(r *Request, host Host) []shape {
 	var demands []Demand
 	for _, c := range r.Containers {
 		for _, d := range c.Demands {
-			if c.Role != Init {
+			if c.Role != Init && d.checkRanges() == nil { // Restore takes any request
 				d.IDs, d.AvoidIDs, d.SameNUMA, d.Exclusive = nil, nil, false, d.Exclusive || r.Policy.Card == Mutex
 				demands = append(demands, d)
 			}
 		}
 	}
-	return sharingHost(demands, r.Host)
+	return sharingHost(demands, host)
 }
 
 // shapes are those of the request, or else of the grants.
 func (h *holding) shapes() []shape {
 	if h.Request != nil {
-		return shapesOf(h.Request)
+		return shapesOf(h.Request, h.Host)
 	}
 	var demands []Demand
 	for i, g := range h.Grants {
@@ -152,6 +152,6 @@ func (p *planner) expectedMix() mix {
 	for _, h := range p.scope.gone {
 		m.count(h.shapes(), -1)
 	}
-	m.count(shapesOf(p.request.clone()), 1)
+	m.count(shapesOf(p.request.clone(), p.request.Host), 1)
 	return m.thinned()
 }

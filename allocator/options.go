@@ -39,7 +39,7 @@ func WithMix(requests ...Request) Option {
 			if fault := c.drivers.checkRequest(&r); fault != nil {
 				return fault.under("mix[%d]", i)
 			}
-			shapes = append(shapes, shapesOf(r.clone())...)
+			shapes = append(shapes, shapesOf(r.clone(), r.Host)...)
 		}
 		c.mix = newMix(shapes).thinned()
 		return nil

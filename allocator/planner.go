@@ -101,7 +101,7 @@ func (p *planner) load(c *config, r *Request) {
 // enter turns to a node, with nothing picked.
 func (p *planner) enter(n *node) {
 	p.dropPicks(0)
-	p.node = n
+	p.node, p.search.stopped = n, false
 	for i := range p.steps {
 		s := &p.steps[i]
 		if s.section = n.section(s.Kind); s.section != nil {

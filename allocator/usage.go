@@ -28,9 +28,16 @@ type card struct {
 	free                Resources
 	limit               int64  // the free memory that a demand could use
 	exclusive           int32  // holders that share with nobody
+	usable              uint16 // thousandths, and 0 unless the card is open
 	position            uint16 // in Node.Devices
 	rank                uint16 // of its class in the pool
 	unhealthy, cordoned bool
+}
+
+func (c *card) measure() {
+	if c.usable = 0; c.open() {
+		c.usable = uint16(c.class.thousandths(c.free))
+	}
 }
 
 func (c *card) idle() bool { return c.free == c.class.Capacity }
@@ -72,6 +79,7 @@ func (n *node) charge(h *holding, sign int64) {
 		if limiter := c.class.driver.limiter; limiter != nil {
 			c.limit = min(c.limit, limiter.Limit(n.card(int(s.card))))
 		}
+		c.measure()
 	}
 	n.score = fullness(n.used, n.capacity)
 }

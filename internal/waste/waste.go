@@ -15,11 +15,13 @@ const Whole = 1000
 
 // The weights of the terms, beside 1 for the remainders. They were tuned on a production trace.
 const (
-	nextRequestWeight = 0.3
-	cpuWeight         = 0.3
+	nextRequestWeight = 0.05
+	groupWeight       = 0.05
+	cpuWeight         = 0.2
 	memoryWeight      = 0.1
-	emptinessWeight   = 0.5
-	scarcityWeight    = 1
+	emptinessWeight   = 2
+	// mostScarce caps the pressure of a demand whose cards have all but run out.
+	mostScarce = 20
 	// hingeWidth is how gently the host terms set in.
 	hingeWidth = 1000
 	// patience is how many of the arrivals that share cards a remainder can choose its best filler from.
@@ -32,6 +34,7 @@ const (
 type Demand struct {
 	// Weight is its share of all requests, those that the class cannot serve included.
 	Weight      float64
+	Pressure    float64
 	Cards, Size int
 	MilliCPU    int64
 }
@@ -41,20 +44,26 @@ type Mix struct {
 	Demands []Demand
 	// PerCPU and PerByte are the card capacity that requests use with each unit of the host. 0 means no limit.
 	PerCPU, PerByte float64
-	// Scarcity is the demand that is tied to this class, over the capacity that it can go to, where the whole cluster is 1.
-	Scarcity float64
+}
+
+// Pressure says how much sooner than the rest a kind of request will run out of room. It has
+// the share of all demand, and can use only the usable part of what is free. It is 0 if that is all of it.
+func Pressure(share, usable, free float64) float64 {
+	return share * (min((free+Whole)/(usable+Whole), mostScarce) - 1)
 }
 
 // Estimator is a Mix made ready for scoring many nodes.
 type Estimator struct {
-	mix       Mix
+	mix Mix
+	// pressure is that of the demands for one card, which any use of the class presses on.
+	pressure  float64
 	groups    []group
 	fillers   []filler
 	remainder [Whole/grain + 1]float64
 	known     [Whole/grain + 1]bool
 }
 
-// group is the demands of one count and size. Those up to cpus[i] weigh upTo[i] together.
+// group is the demands of one count and size. Room for those up to cpus[i] is worth upTo[i].
 type group struct {
 	cards, size int
 	cpus        []int64
@@ -73,20 +82,29 @@ func New(mix Mix) *Estimator {
 	slices.SortStableFunc(mix.Demands, func(a, b Demand) int {
 		return cmp.Or(cmp.Compare(a.Size, b.Size), cmp.Compare(a.Cards, b.Cards), cmp.Compare(a.MilliCPU, b.MilliCPU))
 	})
-	cpus, upTo := make([]int64, len(mix.Demands)), make([]float64, len(mix.Demands))
-	start, sum, sharing := 0, 0.0, 0.0
+	cpus, upTo := make([]int64, 0, len(mix.Demands)), make([]float64, 0, len(mix.Demands))
+	start, sum, worth, sharing := 0, 0.0, 0.0, 0.0
 	for i, d := range mix.Demands {
-		sum += d.Weight
-		cpus[i], upTo[i] = d.MilliCPU, sum
-		if next := i + 1; next < len(cpus) && mix.Demands[next].Size == d.Size && mix.Demands[next].Cards == d.Cards {
+		sum, worth = sum+d.Weight, worth+nextRequestWeight*d.Weight
+		if d.Cards > 1 {
+			worth += groupWeight * d.Pressure
+		} else {
+			e.pressure += d.Pressure
+		}
+		if last := len(cpus) - 1; last >= start && cpus[last] == d.MilliCPU {
+			upTo[last] = worth
+		} else {
+			cpus, upTo = append(cpus, d.MilliCPU), append(upTo, worth)
+		}
+		if next := i + 1; next < len(mix.Demands) && mix.Demands[next].Size == d.Size && mix.Demands[next].Cards == d.Cards {
 			continue
 		}
-		e.groups = append(e.groups, group{d.Cards, d.Size, cpus[start : i+1], upTo[start : i+1]})
+		e.groups = append(e.groups, group{d.Cards, d.Size, cpus[start:], upTo[start:]})
 		if d.Size < Whole {
 			e.addFiller(max((d.Size+grain-1)/grain, 1), sum)
 			sharing += sum
 		}
-		start, sum = i+1, 0
+		start, sum, worth = len(cpus), 0, 0
 	}
 	for i := range e.fillers {
 		e.fillers[i].chance = 1 - math.Exp(-patience*e.fillers[i].chance/sharing)
@@ -103,7 +121,9 @@ func (e *Estimator) addFiller(grains int, weight float64) {
 }
 
 // Node is the waste to expect of a node with these amounts free on its cards of the class, and on its host.
+// It reorders free.
 func (e *Estimator) Node(free []int, milliCPU, bytes int64) float64 {
+	slices.Sort(free)
 	total, remainders := 0, 0.0
 	for _, f := range free {
 		if total += f; f < Whole {
@@ -112,14 +132,14 @@ func (e *Estimator) Node(free []int, milliCPU, bytes int64) float64 {
 	}
 	all := float64(total)
 	return remainders +
-		nextRequestWeight*(all-e.usableByNext(free, milliCPU)) +
+		nextRequestWeight*all - e.usableByNext(free, total, milliCPU) +
 		cpuWeight*unfed(all, e.mix.PerCPU, milliCPU) +
 		memoryWeight*unfed(all, e.mix.PerByte, bytes) +
 		emptinessWeight*math.Sqrt(all) // concave, so that ties go to the fuller node
 }
 
 // Toll is the cost of using up this much of the class, which is high where requests can go nowhere else.
-func (e *Estimator) Toll(used int) float64 { return scarcityWeight * e.mix.Scarcity * float64(used) }
+func (e *Estimator) Toll(used int) float64 { return e.pressure * e.pressure * float64(used) }
 
 // leftOf is what a card's remainder is expected to come to, when each filler in turn is the best that turns up.
 func (e *Estimator) leftOf(grains int) float64 {
@@ -142,24 +162,21 @@ func (e *Estimator) leftOf(grains int) float64 {
 	return e.remainder[grains]
 }
 
-// usableByNext is the free capacity that the next request can be expected to have the use of.
-func (e *Estimator) usableByNext(free []int, milliCPU int64) (usable float64) {
+// usableByNext is the worth of the free capacity to the next request, which is nothing where it does not fit.
+func (e *Estimator) usableByNext(ascending []int, room int, milliCPU int64) (usable float64) {
 	for i := range e.groups {
 		g := &e.groups[i]
-		cards, room := 0, 0
-		for _, f := range free {
-			if f >= g.size {
-				cards, room = cards+1, room+f
-			}
+		for len(ascending) > 0 && ascending[0] < g.size {
+			ascending, room = ascending[1:], room-ascending[0]
 		}
-		if cards == 0 {
-			break // the sizes only rise
+		if len(ascending) == 0 {
+			break
 		}
 		fed := len(g.cpus)
 		for fed > 0 && g.cpus[fed-1] > milliCPU {
 			fed--
 		}
-		if cards >= g.cards && fed > 0 {
+		if len(ascending) >= g.cards && fed > 0 {
 			usable += g.upTo[fed-1] * float64(room)
 		}
 	}
