@@ -1,17 +1,12 @@
 package hami
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/reason"
 )
-
-// usageFault is a fault in what a running pod holds, and the cards whose use it leaves in doubt.
-type usageFault struct {
-	*fault
-	// cards is empty when that is every card of the node.
-	cards []string
-}
 
 // Allocation reads what a bound pod holds on its node from the pod's annotations. A pod without cards
 // holds host CPU and memory alone. Init containers' grants are left out once they have ended.
@@ -28,15 +23,16 @@ func (c *Codec) Allocation(p Pod, n allocator.Node) (allocator.Allocation, error
 func (c *Codec) allocation(p *Pod, n *allocator.Node) (a allocator.Allocation, doubt *usageFault) {
 	a = allocator.Allocation{Key: p.Key, UID: p.UID, Node: n.Key, Priority: p.Priority}
 	if f := checkSizes(p.Annotations, c.podKeys); f != nil {
-		return a, &usageFault{fault: f}
+		return a, doubtsAll(f)
 	}
 	if r, f := c.request(p); f == nil {
 		a.Request, a.Host = &r, r.Host
 	} else if host, f := p.host(); f == nil {
 		a.Host = host
 	} else {
-		doubt = &usageFault{fault: f}
+		doubt = doubtsAll(f)
 	}
+	containers := p.containers()
 	for i := range c.vendors {
 		v := &c.vendors[i]
 		text, ok := p.Annotations[v.Allocated]
@@ -45,15 +41,14 @@ func (c *Codec) allocation(p *Pod, n *allocator.Node) (a allocator.Allocation, d
 		}
 		entries, f := parseGrants(v.Allocated, text, v.Kind)
 		if f != nil {
-			doubt = &usageFault{fault: f}
+			doubt = doubt.and(doubtsAll(f))
 			continue
 		}
-		grants := attribute(entries, p.containers(), v)
-		if f := v.complete(v, p, n, grants); f != nil {
-			doubt = doubt.and(f)
-		}
+		grants := attribute(entries, containers, v)
+		doubt = doubt.and(v.complete(v, p, n, grants))
 		a.Grants = append(a.Grants, grants...)
 	}
+	sortByContainer(a.Grants, containers)
 	exclusive := p.exclusive()
 	for i := range a.Grants {
 		a.Grants[i].Exclusive = exclusive
@@ -64,16 +59,31 @@ func (c *Codec) allocation(p *Pod, n *allocator.Node) (a allocator.Allocation, d
 	return a, doubt
 }
 
-// and keeps the first cause, and the doubts of both.
-func (f *usageFault) and(other *usageFault) *usageFault {
-	switch {
-	case f == nil:
-		return other
-	case len(f.cards) == 0 || len(other.cards) == 0:
-		return &usageFault{fault: f.fault}
-	default:
-		return &usageFault{f.fault, append(f.cards, other.cards...)}
+// sortByContainer gives grants that were read kind by kind the order of a decision's.
+func sortByContainer(grants []allocator.Grant, containers []located) {
+	places := make(map[string]int, len(containers))
+	for i, c := range containers {
+		places[c.Name] = i
 	}
+	slices.SortStableFunc(grants, func(a, b allocator.Grant) int { return cmp.Compare(places[a.Container], places[b.Container]) })
+}
+
+// chargeFor asks the backend what one of the node's cards would give to the demand, which tells how a grant was cut.
+func (v *vendor) chargeFor(n *allocator.Node, id string, d allocator.Demand) (_ allocator.Charge, ok bool) {
+	device := findDevice(n, id)
+	if device == nil || device.Kind != v.Kind {
+		return allocator.Charge{}, false
+	}
+	class := device.Class()
+	if resolver, ok := v.backend.(allocator.SpecResolver); ok {
+		var err error
+		if class.Spec, err = resolver.ResolveSpec(class); err != nil {
+			return allocator.Charge{}, false
+		}
+	}
+	d.Kind, d.Count = v.Kind, 1
+	charge, code := v.backend.Charge(class, d)
+	return charge, code == reason.None
 }
 
 func findDevice(n *allocator.Node, id string) *allocator.Device {

@@ -1,6 +1,7 @@
 package hami
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -30,12 +31,17 @@ func (c *Codec) Annotations(a allocator.Allocation, n Node, now time.Time) (map[
 		return nil, named(podName(a.Key), f)
 	}
 	annotations[NodeKey], annotations[timeKey] = a.Node.Name, strconv.FormatInt(now.Unix(), 10)
+	// The annotations list init containers and sidecars first, as a pod does.
+	containers := slices.Clone(a.Request.Containers)
+	slices.SortStableFunc(containers, func(a, b allocator.Container) int {
+		return cmp.Compare(min(b.Role, allocator.Init), min(a.Role, allocator.Init))
+	})
 	for i := range c.vendors {
 		v := &c.vendors[i]
-		p := placement{&n, now, make([][]allocator.Grant, len(a.Request.Containers)), annotations}
+		p := placement{&n, now, make([][]allocator.Grant, len(containers)), annotations}
 		for _, g := range a.Grants {
 			if g.Kind == v.Kind {
-				at := containerOf(a.Request, g)
+				at := containerOf(containers, g)
 				p.containers[at] = append(p.containers[at], g)
 			}
 		}
@@ -64,18 +70,19 @@ func (c *Codec) checkPlacement(a *allocator.Allocation, n *Node) *fault {
 		if !slices.ContainsFunc(c.vendors, func(v vendor) bool { return v.Kind == g.Kind }) {
 			return badValue(at+"kind", g.Kind, "a configured kind")
 		}
-		if containerOf(a.Request, g) < 0 {
-			return badValue(at+"container", g.Container, "a container of the request")
+		if first := containerOf(a.Request.Containers, g); first < 0 || containerOf(a.Request.Containers[first+1:], g) >= 0 {
+			return badValue(at+"container", g.Container, "the name of just one container of the request")
 		}
-		if f := checkID(at+"deviceID", g.DeviceID); f != nil {
+		if f := cmp.Or(checkID(at+"deviceID", g.DeviceID), within(at+"resources.memoryMiB", g.Resources.MemoryMiB, 0, maxGrantMiB),
+			within(at+"resources.cores", g.Resources.Cores, 0, maxGrantCores)); f != nil {
 			return f
 		}
 	}
 	return nil
 }
 
-func containerOf(r *allocator.Request, g allocator.Grant) int {
-	return slices.IndexFunc(r.Containers, func(c allocator.Container) bool { return c.Name == g.Container })
+func containerOf(containers []allocator.Container, g allocator.Grant) int {
+	return slices.IndexFunc(containers, func(c allocator.Container) bool { return c.Name == g.Container })
 }
 
 func (p *placement) grants() []allocator.Grant { return slices.Concat(p.containers...) }

@@ -2,6 +2,7 @@ package hami
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -81,16 +82,20 @@ func (a ascendFormat) devices(v *vendor, n *Node) (devices []allocator.Device, _
 
 func (p *Pod) softSliced() bool { return strings.TrimSpace(p.Annotations[ascendModeKey]) == softMode }
 
-func (ascendFormat) demand(v *vendor, p *Pod, c *located) (d allocator.Demand, _ *fault) {
+func (ascendFormat) demand(v *vendor, c *located) (d allocator.Demand, _ *fault) {
 	a := amounts{container: c}
 	d.Count, d.MemoryMiB, d.Cores = a.count(v.Count), a.memory(v, 0), a.read(v.Cores, 0, 100, "percent")
 	if a.fault == nil && !c.names(v.Count) {
 		return d, &fault{Field: c.field(v.Count), Got: "missing", Want: "a count beside the memory or cores"}
 	}
+	return d, a.fault
+}
+
+func (ascendFormat) modes(_ *vendor, p *Pod, d *allocator.Demand) *fault {
 	if p.softSliced() {
 		d.Profile = ascend.Soft
 	}
-	return d, a.fault
+	return nil
 }
 
 // vnpu is one entry of the annotation that the Ascend device plugin reads.
@@ -101,14 +106,25 @@ type vnpu struct {
 	Cores    int64  `json:"core,omitempty"`
 }
 
-// complete has the backend name each hard slice's template, from the memory granted.
-func (ascendFormat) complete(v *vendor, p *Pod, n *allocator.Node, grants []allocator.Grant) *usageFault {
+// complete takes each hard slice's template from the device plugin's annotation, or else by the memory granted.
+func (a ascendFormat) complete(v *vendor, p *Pod, n *allocator.Node, grants []allocator.Grant) *usageFault {
+	var entries []vnpu
+	if decodeJSON(a.runtimeKey(), p.Annotations[a.runtimeKey()], &entries) != nil || len(entries) != len(grants) {
+		entries = make([]vnpu, len(grants))
+	}
+	soft := p.softSliced()
 	for i := range grants {
-		g := &grants[i]
-		if p.softSliced() {
+		g, entry := &grants[i], entries[i]
+		named := entry.ID == g.DeviceID && slices.ContainsFunc(a.chip.Templates, func(t ascend.Template) bool {
+			return t.Name == entry.Template && t.MemoryMiB == g.Resources.MemoryMiB
+		})
+		switch {
+		case named:
+			g.Profile = entry.Template
+		case soft:
 			g.Profile = ascend.Soft
-		} else if device := findDevice(n, g.DeviceID); device != nil && device.Kind == v.Kind {
-			charge, _ := v.backend.Charge(device.Class(), allocator.Demand{Kind: v.Kind, Count: 1, MemoryMiB: g.Resources.MemoryMiB})
+		default:
+			charge, _ := v.chargeFor(n, g.DeviceID, allocator.Demand{MemoryMiB: g.Resources.MemoryMiB})
 			g.Profile = charge.Profile
 		}
 	}

@@ -2,10 +2,8 @@ package hami
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/vendors/ascend"
@@ -27,10 +25,19 @@ const (
 	timeKey = "hami.io/vgpu-time"
 )
 
-// The largest amounts that a pod or a configuration may state.
+// The limits on what an object or a configuration may state.
 const (
-	maxCount     = 256
-	maxMemoryMiB = 999_999 // so that any amount with a unit of bytes, from 1M up, is refused
+	// maxAnnotation is four times what the API server allows for all of an object's annotations.
+	maxAnnotation = 1 << 20
+	maxCount      = 256
+	maxMemoryMiB  = 999_999 // so that any amount with a unit of bytes, from 1M up, is refused
+	maxContainers = 128
+	maxListItems  = 4096
+	maxGrants     = 1024
+	maxProfiles   = 64 // or templates, of one card
+	maxChips      = 256
+	// A grant's amounts are bounded more loosely, since another scheduler may have written them.
+	maxGrantMiB, maxGrantCores = 1 << 24, 10_000
 )
 
 // Codec translates HAMi's objects under one configuration. It is immutable, and safe for concurrent use.
@@ -67,7 +74,9 @@ type format interface {
 	// devices reads a node's cards, and whether it has registered the kind at all.
 	devices(v *vendor, n *Node) ([]allocator.Device, bool, *fault)
 	// demand reads what a container asks for. A count of 0 is no demand.
-	demand(v *vendor, p *Pod, c *located) (allocator.Demand, *fault)
+	demand(v *vendor, c *located) (allocator.Demand, *fault)
+	// modes adds what the vendor's own annotations ask of every card.
+	modes(v *vendor, p *Pod, d *allocator.Demand) *fault
 	// complete adds what the common annotation lacks to a running pod's grants.
 	complete(v *vendor, p *Pod, n *allocator.Node, grants []allocator.Grant) *usageFault
 	// annotate adds the vendor's own annotations for a placement.
@@ -94,14 +103,17 @@ func NewCodec(config Config) (*Codec, error) {
 		}
 	}
 	slices.SortStableFunc(c.vendors, func(a, b vendor) int { return cmp.Compare(a.Kind, b.Kind) })
-	return c, named("device configuration", c.index())
+	if f := c.index(); f != nil {
+		return nil, named("device configuration", f)
+	}
+	return c, nil
 }
 
 // index gathers the vendors' annotations, and refuses a kind or a resource that two of them claim.
 func (c *Codec) index() *fault {
 	owners := map[string]string{}
 	for _, v := range c.vendors {
-		for _, name := range present("kind "+v.Kind, v.Count, v.Memory, v.MemoryPercent, v.Cores) {
+		for _, name := range present("kind "+v.Kind, v.Allocated, v.Count, v.Memory, v.MemoryPercent, v.Cores) {
 			if owner, taken := owners[name]; taken {
 				return &fault{Field: name, Got: "configured for both " + owner + " and " + v.Kind, Want: "it once"}
 			}
@@ -143,48 +155,4 @@ func (c *Codec) PlacementKeys() []string {
 
 func grantKeys(word string) (allocated, toAllocate string) {
 	return "hami.io/" + word + "-devices-allocated", "hami.io/" + word + "-devices-to-allocate"
-}
-
-func within(field string, got, least, most int64) *fault {
-	if got < least || got > most {
-		return &fault{Field: field, Got: fmt.Sprint(got), Want: fmt.Sprintf("%d to %d", least, most)}
-	}
-	return nil
-}
-
-func required(field, name string) *fault {
-	if name == "" || strings.ContainsAny(name, ",:; ") {
-		return badValue(field, name, "a name with no comma, colon, semicolon or space")
-	}
-	return nil
-}
-
-func (c *Config) check() *fault {
-	n := &c.NVIDIA
-	if f := cmp.Or(required("nvidia.resourceCountName", n.ResourceCountName),
-		within("nvidia.defaultGPUNum", n.DefaultGPUNum, 0, maxCount), within("nvidia.defaultCores", n.DefaultCores, 0, 100),
-		within("nvidia.defaultMemory", n.DefaultMemory, 0, maxMemoryMiB), within("nvidia.memoryFactor", n.MemoryFactor, 0, maxMemoryMiB)); f != nil {
-		return f
-	}
-	for i := range c.Ascend.Chips {
-		if f := c.Ascend.Chips[i].check(); f != nil {
-			f.Field = fmt.Sprintf("vnpus.configs[%d].%s", i, f.Field)
-			return f
-		}
-	}
-	return nil
-}
-
-func (c *ChipConfig) check() *fault {
-	const mostUnits = 10_000
-	f := cmp.Or(required("commonWord", c.CommonWord), required("resourceName", c.ResourceName),
-		within("memoryAllocatable", c.MemoryAllocatable, 1, maxMemoryMiB),
-		within("memoryCapacity", cmp.Or(c.MemoryCapacity, c.MemoryAllocatable), c.MemoryAllocatable, maxMemoryMiB),
-		within("memoryFactor", c.MemoryFactor, 0, maxMemoryMiB), within("aiCore", c.AICore, 0, mostUnits), within("aiCPU", c.AICPU, 0, mostUnits))
-	for i, t := range c.Templates {
-		at := fmt.Sprintf("templates[%d].", i)
-		f = cmp.Or(f, required(at+"name", t.Name), within(at+"memory", t.MemoryMiB, 1, c.MemoryAllocatable),
-			within(at+"aiCore", t.AICores, 0, mostUnits), within(at+"aiCPU", t.AICPUs, 0, mostUnits))
-	}
-	return f
 }

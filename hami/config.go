@@ -1,9 +1,16 @@
 package hami
 
-import "github.com/accelfit/accelfit/vendors/ascend"
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/accelfit/accelfit/vendors/ascend"
+)
 
 // Config mirrors the parts of HAMi's device configuration file that placement depends on.
 // Decode a file over [DefaultConfig], so that what it leaves out keeps the chart's default.
+// If the file lists chips, clear Ascend.Chips first, or a decoder will mix its chips' fields with the built-in ones'.
 type Config struct {
 	NVIDIA  NVIDIAConfig  `json:"nvidia"`
 	Ascend  AscendConfig  `json:"vnpus"`
@@ -68,7 +75,7 @@ type EnflameConfig struct {
 	ResourceNameGCUCore   string `json:"resourceNameGCUCore"`
 }
 
-// DefaultConfig returns the defaults of HAMi's chart, with Huawei's own figures for AI CPUs.
+// DefaultConfig returns the defaults of HAMi's chart, with Huawei's own templates and figures for AI CPUs.
 func DefaultConfig() Config {
 	config := Config{
 		NVIDIA: NVIDIAConfig{
@@ -91,4 +98,46 @@ func DefaultConfig() Config {
 		config.Ascend.Chips = append(config.Ascend.Chips, c)
 	}
 	return config
+}
+
+func required(field, name string) *fault {
+	if name == "" || strings.ContainsAny(name, ",:; ") {
+		return badValue(field, name, "a name with no comma, colon, semicolon or space")
+	}
+	return nil
+}
+
+func (c *Config) check() *fault {
+	n := &c.NVIDIA
+	if f := cmp.Or(required("nvidia.resourceCountName", n.ResourceCountName), within("the number of vnpus.configs", int64(len(c.Ascend.Chips)), 0, maxChips),
+		within("nvidia.defaultGPUNum", n.DefaultGPUNum, 0, maxCount), within("nvidia.defaultCores", n.DefaultCores, 0, 100),
+		within("nvidia.defaultMemory", n.DefaultMemory, 0, maxMemoryMiB), within("nvidia.memoryFactor", n.MemoryFactor, 0, maxMemoryMiB)); f != nil {
+		return f
+	}
+	for i := range c.Ascend.Chips {
+		if f := c.Ascend.Chips[i].check(); f != nil {
+			f.Field = fmt.Sprintf("vnpus.configs[%d].%s", i, f.Field)
+			return f
+		}
+	}
+	return nil
+}
+
+func (c *ChipConfig) check() *fault {
+	const mostUnits = 10_000
+	f := cmp.Or(required("commonWord", c.CommonWord), required("resourceName", c.ResourceName),
+		within("templates (their number)", int64(len(c.Templates)), 0, maxProfiles),
+		within("memoryAllocatable", c.MemoryAllocatable, 1, maxMemoryMiB),
+		within("memoryCapacity", cmp.Or(c.MemoryCapacity, c.MemoryAllocatable), c.MemoryAllocatable, maxMemoryMiB),
+		within("memoryFactor", c.MemoryFactor, 0, maxMemoryMiB), within("aiCore", c.AICore, 0, mostUnits), within("aiCPU", c.AICPU, 0, mostUnits))
+	for i := 0; f == nil && i < len(c.Templates); i++ {
+		t := &c.Templates[i]
+		at := fmt.Sprintf("templates[%d].", i)
+		if t.Name == ascend.Soft {
+			return badValue(at+"name", t.Name, "another name, since that one means a soft slice")
+		}
+		f = cmp.Or(required(at+"name", t.Name), within(at+"memory", t.MemoryMiB, 1, c.MemoryAllocatable),
+			within(at+"aiCore", t.AICores, 0, mostUnits), within(at+"aiCPU", t.AICPUs, 0, mostUnits))
+	}
+	return f
 }

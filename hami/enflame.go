@@ -1,6 +1,7 @@
 package hami
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -30,7 +31,12 @@ func enflameVendors(c EnflameConfig) []vendor {
 	return []vendor{{drs, enflame.New(), []string{drsCapacityKey}, written, drsFormat{}}, {whole, enflame.New(), nil, nil, gcuFormat{}}}
 }
 
-type gcuFormat struct{}
+// modeless is the part of a format whose pods name no mode.
+type modeless struct{}
+
+func (modeless) modes(*vendor, *Pod, *allocator.Demand) *fault { return nil }
+
+type gcuFormat struct{ modeless }
 
 func (gcuFormat) devices(v *vendor, n *Node) (devices []allocator.Device, _ bool, _ *fault) {
 	text, ok := n.Capacity[v.Count]
@@ -45,7 +51,7 @@ func (gcuFormat) devices(v *vendor, n *Node) (devices []allocator.Device, _ bool
 	return devices, count > 0, f
 }
 
-func (gcuFormat) demand(v *vendor, _ *Pod, c *located) (allocator.Demand, *fault) {
+func (gcuFormat) demand(v *vendor, c *located) (allocator.Demand, *fault) {
 	a := amounts{container: c}
 	count := a.count(v.Count)
 	return allocator.Demand{Count: count}, a.fault
@@ -54,35 +60,67 @@ func (gcuFormat) demand(v *vendor, _ *Pod, c *located) (allocator.Demand, *fault
 func (gcuFormat) complete(*vendor, *Pod, *allocator.Node, []allocator.Grant) *usageFault { return nil }
 func (gcuFormat) annotate(*vendor, *placement) *fault                                    { return nil }
 
-type drsFormat struct{}
+type drsFormat struct{ modeless }
 
-// drsCapacity is the node's annotation. Its numbers come bare or as strings.
+// figure is a number that comes bare or as a string.
+type figure string
+
+func (f *figure) UnmarshalJSON(text []byte) error {
+	if text[0] == '"' {
+		return json.Unmarshal(text, (*string)(f))
+	}
+	return json.Unmarshal(text, (*json.Number)(f))
+}
+
+// drsCapacity is the node's annotation.
 type drsCapacity struct {
 	Devices []struct {
-		Index    json.Number `json:"index"`
-		Minor    json.Number `json:"minor"`
-		Capacity json.Number `json:"capacity"`
+		Index    figure `json:"index"`
+		Minor    figure `json:"minor"`
+		Capacity figure `json:"capacity"`
 	} `json:"devices"`
-	ProfileIDs map[string]json.Number `json:"profiles"`
+	ProfileIDs map[string]figure `json:"profiles"`
 }
 
 var drsProfileName = regexp.MustCompile(`^([1-9]\d?)g\.([1-9]\d{0,2})gb$`)
 
-func drsCardID(node allocator.Key, index json.Number) string {
-	return node.Name + "-enflame-drs-" + index.String()
+// drsCard is one entry of the annotation's devices.
+type drsCard struct {
+	id, minor string
+	index     int
+	slices    int64
+}
+
+// readDRS returns a node's cards, and the IDs of their profiles by name.
+func readDRS(n *Node) (cards []drsCard, profileIDs map[string]figure, _ *fault) {
+	var capacity drsCapacity
+	field := annotationField(drsCapacityKey)
+	if f := decodeJSON(drsCapacityKey, n.Annotations[drsCapacityKey], &capacity); f != nil {
+		return nil, nil, f
+	}
+	if f := within("the number of profiles in "+field, int64(len(capacity.ProfileIDs)), int64(min(len(capacity.Devices), 1)), maxProfiles); f != nil {
+		return nil, nil, f
+	}
+	for i, card := range capacity.Devices {
+		index, indexErr := strconv.ParseUint(cmp.Or(string(card.Index), strconv.Itoa(i)), 10, 31)
+		slots, slotsErr := strconv.ParseUint(string(card.Capacity), 10, 31)
+		if indexErr != nil || slotsErr != nil || slots == 0 {
+			return nil, nil, badValue(fmt.Sprintf("%s.devices[%d]", field, i),
+				fmt.Sprintf("index %s, capacity %s", card.Index, card.Capacity), "two whole numbers, the second above 0")
+		}
+		number := strconv.FormatUint(index, 10)
+		cards = append(cards, drsCard{n.Key.Name + "-enflame-drs-" + number, cmp.Or(string(card.Minor), number), int(index), int64(slots)})
+	}
+	return cards, capacity.ProfileIDs, nil
 }
 
 func (drsFormat) devices(v *vendor, n *Node) (devices []allocator.Device, _ bool, _ *fault) {
-	text, ok := n.Annotations[drsCapacityKey]
-	if !ok {
+	if _, ok := n.Annotations[drsCapacityKey]; !ok {
 		return nil, false, nil
 	}
-	var capacity drsCapacity
-	if f := decodeJSON(drsCapacityKey, text, &capacity); f != nil {
-		return nil, true, f
-	}
+	cards, profileIDs, f := readDRS(n)
 	spec, memory := enflame.Spec{AcceptGB: true}, int64(0)
-	for _, name := range slices.Sorted(maps.Keys(capacity.ProfileIDs)) {
+	for _, name := range slices.Sorted(maps.Keys(profileIDs)) {
 		parts := drsProfileName.FindStringSubmatch(name)
 		if parts == nil {
 			return nil, true, badValue(annotationField(drsCapacityKey)+".profiles", name, "a name such as 3g.20gb")
@@ -91,23 +129,14 @@ func (drsFormat) devices(v *vendor, n *Node) (devices []allocator.Device, _ bool
 		gb, _ := strconv.ParseInt(parts[2], 10, 64)
 		spec.Profiles, memory = append(spec.Profiles, enflame.Profile{Name: name, Slices: slicesHeld, MemoryMiB: gb << 10}), max(memory, gb<<10)
 	}
-	if len(spec.Profiles) == 0 && len(capacity.Devices) > 0 {
-		return nil, true, badAnnotation(drsCapacityKey, text, "at least one profile")
+	for _, card := range cards {
+		devices = append(devices, allocator.Device{ID: card.id, Index: card.index, Kind: v.Kind, Model: v.Kind, Spec: spec,
+			Capacity: allocator.Resources{Slots: card.slices, MemoryMiB: memory, Cores: 100}})
 	}
-	for i, card := range capacity.Devices {
-		index, indexErr := strconv.ParseUint(card.Index.String(), 10, 31)
-		slots, slotsErr := strconv.ParseUint(card.Capacity.String(), 10, 31)
-		if indexErr != nil || slotsErr != nil {
-			return nil, true, badValue(fmt.Sprintf("%s.devices[%d]", annotationField(drsCapacityKey), i),
-				fmt.Sprintf("index %s, capacity %s", card.Index, card.Capacity), "two whole numbers")
-		}
-		devices = append(devices, allocator.Device{ID: drsCardID(n.Key, card.Index), Index: int(index), Kind: v.Kind, Model: v.Kind, Spec: spec,
-			Capacity: allocator.Resources{Slots: int64(slots), MemoryMiB: memory, Cores: 100}})
-	}
-	return devices, true, nil
+	return devices, true, f
 }
 
-func (drsFormat) demand(v *vendor, _ *Pod, c *located) (allocator.Demand, *fault) {
+func (drsFormat) demand(v *vendor, c *located) (allocator.Demand, *fault) {
 	a := amounts{container: c}
 	count, memory, cores := a.read(v.Count, 1, maxCount, "slices"), a.memory(v, 1), a.read(v.Cores, 1, 100, "percent")
 	if count > 0 {
@@ -116,20 +145,14 @@ func (drsFormat) demand(v *vendor, _ *Pod, c *located) (allocator.Demand, *fault
 	return allocator.Demand{Count: 1, MemoryMiB: memory, Cores: cores}, a.fault
 }
 
-// complete gives each grant the slices of the smallest profile that covers its memory.
-func (drsFormat) complete(_ *vendor, _ *Pod, n *allocator.Node, grants []allocator.Grant) *usageFault {
+// complete gives each grant the slices of the smallest profile that covers it, or else the whole card's.
+func (drsFormat) complete(v *vendor, _ *Pod, n *allocator.Node, grants []allocator.Grant) *usageFault {
 	for i := range grants {
 		g := &grants[i]
-		device := findDevice(n, g.DeviceID)
-		if device == nil {
-			continue
-		}
-		spec, _ := device.Spec.(enflame.Spec)
-		g.Resources.Slots = device.Capacity.Slots
-		for _, p := range spec.Profiles {
-			if p.MemoryMiB >= g.Resources.MemoryMiB && p.Slices <= g.Resources.Slots {
-				g.Profile, g.Resources.Slots = p.Name, p.Slices
-			}
+		if charge, ok := v.chargeFor(n, g.DeviceID, allocator.Demand{MemoryMiB: g.Resources.MemoryMiB, Cores: g.Resources.Cores}); ok {
+			g.Profile, g.Resources.Slots = charge.Profile, charge.Resources.Slots
+		} else if device := findDevice(n, g.DeviceID); device != nil {
+			g.Resources.Slots = device.Capacity.Slots
 		}
 	}
 	return nil
@@ -143,31 +166,30 @@ type drsAssignment struct {
 }
 
 func (drsFormat) annotate(_ *vendor, p *placement) *fault {
-	var capacity drsCapacity
-	if f := decodeJSON(drsCapacityKey, p.node.Annotations[drsCapacityKey], &capacity); f != nil {
+	cards, profileIDs, f := readDRS(p.node)
+	if f != nil {
+		f.Field = nodeName(p.node.Key) + ": " + f.Field
 		return f
 	}
 	grants, assigned := p.grants(), map[string]drsAssignment{}
 	for _, g := range grants {
-		assigned[g.Container] = drsAssignment{false, g.Resources.Slots, capacity.ProfileIDs[g.Profile].String(), g.Profile}
-	}
-	for _, card := range capacity.Devices {
-		if drsCardID(p.node.Key, card.Index) != grants[0].DeviceID {
-			continue
+		id, offered := profileIDs[g.Profile]
+		if _, second := assigned[g.Container]; second || !offered {
+			return badValue("a profile of container "+g.Container, g.Profile, "just one, that "+nodeName(p.node.Key)+" offers")
 		}
-		minor := card.Minor
-		if minor == "" {
-			minor = card.Index
-		}
-		maps.Copy(p.annotations, map[string]string{
-			drsAssignedKey:            "false",
-			drsAssignedKey + "-time":  strconv.FormatInt(p.now.UnixNano(), 10),
-			drsAssignedKey + "-id":    card.Index.String(),
-			drsAssignedKey + "-index": card.Index.String(),
-			drsAssignedKey + "-minor": minor.String(),
-			drsSizeKey:                strconv.FormatInt(grants[0].Resources.Slots, 10),
-		})
-		return setJSON(p, drsContainersKey, assigned)
+		assigned[g.Container] = drsAssignment{false, g.Resources.Slots, string(id), g.Profile}
 	}
-	return badValue("grants[0].deviceID", grants[0].DeviceID, "a DRS card of "+nodeName(p.node.Key))
+	at := slices.IndexFunc(cards, func(card drsCard) bool { return card.id == grants[0].DeviceID })
+	if at < 0 {
+		return badValue("the card of container "+grants[0].Container, grants[0].DeviceID, "a DRS card of "+nodeName(p.node.Key))
+	}
+	maps.Copy(p.annotations, map[string]string{
+		drsAssignedKey:            "false",
+		drsAssignedKey + "-time":  strconv.FormatInt(p.now.UnixNano(), 10),
+		drsAssignedKey + "-id":    strconv.Itoa(cards[at].index),
+		drsAssignedKey + "-index": strconv.Itoa(cards[at].index),
+		drsAssignedKey + "-minor": cards[at].minor,
+		drsSizeKey:                strconv.FormatInt(grants[0].Resources.Slots, 10),
+	})
+	return setJSON(p, drsContainersKey, assigned)
 }

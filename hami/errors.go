@@ -7,9 +7,6 @@ import (
 	"github.com/accelfit/accelfit/allocator"
 )
 
-// maxAnnotation is four times what the API server allows for all of an object's annotations.
-const maxAnnotation = 1 << 20
-
 type fault = allocator.FieldError
 
 func badValue(field, got, want string) *fault {
@@ -61,4 +58,11 @@ func splitList(text string) (items []string) {
 		}
 	}
 	return items
+}
+
+func within(field string, got, least, most int64) *fault {
+	if got < least || got > most {
+		return &fault{Field: field, Got: fmt.Sprint(got), Want: fmt.Sprintf("%d to %d", least, most)}
+	}
+	return nil
 }

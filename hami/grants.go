@@ -23,7 +23,10 @@ func formatGrants(containers [][]allocator.Grant) string {
 
 // parseGrants reads the text of formatGrants. The kind is the annotation's, since old versions wrote a model there.
 func parseGrants(key, text, kind string) (containers [][]allocator.Grant, _ *fault) {
-	const mostMiB, mostCores = 1 << 24, 10_000
+	if entries, cards := strings.Count(text, ";"), strings.Count(text, ",")/3; entries > maxContainers || cards > maxGrants {
+		return nil, &fault{Field: annotationField(key), Got: fmt.Sprintf("%d cards in %d containers", cards, entries),
+			Want: fmt.Sprintf("at most %d in %d", maxGrants, maxContainers)}
+	}
 	for entry := range strings.SplitSeq(strings.TrimSuffix(strings.TrimSpace(text), ";"), ";") {
 		var grants []allocator.Grant
 		for card := range strings.SplitSeq(entry, ":") {
@@ -36,8 +39,8 @@ func parseGrants(key, text, kind string) (containers [][]allocator.Grant, _ *fau
 			}
 			memory, memoryErr := strconv.ParseUint(fields[2], 10, 63)
 			cores, coresErr := strconv.ParseUint(fields[3], 10, 63)
-			if memoryErr != nil || coresErr != nil || memory > mostMiB || cores > mostCores {
-				return nil, badAnnotation(key, card, fmt.Sprintf("0 to %d MiB and 0 to %d cores", mostMiB, mostCores))
+			if memoryErr != nil || coresErr != nil || memory > maxGrantMiB || cores > maxGrantCores {
+				return nil, badAnnotation(key, card, fmt.Sprintf("0 to %d MiB and 0 to %d cores", maxGrantMiB, maxGrantCores))
 			}
 			grants = append(grants, allocator.Grant{DeviceID: fields[0], Kind: kind,
 				Resources: allocator.Resources{Slots: 1, MemoryMiB: int64(memory), Cores: int64(cores)}})
@@ -49,14 +52,17 @@ func parseGrants(key, text, kind string) (containers [][]allocator.Grant, _ *fau
 
 // attribute gives each entry's grants their container and role.
 //
-// HAMi leaves out the entries of containers without cards, so with fewer entries than containers they go to those
+// HAMi leaves out the entries of containers without cards, so unless each container has one they go to those
 // that ask. Where that is in doubt they count as an app container's, which never frees what is still in use.
 func attribute(entries [][]allocator.Grant, containers []located, v *vendor) []allocator.Grant {
-	if len(entries) < len(containers) {
+	if len(entries) != len(containers) {
 		entries = slices.DeleteFunc(entries, func(grants []allocator.Grant) bool { return len(grants) == 0 })
 		containers = slices.DeleteFunc(slices.Clone(containers), func(c located) bool {
-			count, stated := c.lookup(v.Count)
-			return stated && count == "0" || !c.names(v.Count, v.Memory, v.MemoryPercent, v.Cores)
+			if !c.names(v.Count, v.Memory, v.MemoryPercent, v.Cores) {
+				return true
+			}
+			d, f := v.demand(v, &c)
+			return f == nil && d.Count == 0
 		})
 		if len(entries) > len(containers) {
 			containers = slices.DeleteFunc(containers, func(c located) bool { return c.role == allocator.Init })

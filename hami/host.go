@@ -3,6 +3,7 @@ package hami
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/accelfit/accelfit/allocator"
 )
@@ -16,7 +17,7 @@ func readHost(field string, amounts, fallback map[string]string) (host allocator
 		text := cmp.Or(amounts[name], fallback[name], "0")
 		value, _, ok := quantity(text, scale)
 		if !ok || value < 0 || value > maxHostAmount {
-			f = cmp.Or(f, badValue(field+"["+name+"]", text, "a quantity from 0 to 64Ti"))
+			f, value = cmp.Or(f, badValue(field+"["+name+"]", text, "a quantity from 0 to 64Ti")), 0
 		}
 		return value
 	}
@@ -36,9 +37,12 @@ func most(a, b allocator.Host) allocator.Host {
 func (p *Pod) host() (allocator.Host, *fault) {
 	var running, peak allocator.Host
 	for _, c := range p.containers() {
-		own, f := readHost("resources.requests", c.Requests, c.Limits)
+		own, f := readHost("requests", c.Requests, c.Limits)
 		if f != nil {
-			f.Field = fmt.Sprintf("spec.%s[%d].%s", c.list, c.index, f.Field)
+			if _, own := readHost("", c.Requests, nil); own == nil {
+				f.Field = strings.Replace(f.Field, "requests", "limits", 1)
+			}
+			f.Field = fmt.Sprintf("spec.%s[%d].resources.%s", c.list, c.index, f.Field)
 			return allocator.Host{}, f
 		}
 		if peak = most(peak, sum(running, own)); c.role != allocator.Init {

@@ -3,6 +3,7 @@ package hami
 import (
 	"cmp"
 	"fmt"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -57,7 +58,8 @@ func (nvidiaFormat) complete(_ *vendor, p *Pod, n *allocator.Node, grants []allo
 	var instances []migInstance
 	var unreadable *fault
 	if text != "" {
-		if unreadable = decodeJSON(migAllocationsKey, text, &instances); unreadable != nil {
+		unreadable = decodeJSON(migAllocationsKey, text, &instances)
+		if unreadable = cmp.Or(unreadable, within("the number of entries in "+annotationField(migAllocationsKey), int64(len(instances)), 0, maxGrants)); unreadable != nil {
 			instances = nil
 		}
 	}
@@ -66,11 +68,12 @@ func (nvidiaFormat) complete(_ *vendor, p *Pod, n *allocator.Node, grants []allo
 	})
 	for i := range grants {
 		g := &grants[i]
-		card, _, _ := strings.Cut(g.DeviceID, "[") // older versions put a template and a position after the ID
-		device := findDevice(n, card)
+		uncut, _, _ := strings.Cut(g.DeviceID, "[") // older versions put a template and a position after the ID
+		device := cmp.Or(findDevice(n, g.DeviceID), findDevice(n, uncut))
 		if device == nil || device.Mode != mig.Mode {
 			continue
 		}
+		card := device.ID
 		g.DeviceID = card
 		f := cmp.Or(unreadable, badAnnotation(migAllocationsKey, text, "an entry for each instance on MIG card "+card))
 		if at := slices.IndexFunc(instances, func(in migInstance) bool { return in.Card == card }); at >= 0 {
@@ -102,7 +105,9 @@ func (in migInstance) check(card *allocator.Device, node allocator.Key) *fault {
 			legal = slices.Contains(profile.Placements, in.Placement)
 		}
 	}
-	if legal && in.Placement.Valid() && !in.Placement.Fits(all) {
+	// The last memory slice may be in no profile that the card still offers.
+	width := (bits.Len64(uint64(all)) + 3) / 4 * 4
+	if legal && in.Placement.Valid() && int(in.Placement.Start)+int(in.Placement.Size) <= width {
 		return nil
 	}
 	return &fault{Field: annotationField(migAllocationsKey), Got: in.describe(),
@@ -110,19 +115,19 @@ func (in migInstance) check(card *allocator.Device, node allocator.Key) *fault {
 }
 
 func (in migInstance) describe() string {
-	return fmt.Sprintf("%q at slice %d with size %d", in.Profile, in.Placement.Start, in.Placement.Size)
+	return fmt.Sprintf("%.40q at slice %d with size %d", in.Profile, in.Placement.Start, in.Placement.Size)
 }
 
-// overlap finds an instance of the allocation on the slices of another workload's, or of its own that runs with it.
-func overlap(a *allocator.Allocation, n allocator.NodeUse) *fault {
+// overlap finds an instance of the pod on the slices of another workload's, or of its own that runs with it.
+func overlap(pod allocator.Key, instances []allocator.Grant, n allocator.NodeUse) *fault {
 	for _, card := range n.Cards {
-		for _, own := range a.Grants {
-			if own.DeviceID != card.ID || own.Placement.Size == 0 {
+		for _, own := range instances {
+			if own.DeviceID != card.ID {
 				continue
 			}
 			itself := false
 			for holder, other := range card.Grants() {
-				mine := holder.Compare(a.Key) == 0
+				mine := holder.Compare(pod) == 0
 				if mine && other == own && !itself {
 					itself = true
 				} else if !own.Placement.Fits(other.Placement.Mask()) && (!mine || runTogether(own, other)) {

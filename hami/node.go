@@ -22,10 +22,10 @@ func (c *Codec) Node(n Node) (allocator.Node, error) {
 
 func (c *Codec) node(n *Node) (node allocator.Node, f *fault) {
 	node = allocator.Node{Key: n.Key, Labels: n.Labels, Unregistered: true}
-	if f = checkSizes(n.Annotations, c.nodeKeys); f != nil {
+	if node.Host, f = readHost("status.allocatable", n.Allocatable, nil); f != nil {
 		return node, f
 	}
-	if node.Host, f = readHost("status.allocatable", n.Allocatable, nil); f != nil {
+	if f = checkSizes(n.Annotations, c.nodeKeys); f != nil {
 		return node, f
 	}
 	for i := range c.vendors {
@@ -38,9 +38,9 @@ func (c *Codec) node(n *Node) (node allocator.Node, f *fault) {
 	if f = within("the number of cards", int64(len(node.Devices)), 0, maxCount); f != nil {
 		return node, f
 	}
-	cordoned := splitList(n.Annotations[CordonKey])
+	cordoned := slices.Sorted(slices.Values(splitList(n.Annotations[CordonKey])))
 	for i := range node.Devices {
-		node.Devices[i].Cordoned = slices.Contains(cordoned, node.Devices[i].ID)
+		_, node.Devices[i].Cordoned = slices.BinarySearch(cordoned, node.Devices[i].ID)
 	}
 	node.Links, f = readLinks(n.Annotations[linksKey], node.Devices)
 	return node, f
@@ -70,7 +70,7 @@ func (r *registered) device(kind string) allocator.Device {
 
 // readRegister reads the JSON form, or the comma form of older device plugins.
 func readRegister(key, text string) (cards []registered, f *fault) {
-	if text = strings.TrimSpace(text); strings.HasPrefix(text, "[") || strings.HasPrefix(text, "{") {
+	if text = strings.TrimSpace(text); strings.HasPrefix(text, "[") || strings.HasPrefix(text, "{") || text == "null" {
 		f = decodeJSON(key, text, &cards)
 	} else {
 		cards, f = readOldRegister(key, text)
@@ -110,7 +110,7 @@ func readOldRegister(key, text string) (cards []registered, _ *fault) {
 
 func decodeJSON[T any](key, text string, into *T) *fault {
 	if err := json.Unmarshal([]byte(text), into); err != nil {
-		return badAnnotation(key, text, "JSON of HAMi's form ("+strings.TrimPrefix(err.Error(), "json: ")+")")
+		return badAnnotation(key, text, fmt.Sprintf("JSON of HAMi's form (%.200s)", strings.TrimPrefix(err.Error(), "json: ")))
 	}
 	return nil
 }
@@ -135,6 +135,9 @@ func readLinks(text string, devices []allocator.Device) (topology.Links, *fault)
 		for id, score := range row.Scores {
 			a, hasA := position[row.ID]
 			b, hasB := position[id]
+			if score < 0 {
+				return topology.Links{}, badAnnotation(linksKey, text, "no negative score")
+			}
 			if hasA && hasB {
 				scores[a][b] = max(scores[a][b], score)
 				scores[b][a] = scores[a][b]

@@ -43,7 +43,7 @@ func (nvidiaFormat) devices(v *vendor, n *Node) (devices []allocator.Device, _ b
 	return devices, ok, f
 }
 
-func (n nvidiaFormat) demand(v *vendor, p *Pod, c *located) (d allocator.Demand, _ *fault) {
+func (n nvidiaFormat) demand(v *vendor, c *located) (d allocator.Demand, _ *fault) {
 	a := amounts{container: c}
 	d.Count, d.MemoryMiB = a.count(v.Count), a.memory(v, 0)
 	d.MemoryPercent, d.Cores = a.read(v.MemoryPercent, 0, 100, "percent"), a.read(v.Cores, 0, 100, "percent")
@@ -62,18 +62,23 @@ func (n nvidiaFormat) demand(v *vendor, p *Pod, c *located) (d allocator.Demand,
 	if d.MemoryMiB == 0 && d.MemoryPercent == 0 {
 		d.MemoryMiB = n.DefaultMemory
 	}
+	return d, nil
+}
 
-	d.Modes = p.list(v.Mode)
-	for _, mode := range d.Modes {
+func (nvidiaFormat) modes(v *vendor, p *Pod, d *allocator.Demand) *fault {
+	for _, mode := range p.list(v.Mode) {
 		if !slices.Contains([]string{nvidia.HAMiCore, nvidia.MPS, mig.Mode}, mode) {
-			return d, badAnnotation(v.Mode, mode, "a list of hami-core, mps and mig")
+			return badAnnotation(v.Mode, mode, "a list of hami-core, mps and mig")
+		}
+		if !slices.Contains(d.Modes, mode) {
+			d.Modes = append(d.Modes, mode)
 		}
 	}
 	if text := strings.TrimSpace(p.Annotations[v.SameNUMA]); text != "" {
 		var err error
 		if d.SameNUMA, err = strconv.ParseBool(text); err != nil {
-			return d, badAnnotation(v.SameNUMA, text, "true or false")
+			return badAnnotation(v.SameNUMA, text, "true or false")
 		}
 	}
-	return d, nil
+	return nil
 }

@@ -1,6 +1,7 @@
 package hami
 
 import (
+	"maps"
 	"math"
 
 	"github.com/accelfit/accelfit/allocator"
@@ -40,4 +41,43 @@ func stricter(a, b *int64) *int64 {
 		return b
 	}
 	return a
+}
+
+// SetQuota adds or updates a ResourceQuota. Of several in a namespace, the strictest cap holds.
+// One that cannot be read changes nothing.
+func (c *Cluster) SetQuota(q Quota) error {
+	caps, err := c.codec.Quotas(q)
+	if err != nil {
+		return err
+	}
+	return c.setCaps(normal(q.Key), caps)
+}
+
+// RemoveQuota drops a ResourceQuota.
+func (c *Cluster) RemoveQuota(key allocator.Key) {
+	_ = c.setCaps(normal(key), nil) // the engine has accepted the caps that remain
+}
+
+func (c *Cluster) setCaps(key allocator.Key, caps map[string]allocator.Quota) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	byName := map[string]map[string]allocator.Quota{}
+	maps.Copy(byName, c.quotas[key.Namespace])
+	if byName[key.Name] = caps; len(caps) == 0 {
+		delete(byName, key.Name)
+	}
+	for _, v := range c.codec.vendors {
+		var strictest allocator.Quota
+		for _, caps := range byName {
+			strictest.MemoryMiB = stricter(strictest.MemoryMiB, caps[v.Kind].MemoryMiB)
+			strictest.Cores = stricter(strictest.Cores, caps[v.Kind].Cores)
+		}
+		if err := c.engine.SetQuota(key.Namespace, v.Kind, strictest); err != nil {
+			return err
+		}
+	}
+	if c.quotas[key.Namespace] = byName; len(byName) == 0 {
+		delete(c.quotas, key.Namespace)
+	}
+	return nil
 }

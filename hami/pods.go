@@ -1,0 +1,140 @@
+package hami
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/accelfit/accelfit/allocator"
+)
+
+type podID struct {
+	key allocator.Key
+	uid string
+}
+
+type boundPod struct {
+	Pod
+	node allocator.Key
+	// doubted lists the cards of the node whose use it leaves unknown.
+	doubted []string
+	// instances are its grants that have a placement.
+	instances []allocator.Grant
+}
+
+// SetPod records what a bound pod holds, and releases a finished one.
+// An unbound pod changes nothing, so a reservation made for it through the engine stands.
+func (c *Cluster) SetPod(p Pod) error {
+	p.Key = normal(p.Key)
+	if p.Finished() {
+		c.RemovePod(p.Key, p.UID)
+	}
+	if !p.Holds() {
+		return nil
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	id := podID{p.Key, p.UID}
+	pod := cmp.Or(c.unlist(id), &boundPod{})
+	pod.Pod = p
+	if c.named[p.NodeName] == nil {
+		c.named[p.NodeName] = map[podID]*boundPod{}
+	}
+	c.pods[id], c.named[p.NodeName][id] = pod, pod
+	err := c.restore(pod)
+	return errors.Join(err, c.checkOverlap(pod.node, pod))
+}
+
+// RemovePod releases what a pod holds, or what was reserved for it.
+func (c *Cluster) RemovePod(key allocator.Key, uid string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.engine.Release(key, uid)
+	if old := c.unlist(podID{normal(key), uid}); old != nil {
+		c.countDoubts(old, -1)
+	}
+}
+
+func (c *Cluster) unlist(id podID) *boundPod {
+	old := c.pods[id]
+	if old == nil {
+		return nil
+	}
+	delete(c.pods, id)
+	if delete(c.named[old.NodeName], id); len(c.named[old.NodeName]) == 0 {
+		delete(c.named, old.NodeName)
+	}
+	return old
+}
+
+// podsOn lists, in order, the pods of every namespace that have the nodeName.
+func (c *Cluster) podsOn(nodeName string) []*boundPod {
+	return slices.SortedFunc(maps.Values(c.named[nodeName]), func(a, b *boundPod) int {
+		return cmp.Or(a.Key.Compare(b.Key), cmp.Compare(a.UID, b.UID))
+	})
+}
+
+func (c *Cluster) restoreAll(pods []*boundPod) (errs []error) {
+	for _, pod := range pods {
+		errs = append(errs, c.restore(pod))
+	}
+	return errs
+}
+
+// restore records a pod on its node. It closes the cards in doubt first, and opens those no longer in doubt last.
+func (c *Cluster) restore(pod *boundPod) (err error) {
+	before := *pod
+	a, doubt := c.locate(&pod.Pod)
+	pod.node, pod.doubted = a.Node, nil
+	pod.instances = slices.DeleteFunc(slices.Clone(a.Grants), func(g allocator.Grant) bool { return g.Placement.Size == 0 })
+	if doubt != nil {
+		pod.doubted, err = doubt.cards, named(podName(pod.Key), doubt.fault)
+		c.countDoubts(pod, 1)
+	}
+	if refusal := c.engine.Restore(a); refusal != nil {
+		everything := boundPod{node: pod.node, doubted: []string{everyCard}}
+		c.countDoubts(&everything, 1)
+		pod.doubted, err = append(pod.doubted, everyCard), errors.Join(err, refusal)
+	}
+	c.countDoubts(&before, -1)
+	return err
+}
+
+func (c *Cluster) countDoubts(pod *boundPod, sign int) {
+	if c.doubts.add(pod.node, pod.doubted, sign) {
+		c.republish(pod.node)
+	}
+}
+
+// checkOverlap reports each of the pods that has an instance on slices of the node that are taken twice.
+func (c *Cluster) checkOverlap(node allocator.Key, pods ...*boundPod) error {
+	use := sync.OnceValues(func() (allocator.NodeUse, bool) { return c.engine.Node(node) })
+	var errs []error
+	for _, pod := range pods {
+		if pod.node == node && len(pod.instances) > 0 {
+			n, _ := use()
+			errs = append(errs, named(podName(pod.Key), overlap(pod.Key, pod.instances, n)))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// locate reads the pod on the node of its own namespace, unless there is none or only default's has its cards.
+func (c *Cluster) locate(p *Pod) (allocator.Allocation, *usageFault) {
+	shared := &allocator.Node{Key: normal(allocator.Key{Name: p.NodeName})}
+	if n := c.nodes[shared.Key]; n != nil {
+		shared = &n.described
+	}
+	if own := c.nodes[allocator.Key{Namespace: p.Key.Namespace, Name: p.NodeName}]; own != nil {
+		a, doubt := c.codec.allocation(p, &own.described)
+		hasCards := func(n *allocator.Node) bool {
+			return slices.ContainsFunc(a.Grants, func(g allocator.Grant) bool { return findDevice(n, g.DeviceID) != nil })
+		}
+		if hasCards(&own.described) || !hasCards(shared) {
+			return a, doubt
+		}
+	}
+	return c.codec.allocation(p, shared)
+}
