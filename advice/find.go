@@ -12,18 +12,20 @@ const (
 	maxAdvice = 10
 	// maxStarts bounds the combinations that one stage derives.
 	maxStarts = 6
-	// searchCost is how many plans it counts as to look for victims, or to run the engine out of steps.
-	searchCost = 100
+	// A look for victims, and a call that runs the engine out of steps, each count as many plans.
+	preemptCost = 100
+	stoppedCost = 500
 )
 
 // search is the state of one call of Find.
 type search struct {
 	settings
 	survey
-	engine  *allocator.Engine // a clone, which is cloned again before any change
-	request allocator.Request
-	scope   []allocator.PlanOption
-	worlds  map[relief]*allocator.Engine
+	engine   *allocator.Engine // a clone, which is cloned again before any change
+	request  allocator.Request
+	scope    []allocator.PlanOption
+	worlds   map[relief]*allocator.Engine
+	planCost int
 
 	found      []candidate
 	incomplete bool
@@ -38,7 +40,7 @@ func Find(engine *allocator.Engine, request allocator.Request, opts ...Option) (
 		return Result{}, err
 	}
 	s := &search{settings: settings, engine: engine.Clone(), request: request, worlds: map[relief]*allocator.Engine{}}
-	s.request.Key = normal(request.Key)
+	s.request.Key, s.planCost = normal(request.Key), planCost(&request)
 	if s.restricted {
 		s.scope = []allocator.PlanOption{allocator.OnlyNodes(s.nodes...)}
 	}
@@ -149,7 +151,7 @@ func (s *search) works(set levers) (levers, bool) {
 	if !s.valid(set) {
 		var accepted levers
 		for _, l := range set {
-			if s.valid(append(accepted, l)) {
+			if s.spend(1) && s.valid(append(accepted, l)) {
 				accepted = append(accepted, l)
 			}
 		}
@@ -170,15 +172,28 @@ func (s *search) fits(set levers) bool {
 
 // plan asks the engine, within the budget. Once that is spent, nothing fits.
 func (s *search) plan(e *allocator.Engine, r allocator.Request, opts ...allocator.PlanOption) (allocator.Allocation, bool) {
-	if !s.spend(1) {
+	if !s.spend(s.planCost) {
 		return allocator.Allocation{}, false
 	}
 	a, err := e.Plan(r, append(opts, s.scope...)...)
-	if errors.Is(err, allocator.ErrSearchLimit) {
-		s.incomplete = true
-		s.spend(searchCost)
-	}
+	s.noteStop(errors.Is(err, allocator.ErrSearchLimit))
 	return a, err == nil
+}
+
+func (s *search) noteStop(stopped bool) {
+	if stopped {
+		s.incomplete = true
+		s.spend(stoppedCost)
+	}
+}
+
+// planCost grows with the demands, since the engine's search for many is slow even where it ends.
+func planCost(r *allocator.Request) int {
+	demands := 0
+	for range demandsOf(r) {
+		demands++
+	}
+	return max(1, demands*demands/16)
 }
 
 // spend reports whether there was any budget left to take the plans from.

@@ -42,6 +42,7 @@ func MemoryUnit(kind string, mib int64) Option {
 }
 
 // MaxPlans bounds how often the search asks the engine for a plan. The default is 2,000.
+// A call that is far slower than the usual plan counts as several.
 func MaxPlans(plans int) Option { return func(s *settings) { s.plans = plans } }
 
 func newSettings(opts []Option) (settings, error) {

@@ -27,7 +27,7 @@ func (s *search) victims(under relief, r allocator.Request) (victims []Victim, f
 }
 
 func (s *search) preempt(e *allocator.Engine, r allocator.Request) (allocator.Preemption, bool) {
-	if !s.spend(searchCost) {
+	if !s.spend(preemptCost) {
 		return allocator.Preemption{}, false
 	}
 	opts := append(slices.Clone(s.scope), allocator.AnyPriority())
@@ -35,7 +35,7 @@ func (s *search) preempt(e *allocator.Engine, r allocator.Request) (allocator.Pr
 		opts = append(opts, allocator.Protect(s.protected))
 	}
 	p, err := e.Preempt(r, opts...)
-	s.incomplete = s.incomplete || p.Incomplete || errors.Is(err, allocator.ErrSearchLimit)
+	s.noteStop(p.Incomplete || errors.Is(err, allocator.ErrSearchLimit))
 	return p, err == nil
 }
 
