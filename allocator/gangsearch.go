@@ -5,8 +5,11 @@ import (
 	"slices"
 )
 
-// gangSteps bounds one gang's backtracking, in cards looked at.
-const gangSteps = 1_000_000
+// The steps of a gang's passes, in cards looked at.
+const (
+	greedyGangSteps = 8_000_000
+	gangSteps       = 1_000_000
+)
 
 // gangSearch places members one after another in a private ledger, and takes them out again to try other places.
 type gangSearch struct {
@@ -18,8 +21,9 @@ type gangSearch struct {
 
 	domain domain
 	placed []Allocation
-	seen   map[uint64]bool // dead ends, in this domain and for this target
-	left   int64
+	// seen has the dead ends of this domain and target. It is nil in a pass that does not backtrack.
+	seen map[uint64]bool
+	left int64
 
 	best       gangOutcome
 	incomplete bool
@@ -29,7 +33,9 @@ type gangSearch struct {
 type member struct {
 	Request
 	held bool
-	size [4]int64
+	// repeats is set when it asks for just what the member before it does.
+	repeats bool
+	size    [4]int64
 }
 
 func (m *member) id() workloadID { return workloadID{m.Key.normal(), m.UID} }
@@ -43,7 +49,7 @@ type gangOutcome struct {
 }
 
 func newGangSearch(e *Engine, trial *ledger, g *Gang, opts []PlanOption) *gangSearch {
-	s := &gangSearch{engine: e, trial: trial, min: cmp.Or(g.Min, len(g.Members)), left: gangSteps}
+	s := &gangSearch{engine: e, trial: trial, min: cmp.Or(g.Min, len(g.Members))}
 	for _, opt := range opts {
 		for i := range opt.without {
 			s.release(opt.without[i].id())
@@ -55,6 +61,9 @@ func newGangSearch(e *Engine, trial *ledger, g *Gang, opts []PlanOption) *gangSe
 		s.members, s.named = append(s.members, m), s.named || r.selectsCards()
 	}
 	slices.SortStableFunc(s.members, func(a, b member) int { return slices.Compare(b.size[:], a.size[:]) })
+	for i := 1; i < len(s.members); i++ {
+		s.members[i].repeats = s.members[i].asksAs(&s.members[i-1].Request)
+	}
 	return s
 }
 
@@ -80,16 +89,26 @@ func (s *gangSearch) release(id workloadID) bool {
 }
 
 func (s *gangSearch) begin(m *member) *planner {
-	return s.engine.beginChecked(s.trial, &m.Request, s.domain.opts)
+	p := s.engine.beginChecked(s.trial, &m.Request, s.domain.opts)
+	p.search.allowance = max(p.search.allowance/4, leastNodeSteps/4) // a gang makes many decisions
+	return p
 }
 
 // run is greedy in every domain before it backtracks in any.
 func (s *gangSearch) run(domains []domain) {
+	s.left = greedyGangSteps
 	for _, s.domain = range domains {
-		if s.place(0, 0, 0); s.target() > len(s.members) {
+		if s.place(0, max(s.target(), s.min), 0); s.target() > len(s.members) {
 			return
 		}
 	}
+	if !s.best.found { // then see how near the gang comes, for the error to say
+		s.left = gangSteps
+		for _, s.domain = range domains {
+			s.place(0, 0, 0)
+		}
+	}
+	s.left = gangSteps
 	for _, s.domain = range domains {
 		most := s.mostThatFit()
 		for s.target() <= most && s.left > 0 {
@@ -110,23 +129,25 @@ func (s *gangSearch) target() int {
 }
 
 // place decides the members from the given one on, and reports whether it reached the target.
-// With a target of 0 it is greedy. State sums up what is placed, in whatever order.
+// State sums up what is placed, in whatever order.
 func (s *gangSearch) place(next, target int, state uint64) bool {
-	if len(s.placed)+len(s.members)-next < target || s.err != nil {
+	switch {
+	case len(s.placed)+len(s.members)-next < target || s.err != nil:
 		return false
-	}
-	if next == len(s.members) {
+	case next == len(s.members) || s.left <= 0 && target == 0:
 		s.record()
 		return true
+	case s.left <= 0:
+		return false
 	}
-	m := &s.members[next]
-	if target > 0 {
+	if s.seen != nil {
 		key := hashOf(state, uint64(next), uint64(len(s.placed)))
-		if s.left <= 0 || s.seen[key] {
+		if s.seen[key] {
 			return false
 		}
 		s.seen[key] = true
 	}
+	m := &s.members[next]
 	then := func(a Allocation) bool {
 		if s.err = s.trial.hold(&a); s.err != nil {
 			return false
@@ -137,10 +158,23 @@ func (s *gangSearch) place(next, target int, state uint64) bool {
 		s.release(a.id())
 		return reached
 	}
-	if a, fits := s.preferred(m, target > 0); fits && (then(a) || s.tryElsewhere(m, then)) {
-		return true
+	if a, fits := s.preferred(m); fits {
+		if reached := then(a); reached || s.seen == nil {
+			return reached
+		}
+		if s.tryElsewhere(m, then) {
+			return true
+		}
 	}
-	return (target == 0 || !m.held) && s.place(next+1, target, state)
+	if m.held && target > 0 {
+		return false
+	}
+	// If this member is left out, so may be those just like it: placing one of them would come to the same.
+	next++
+	for next < len(s.members) && s.members[next].repeats && !s.members[next].held {
+		next++
+	}
+	return s.place(next, target, state)
 }
 
 func (s *gangSearch) record() {
@@ -159,15 +193,15 @@ func (s *gangSearch) record() {
 }
 
 // preferred is where the member would go by its own policy.
-func (s *gangSearch) preferred(m *member, charged bool) (a Allocation, fits bool) {
+func (s *gangSearch) preferred(m *member) (a Allocation, fits bool) {
 	const overhead = 64 // of a decision, a hold and a release
 	p := s.begin(m)
 	d := p.decide()
 	if d.node != nil {
 		a = p.allocation(d.node, p.best)
 	}
-	if charged {
-		s.left -= overhead + p.search.spent + int64(len(p.scope.only))
+	if s.left -= overhead + p.search.spent; s.seen != nil {
+		s.left -= int64(len(p.scope.only))
 	}
 	s.incomplete = s.incomplete || d.node == nil && d.incomplete
 	s.engine.end(p)
@@ -222,22 +256,4 @@ func (a *Allocation) hash() uint64 {
 		sum += hashOf(hashText(g.DeviceID), hashText(g.Container), uint64(g.Role), bit(g.Exclusive), g.hashShape())
 	}
 	return hashOf(sum, hashText(a.Node.Namespace), hashText(a.Node.Name), uint64(a.Host.MilliCPU), uint64(a.Host.MemoryBytes))
-}
-
-// mostThatFit is an upper bound on the members that fit the domain together, exact for the usual gang of like members.
-func (s *gangSearch) mostThatFit() (most int) {
-	for rest := s.members; len(rest) > 0; {
-		alike := 1
-		for alike < len(rest) && rest[0].asksAs(&rest[alike].Request) {
-			alike++
-		}
-		if s.left <= 0 {
-			return most + len(rest)
-		}
-		p := s.begin(&rest[0])
-		most, rest = most+p.mostCopies(alike), rest[alike:]
-		s.left -= p.search.spent / 4
-		s.engine.end(p)
-	}
-	return most
 }

@@ -6,7 +6,7 @@ import (
 )
 
 // preemptionSteps bounds one call's search for fewer victims, in cards looked at.
-const preemptionSteps = 8_000_000
+const preemptionSteps = 4_000_000
 
 // Preemption is a plan to make room.
 type Preemption struct {

@@ -5,8 +5,8 @@ import "slices"
 // The steps of the search, counted in cards looked at. A decision shares
 // decisionSteps among the nodes in view, within the bounds for one node.
 const (
-	decisionSteps  = 16_000_000
-	leastNodeSteps = 4_000
+	decisionSteps  = 8_000_000
+	leastNodeSteps = 1_600
 	mostNodeSteps  = 400_000
 )
 

@@ -11,6 +11,24 @@ func (r *Request) asksAs(other *Request) bool {
 	return r.Host == other.Host && r.Policy == other.Policy && reflect.DeepEqual(r.Containers, other.Containers)
 }
 
+// mostThatFit is an upper bound on the members that fit the domain together, exact for the usual gang of like members.
+func (s *gangSearch) mostThatFit() (most int) {
+	for rest := s.members; len(rest) > 0; {
+		alike := 1
+		for alike < len(rest) && rest[alike].repeats {
+			alike++
+		}
+		if s.left <= 0 {
+			return most + len(rest)
+		}
+		p := s.begin(&rest[0])
+		most, rest = most+p.mostCopies(alike), rest[alike:]
+		s.left -= int64(p.scope.size()) + p.search.spent/4
+		s.engine.end(p)
+	}
+	return most
+}
+
 // mostCopies is an upper bound, up to wanted, on the copies of the request that fit the nodes in scope together.
 func (p *planner) mostCopies(wanted int) int {
 	copies, byQuota := 0, int64(0)
