@@ -119,14 +119,21 @@ func measure(p probe) Card {
 	slices.SortFunc(card.Holders, func(a, b Holder) int {
 		return cmp.Or(cmp.Compare(a.Placement.Start, b.Placement.Start), cmp.Compare(a.Pod, b.Pod), cmp.Compare(a.Container, b.Container))
 	})
+	card.Largest, card.Stranded = p.fill()
 	if spec, ok := c.Spec.(mig.Spec); ok {
+		overhead := c.Capacity.MemoryMiB // what even the largest profile leaves
 		for _, profile := range spec.Profiles {
+			overhead = min(overhead, max(c.Capacity.MemoryMiB-profile.MemoryMiB, 0))
 			for _, place := range profile.Placements {
 				card.slices = max(card.slices, int(place.Start+place.Size))
 			}
 		}
+		card.Stranded.MemoryMiB = max(card.Stranded.MemoryMiB-overhead, 0)
 	}
-	card.Largest, card.Stranded = p.fill()
+	// Cores are no amount of their own where they come with a profile, or where the card counts AI cores and not percent.
+	if c.Capacity.Cores < 100 || slices.ContainsFunc(card.Holders, func(h Holder) bool { return h.Profile != "" }) {
+		card.Stranded.Cores = 0
+	}
 	return card
 }
 

@@ -46,7 +46,11 @@ type Program struct {
 // An error of a subcommand is printed, and gives status 2.
 func (p Program) Run(args []string) int {
 	root := p.root(args[0])
-	root.SetArgs(append([]string{}, args[1:]...))
+	words := []string{}
+	if strings.HasPrefix(filepath.Base(args[0]), "kubectl_complete-") { // how kubectl asks a plugin for completions
+		words = append(words, cobra.ShellCompRequestCmd)
+	}
+	root.SetArgs(append(words, args[1:]...))
 	command, err := root.ExecuteC()
 	if err == nil {
 		return 0

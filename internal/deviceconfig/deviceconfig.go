@@ -12,6 +12,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/accelfit/accelfit/hami"
+	"github.com/accelfit/accelfit/internal/plaintext"
+	"github.com/accelfit/accelfit/internal/safeyaml"
 )
 
 const (
@@ -29,11 +31,7 @@ func Load(path string) (*hami.Codec, error) {
 		return nil, err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
-	if err != nil {
-		return nil, err
-	}
-	codec, err := parse(text)
+	codec, err := read(file)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -48,17 +46,18 @@ type sections struct {
 	Enflame json.RawMessage   `json:"enflame"`
 }
 
-func parse(text []byte) (*hami.Codec, error) {
-	if len(text) > maxBytes {
-		return nil, fmt.Errorf("the file is over %d bytes", maxBytes)
+func read(r io.Reader) (*hami.Codec, error) {
+	text, err := plaintext.ReadAll(r, maxBytes)
+	if err != nil {
+		return nil, err
 	}
 	var file sections
-	if err := yaml.Unmarshal(text, &file); err != nil {
+	if err := decode(text, &file); err != nil {
 		return nil, err
 	}
 	if inner, ok := file.Data[configMapKey]; ok {
 		file = sections{}
-		if err := yaml.Unmarshal([]byte(inner), &file); err != nil {
+		if err := decode([]byte(inner), &file); err != nil {
 			return nil, fmt.Errorf("data[%s]: %w", configMapKey, err)
 		}
 	}
@@ -71,6 +70,14 @@ func parse(text []byte) (*hami.Codec, error) {
 		return nil, err
 	}
 	return hami.NewCodec(config)
+}
+
+func decode(text []byte, file *sections) error {
+	converted, err := safeyaml.ToJSON(text)
+	if err == nil && json.Unmarshal(converted, file) != nil {
+		return errors.New("not a mapping of vendors, nor a ConfigMap: is this HAMi's " + configMapKey + "?")
+	}
+	return err
 }
 
 func section[T any](name string, text json.RawMessage, into *T) error {

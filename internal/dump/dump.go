@@ -109,7 +109,7 @@ func (d *Dump) Read(source string, r io.Reader) error {
 		case raw.Item && p.Kind == "" && p.Metadata.Name != "":
 			unnamed = append(unnamed, p)
 			return nil
-		case raw.Item && isList && itemKind == "":
+		case raw.Item && isList && p.Metadata.Name == "":
 			return fmt.Errorf("line %d: a List is nested in a List", raw.Line)
 		case raw.Item || !isList && len(unnamed) == 0:
 			return d.add(p)
@@ -177,9 +177,9 @@ func (d *Dump) add(p parsed) error {
 	kind := p.knownKind()
 	switch {
 	case p.Kind == "":
-		return fmt.Errorf("from line %d: %w", p.line, errNoKind)
+		return fmt.Errorf("line %d: %w", p.line, errNoKind)
 	case !kindForm.MatchString(p.Kind):
-		return fmt.Errorf("from line %d: kind is %.60q, want one such as Node or Pod", p.line, p.Kind)
+		return fmt.Errorf("line %d: kind is %.60q, want one such as Node or Pod", p.line, p.Kind)
 	case kind == "":
 		if d.Others == nil {
 			d.Others = map[string]int{}
@@ -187,7 +187,7 @@ func (d *Dump) add(p parsed) error {
 		d.Others[p.Kind]++
 		return nil
 	case p.Metadata.Name == "" && p.Metadata.GenerateName == "":
-		return fmt.Errorf("from line %d: a %s has no metadata.name", p.line, kind)
+		return fmt.Errorf("line %d: a %s has no metadata.name", p.line, kind)
 	}
 	p.Kind = kind
 	switch key := p.Metadata.key(d.Namespace); kind {

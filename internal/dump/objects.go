@@ -3,7 +3,9 @@ package dump
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/accelfit/accelfit/allocator"
@@ -28,7 +30,7 @@ type metadata struct {
 type spec struct {
 	// A Pod's.
 	NodeName, SchedulerName    text
-	Priority                   int32
+	Priority                   text
 	InitContainers, Containers []container
 	Resources                  resources
 	Overhead, NodeSelector     texts
@@ -118,10 +120,15 @@ func (o *object) pod(origin Origin, namespace string) Pod {
 	}
 	s := &body.Spec
 	p.Pod = hami.Pod{Key: o.Metadata.key(namespace), UID: string(o.Metadata.UID), Annotations: body.Metadata.Annotations.strings(),
-		NodeName: string(s.NodeName), Phase: body.Status.Phase, Priority: s.Priority, InitEnded: body.initEnded(),
+		NodeName: string(s.NodeName), Phase: body.Status.Phase, InitEnded: body.initEnded(),
 		InitContainers: containers(s.InitContainers), Containers: containers(s.Containers),
 		Requests: s.Resources.Requests.strings(), Overhead: s.Overhead.strings()}
 	p.Rules = noderules.Rules{Selector: s.NodeSelector.strings(), Affinity: s.Affinity.NodeAffinity.Required, Tolerations: s.Tolerations}
+	if priority, err := strconv.ParseFloat(string(cmp.Or(s.Priority, "0")), 64); err == nil && priority == float64(int32(priority)) {
+		p.Priority = int32(priority)
+	} else if p.Fault == nil {
+		p.Fault = &allocator.FieldError{Object: p.Title(), Field: "spec.priority", Got: fmt.Sprintf("%.40q", s.Priority), Want: "a whole number of 32 bits"}
+	}
 	p.SchedulerName = string(s.SchedulerName)
 	for _, gate := range s.SchedulingGates {
 		p.Gates = append(p.Gates, gate.Name)

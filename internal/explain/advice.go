@@ -66,11 +66,11 @@ func (e *Explanation) roomElsewhere(d *details) (notes []string) {
 }
 
 func (e *Explanation) printAdvice(p *term.Printer, d *details) {
-	if d.fits || len(d.scope.allowed) == 0 {
+	if d.advice.Summary == "" {
 		return
 	}
 	p.Heading("What would make it fit")
-	p.Wrap(indent, term.Dim, sentence(d.advice.Summary))
+	p.Wrap(indent, term.Dim, sentence(e.narrow(d)))
 	shown := e.limit(mostAdvice, len(d.advice.Advice))
 	for i, a := range d.advice.Advice[:shown] {
 		p.Wrap(term.Cyan.Fmt("%3d. ", i+1), term.Plain, sentence(a.Text))
@@ -78,6 +78,18 @@ func (e *Explanation) printAdvice(p *term.Printer, d *details) {
 	p.More(len(d.advice.Advice) - shown)
 	if shown == 0 {
 		p.Wrap(indent, term.Plain, "No smaller request, eviction or change to a card was found that would do it.")
+	}
+}
+
+// narrow keeps the summary from speaking of the whole cluster when the pod was held to a part of it.
+func (e *Explanation) narrow(d *details) string {
+	switch {
+	case e.Options.Node != "":
+		return strings.Replace(d.advice.Summary, "this cluster", "this node", 1)
+	case len(d.scope.refused) > 0:
+		return strings.Replace(d.advice.Summary, "this cluster as it stands", "the nodes that Kubernetes allows it", 1)
+	default:
+		return d.advice.Summary
 	}
 }
 

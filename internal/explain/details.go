@@ -14,20 +14,23 @@ import (
 
 const (
 	maxCopies = 1000
-	lockKey   = "hami.io/mutex.lock"
+	// maxAdvised bounds the search for advice, in nodes summed over the different pods.
+	maxAdvised = 20_000
+	lockKey    = "hami.io/mutex.lock"
 )
 
 // details is all that is said of a group, on the evidence of its first pod.
 type details struct {
 	*group
 	pod    *dump.Pod
+	scope  *scope
 	report allocator.Report
 	// fit is best first, and unfit is by key.
 	fit, unfit []allocator.NodeResult
 	// copies counts the pod itself.
 	copies int
 	notes  []string
-	// advice is set for a pod that does not fit.
+	// advice is zero unless it was sought.
 	advice podadvice.Result
 }
 
@@ -46,11 +49,13 @@ func state(p *dump.Pod) string {
 
 // survey gives each node's result. The group must be neither malformed nor running.
 func (e *Explanation) survey(g *group) (*details, error) {
-	report, err := e.Engine.Explain(g.request, e.within(g.scope)...)
+	scope := e.scope(g.pods[0], e.Options.Node)
+	report, err := e.Engine.Explain(g.request, e.within(scope)...)
 	if err != nil {
 		return nil, err
 	}
-	d := &details{group: g, pod: g.pods[0], report: report}
+	d := &details{group: g, pod: g.pods[0], scope: scope, report: report}
+	g.fits = report.Fits() // a search that is held to fewer nodes has other steps to spend
 	for result := range report.Nodes() {
 		if result.Fits {
 			d.fit = append(d.fit, result)
@@ -76,9 +81,14 @@ func (e *Explanation) detail(g *group) (*details, error) {
 	}
 	d.copies = e.countCopies(d)
 	d.notes = slices.Concat(e.obstacles(d), e.roomElsewhere(d), caveats(d))
-	if d.fits || len(g.scope.allowed) == 0 {
+	if d.fits || len(d.scope.allowed) == 0 {
 		return d, nil
 	}
+	if e.advised > maxAdvised {
+		d.notes = append(d.notes, "No advice was sought, since so many different pods wait. Name this one to get it.")
+		return d, nil
+	}
+	e.advised += len(d.scope.allowed)
 	if d.advice, err = e.advise(d); err != nil {
 		return nil, err
 	}

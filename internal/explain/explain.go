@@ -34,26 +34,15 @@ type Explanation struct {
 	groupOf map[*dump.Pod]*group
 	scopes  map[string]*scope
 	running map[podID]*dump.Pod
+	advised int
 }
 
 // group is the pods that get the same answer, such as the replicas of a workload.
 type group struct {
 	pods    []*dump.Pod
 	request allocator.Request
-	scope   *scope
 	err     error
 	fits    bool
-}
-
-// scope divides the nodes that a pod sees into those that Kubernetes allows and those that it refuses.
-type scope struct {
-	allowed []allocator.Key
-	refused []refusal
-}
-
-type refusal struct {
-	node allocator.Key
-	text string
 }
 
 // New decides whether each pod fits. The details are worked out when they are printed.
@@ -125,8 +114,7 @@ func (e *Explanation) decide(p *dump.Pod, request allocator.Request, err error) 
 		return g
 	}
 	if err == nil {
-		g.scope = e.scope(p, e.Options.Node)
-		_, err = e.Engine.Plan(request, e.within(g.scope)...)
+		err = e.plan(p, request)
 		g.fits = err == nil
 	}
 	if _, unfit := errors.AsType[*allocator.UnfitError](err); err != nil && !unfit {
@@ -135,69 +123,16 @@ func (e *Explanation) decide(p *dump.Pod, request allocator.Request, err error) 
 	return g
 }
 
-func (e *Explanation) within(s *scope) []allocator.PlanOption {
-	if len(s.refused) == 0 && e.Options.Node == "" {
-		return nil
-	}
-	return []allocator.PlanOption{allocator.OnlyNodes(s.allowed...)}
-}
-
-// candidates are the nodes that the pod sees, or the one of that name.
-func (e *Explanation) candidates(p *dump.Pod, name string) []*snapshot.Node {
-	nodes := slices.Clone(e.Nodes)
-	if name != "" {
-		namespace, bare, qualified := strings.Cut(name, "/")
-		n := e.Snapshot.Node(allocator.Key{Namespace: namespace, Name: bare})
-		if !qualified {
-			n = cmp.Or(e.Snapshot.Node(allocator.Key{Namespace: "default", Name: name}), e.Snapshot.Node(allocator.Key{Namespace: p.Key.Namespace, Name: name}))
-		}
-		nodes = []*snapshot.Node{n}
-	}
-	return slices.DeleteFunc(nodes, func(n *snapshot.Node) bool { return n == nil || !snapshot.Sees(p.Key.Namespace, n.Key) })
-}
-
-func (e *Explanation) scope(p *dump.Pod, only string) *scope {
-	signature := encode([]string{p.Key.Namespace, p.PinnedTo, only}) + encode(p.Rules)
-	if s := e.scopes[signature]; s != nil {
-		return s
-	}
-	s := &scope{}
-	for _, n := range e.candidates(p, only) {
-		if text := refuse(p, n); text != "" {
-			s.refused = append(s.refused, refusal{n.Key, text})
-		} else {
-			s.allowed = append(s.allowed, n.Key)
+// plan tries the whole cluster first, which the engine's index answers without a visit to every node.
+func (e *Explanation) plan(p *dump.Pod, request allocator.Request) error {
+	if e.Options.Node == "" {
+		a, err := e.Engine.Plan(request)
+		if err == nil && refuse(p, e.Snapshot.Node(a.Node)) == "" || err != nil && !errors.Is(err, allocator.ErrSearchLimit) {
+			return err
 		}
 	}
-	e.scopes[signature] = s
-	return s
-}
-
-// byKubernetes opens the reason of a node that is refused before its cards are looked at.
-const byKubernetes = "Kubernetes: "
-
-func refuse(p *dump.Pod, n *snapshot.Node) string {
-	switch rule := p.Rules.Refusal(&n.Rules); {
-	case n.Unreadable:
-		return "unreadable: the node or a pod on it is malformed"
-	case p.PinnedTo != "" && p.PinnedTo != n.Key.Name:
-		return byKubernetes + "nodeName wants " + p.PinnedTo
-	case rule != "":
-		return byKubernetes + rule
-	case podRoom(n) <= 0:
-		return byKubernetes + "too many pods"
-	default:
-		return ""
-	}
-}
-
-// podRoom is how many more pods the kubelet takes, up to the most copies that are counted.
-func podRoom(n *snapshot.Node) int {
-	most, err := strconv.Atoi(n.Allocatable["pods"])
-	if err != nil {
-		return maxCopies
-	}
-	return most - n.Pods
+	_, err := e.Engine.Plan(request, e.within(e.scope(p, e.Options.Node))...)
+	return err
 }
 
 // The statuses of an explanation, which are the command's exit codes.
@@ -219,11 +154,11 @@ func (g *group) status() int {
 }
 
 // Status is that of the pod that fares worst.
-func (e *Explanation) Status() int {
-	if len(e.groups) == 0 {
-		return AllFit
+func (e *Explanation) Status() (worst int) {
+	for _, g := range e.groups {
+		worst = max(worst, g.status())
 	}
-	return e.groups[0].status()
+	return worst
 }
 
 // warnings leaves out those about nodes that none of the pods sees, and puts those about the pods first.

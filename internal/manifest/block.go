@@ -20,9 +20,10 @@ type block struct {
 	first int
 	// head is the List's text before its items, once a run of those has been cut off.
 	head []byte
-	// inItems is set below "items:". The items start at itemsAt in text, on itemsLine, with dashes in the column dash.
-	inItems                  bool
-	itemsAt, itemsLine, dash int
+	// inItems is set below "items:". The items start at itemsAt in text, and on itemLines, with dashes in the column dash.
+	inItems       bool
+	itemsAt, dash int
+	itemLines     []int
 }
 
 // block reads one document of indented YAML, whose top level has the given indent.
@@ -69,12 +70,14 @@ func (b *block) track(line []byte) error {
 		return nil
 	case isItem(text) && (b.inItems || len(b.text) == 0):
 		if b.dash < 0 {
-			b.inItems, b.dash, b.itemsAt, b.itemsLine = true, indent, len(b.text), b.line
+			b.inItems, b.dash, b.itemsAt = true, indent, len(b.text)
 		}
-		if len(b.text)-b.itemsAt < runBytes {
-			return nil
+		var err error
+		if len(b.text)-b.itemsAt >= runBytes {
+			err = b.cutRun()
 		}
-		return b.cutRun()
+		b.itemLines = append(b.itemLines, b.line)
+		return err
 	case indent > b.indent:
 		b.inItems = b.inItems && b.dash >= 0
 		return nil
@@ -91,14 +94,14 @@ func (b *block) cutRun() error {
 	if b.head == nil {
 		b.head = append([]byte{}, b.text[:b.itemsAt]...)
 	}
-	err := b.document(b.text[b.itemsAt:], b.itemsLine)
-	b.text, b.first, b.itemsAt, b.itemsLine = b.text[:0], b.line, 0, b.line
+	err := b.document(b.text[b.itemsAt:], b.itemLines[0], b.itemLines)
+	b.text, b.first, b.itemsAt, b.itemLines = b.text[:0], b.line, 0, nil
 	return err
 }
 
 func (b *block) finish() error {
 	if b.head == nil {
-		return b.document(b.text, b.first)
+		return b.document(b.text, b.first, b.itemLines)
 	}
 	if b.inItems {
 		if err := b.cutRun(); err != nil {
@@ -109,5 +112,5 @@ func (b *block) finish() error {
 		return nil
 	}
 	// The lines after the items keep their numbers, since a fault is likelier there than in the head.
-	return b.document(append(b.head, b.text...), b.first-bytes.Count(b.head, []byte("\n")))
+	return b.document(append(b.head, b.text...), b.first-bytes.Count(b.head, []byte("\n")), nil)
 }

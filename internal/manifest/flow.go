@@ -18,7 +18,7 @@ func (s *splitter) flow() error {
 	if err != nil {
 		return err
 	}
-	return s.document(text, first)
+	return s.document(text, first, nil)
 }
 
 // bracketed returns the value that opens next. The items of a List at the top are emitted and left out.

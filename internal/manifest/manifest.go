@@ -17,7 +17,7 @@ import (
 // Object is one document, or one item of a List.
 type Object struct {
 	JSON []byte
-	// Line is where it starts, or where the run of items that holds it does.
+	// Line is where it starts.
 	Line int
 	// Item marks an item of a List. The List itself follows its items, without them.
 	Item bool
@@ -109,7 +109,7 @@ func toJSON(text []byte, line int) ([]byte, error) {
 		return converted, safeyaml.Shift(err, line)
 	}
 	if json.Valid(text) {
-		return text, nil
+		return text, safeyaml.Shift(safeyaml.CheckSize(text), line)
 	}
 	err := json.Unmarshal(text, &struct{}{})
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
@@ -123,8 +123,8 @@ func (s *splitter) emit(o Object) error {
 	return s.visit(o)
 }
 
-// document emits a piece that is a whole document, or a run of a List's items.
-func (s *splitter) document(text []byte, line int) error {
+// document emits a piece that is a whole document, or a run of a List's items that start on the given lines.
+func (s *splitter) document(text []byte, line int, itemLines []int) error {
 	converted, err := toJSON(text, line)
 	if err != nil {
 		return err
@@ -141,8 +141,12 @@ func (s *splitter) document(text []byte, line int) error {
 	default:
 		return &safeyaml.Error{Line: line, Cause: "this is not YAML or JSON of Kubernetes objects: save it with kubectl get -o yaml"}
 	}
-	for _, item := range list.Items {
-		if err := s.emit(Object{item, line, true}); err != nil {
+	for i, item := range list.Items {
+		start := line
+		if len(itemLines) == len(list.Items) {
+			start = itemLines[i]
+		}
+		if err := s.emit(Object{item, start, true}); err != nil {
 			return err
 		}
 	}

@@ -4,6 +4,8 @@ package plaintext
 import (
 	"bufio"
 	"bytes"
+	"errors"
+	"fmt"
 	"io"
 	"regexp"
 
@@ -28,6 +30,21 @@ func NewReader(r io.Reader) io.Reader {
 		return transform.NewReader(buffered, cleaner{})
 	}
 	return transform.NewReader(buffered, transform.Chain(decoder, cleaner{}))
+}
+
+// ErrTooLarge is matched when [ReadAll] meets its limit.
+var ErrTooLarge = errors.New("the input is too large")
+
+// ReadAll returns the text of [NewReader]. The limit, a whole number of MiB, is on the bytes before they are decoded.
+func ReadAll(r io.Reader, limit int64) ([]byte, error) {
+	raw, err := io.ReadAll(io.LimitReader(r, limit+1))
+	if err != nil {
+		return nil, err
+	}
+	if int64(len(raw)) > limit {
+		return nil, fmt.Errorf("%w: over %d MiB", ErrTooLarge, limit>>20)
+	}
+	return io.ReadAll(NewReader(bytes.NewReader(raw)))
 }
 
 // longestSequence bounds an escape sequence, of which a window title is the longest.

@@ -2,6 +2,7 @@
 package safeyaml
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,8 +15,9 @@ import (
 
 // The limits on one document, which docs/command.md states.
 const (
-	MaxBytes = 2 << 20
-	MaxDepth = 100
+	MaxBytes  = 2 << 20
+	MaxDepth  = 100
+	maxValues = 200_000
 	// maxExpansion is how many bytes of JSON the aliases may stand for, for each byte of YAML.
 	maxExpansion = 64
 	maxAliased   = 4 * MaxBytes
@@ -45,10 +47,25 @@ func TooLarge(line int) *Error {
 	return &Error{line, fmt.Sprintf("one object is over %d MiB", MaxBytes>>20)}
 }
 
+// CheckSize refuses a document of YAML or JSON that is too long, or has too many values to parse cheaply.
+func CheckSize(text []byte) error {
+	if len(text) > MaxBytes {
+		return TooLarge(0)
+	}
+	values := 0
+	for _, opener := range []string{",", "\n", "{", "[", "- "} {
+		values += bytes.Count(text, []byte(opener))
+	}
+	if values > maxValues {
+		return &Error{0, fmt.Sprintf("one object has over %d lines, commas and brackets", maxValues)}
+	}
+	return nil
+}
+
 // ToJSON converts the first document. A number that JSON cannot spell as written becomes text. An error is an [*Error].
 func ToJSON(text []byte) ([]byte, error) {
-	if len(text) > MaxBytes {
-		return nil, TooLarge(0)
+	if err := CheckSize(text); err != nil {
+		return nil, err
 	}
 	var document yaml.Node
 	if err := yaml.Unmarshal(text, &document); err != nil {

@@ -16,6 +16,12 @@ import (
 func (s *Snapshot) inspect(d *dump.Dump) {
 	if len(s.Nodes) == 0 {
 		s.warn(Warning{}, "the input has no nodes: add a dump of the cluster with another -f, or the current cluster with --live")
+	} else if len(s.missing) > 0 {
+		var names []string
+		for _, key := range slices.SortedFunc(maps.Keys(s.missing), allocator.Key.Compare) {
+			names = append(names, key.Name)
+		}
+		s.warn(Warning{}, "pods hold cards on nodes that are not in the input: %s", term.Some(names, 3))
 	}
 	words := newVocabulary(s)
 	for i := range s.Pods {

@@ -21,6 +21,8 @@ type Snapshot struct {
 	Warnings []Warning
 
 	byKey map[allocator.Key]*Node
+	// missing has the nodes on which pods hold cards, and that the dump lacks.
+	missing map[allocator.Key]bool
 }
 
 // Node is a node of the dump, and what the engine does not know of it.
@@ -45,7 +47,7 @@ func Load(d *dump.Dump, codec *hami.Codec, opts ...allocator.Option) (*Snapshot,
 	if err != nil {
 		return nil, err
 	}
-	s := &Snapshot{Codec: codec, Engine: cluster.Engine(), Pods: d.Pods, byKey: map[allocator.Key]*Node{}}
+	s := &Snapshot{Codec: codec, Engine: cluster.Engine(), Pods: d.Pods, byKey: map[allocator.Key]*Node{}, missing: map[allocator.Key]bool{}}
 	for i := range d.Nodes {
 		n := &Node{Node: &d.Nodes[i], Unreadable: d.Nodes[i].Fault != nil}
 		s.Nodes, s.byKey[n.Key] = append(s.Nodes, n), n
@@ -70,6 +72,8 @@ func (s *Snapshot) hold(cluster *hami.Cluster, p *dump.Pod) {
 	if n := s.byKey[held.Node]; n != nil {
 		n.Pods++
 		n.Unreadable = n.Unreadable || p.Fault != nil
+	} else if len(held.Grants) > 0 {
+		s.missing[held.Node] = true
 	}
 	about := Warning{Node: held.Node, Pod: p.Key}
 	if s.broken(about, p.Origin, err); err == nil {

@@ -7,13 +7,15 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/accelfit/accelfit/hami"
+	"github.com/accelfit/accelfit/vendors/nvidia"
 )
 
 type vocabulary struct{ podAnnotations, nodeAnnotations, resources *words }
 
 func newVocabulary(s *Snapshot) *vocabulary {
 	v := &vocabulary{newWords(hami.NodePolicyKey, hami.CardPolicyKey), newWords(hami.CordonKey), newWords()}
-	for _, n := range s.Codec.Names() {
+	commonest, _ := s.Names(nvidia.Kind) // first, so that it wins a tie
+	for _, n := range append([]hami.Names{commonest}, s.Codec.Names()...) {
 		v.podAnnotations.add(n.Models, n.AvoidModels, n.IDs, n.AvoidIDs, n.Mode, n.SameNUMA)
 		v.resources.add(n.Count, n.Memory, n.MemoryPercent, n.Cores)
 	}

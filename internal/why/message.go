@@ -32,6 +32,8 @@ var (
 // hear takes in one remark, and reports whether it was about scheduling.
 func (s *story) hear(r remark) bool {
 	switch m := r.message; {
+	case r.event == boundTo:
+		s.placed, s.bound = m, true
 	case r.event == "BindingFailed" || strings.Contains(m, "binding rejected") || strings.Contains(m, "has been locked"):
 		s.trouble(bindingFailed, m)
 	case r.event == string(admissionError) || strings.Contains(m, string(admissionError)) || strings.Contains(m, "Allocate failed"):
@@ -73,6 +75,9 @@ func (s *story) hearRefusal(message string) (heard bool) {
 			s.name(reason.NoNodeScore)
 		}
 		s.chosen, s.filtered, heard = "", true, true
+		if !s.bound {
+			s.placed = "" // that was an earlier pod of the name
+		}
 	}
 	if parts := schedulerForm.FindStringSubmatch(message); parts != nil {
 		total, _ := strconv.Atoi(parts[1])
@@ -198,8 +203,9 @@ func (s *story) hearCard(line reason.Line) {
 	}{{reason.CardInsufficientMemory, "memory", "request memory", " MiB"}, {reason.CardInsufficientCore, "core", "request cores", "% of its cores"}} {
 		total, ok := figures["device total "+form.noun]
 		free := total - figures["device used "+form.noun]
-		if best, seen := s.closest[line.Code]; ok && line.Code == form.code && (!seen || free > best.free) {
-			s.closest[line.Code] = shortfall{free, figures[form.asked], form.unit}
+		asked, stated := figures[form.asked]
+		if best, seen := s.closest[line.Code]; ok && stated && line.Code == form.code && (!seen || free > best.free) {
+			s.closest[line.Code] = shortfall{free, asked, form.unit}
 		}
 	}
 }

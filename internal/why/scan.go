@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -20,14 +21,18 @@ type remark struct {
 	event, message string
 }
 
+// boundTo stands for the event of a remark that comes from the pod itself, and whose message is its node.
+const boundTo = "spec.nodeName"
+
 type scanner struct {
-	remarks []remark
+	remarks  []remark
+	warnings []string
 	// name and namespace are those of the last kubectl describe, or of the last command line.
 	name, namespace string
 }
 
 // scan cuts the text at each prompt and fence, since one paste may hold the output of several commands.
-func scan(text []byte) []remark {
+func scan(text []byte) *scanner {
 	s := &scanner{}
 	start, end := 0, 0
 	for line := range bytes.Lines(text) {
@@ -39,7 +44,7 @@ func scan(text []byte) []remark {
 		end += len(line)
 	}
 	s.segment(text[start:])
-	return s.remarks
+	return s
 }
 
 var (
@@ -70,14 +75,22 @@ func qualify(namespace, name string) string {
 
 // segment reads objects where it can. A fragment that does not parse still gives up its messages line by line.
 func (s *scanner) segment(text []byte) {
-	if before := len(s.remarks); structured.Match(text[:min(len(text), 4096)]) {
-		if err := manifest.Split(bytes.NewReader(text), s.object); err == nil && len(s.remarks) > before {
+	var err error
+	before, events := len(s.remarks), false
+	if structured.Match(text[:min(len(text), 4096)]) {
+		events = bytes.Contains(text, []byte("involvedObject")) || bytes.Contains(text, []byte("regarding"))
+		if err = manifest.Split(bytes.NewReader(text), s.object); err == nil && (events || len(s.remarks) > before) {
 			return
 		}
 		s.remarks = s.remarks[:before]
 	}
+	if events {
+		s.warnings = append(s.warnings, fmt.Sprintf("the events cannot be parsed (%v), so their refusals are told together, whatever the pod", err))
+	}
 	for line := range unfold(string(text)) {
-		s.line(line)
+		if !events || !assignedForm.MatchString(line) && !successForm.MatchString(line) {
+			s.line(line)
+		}
 	}
 }
 
@@ -107,7 +120,7 @@ func (s *scanner) object(raw manifest.Object) error {
 	}
 	pod := qualify(o.Metadata.Namespace, o.Metadata.Name)
 	if o.Spec.NodeName != "" {
-		s.add(pod, "Scheduled", "Successfully assigned "+pod+" to "+o.Spec.NodeName)
+		s.add(pod, boundTo, o.Spec.NodeName)
 	}
 	for _, c := range append(o.Status.Conditions, o.Status.condition) {
 		if c.Message != "" && (c.Type == "" || c.Type == "PodScheduled") {
@@ -186,7 +199,7 @@ func (s *scanner) described(field, value string) {
 		if node == "<none>" {
 			s.add("", "", "")
 		} else {
-			s.add("", "Scheduled", "Successfully assigned it to "+node)
+			s.add("", boundTo, node)
 		}
 	case mentionsScheduling(value):
 		s.add("", "", value)

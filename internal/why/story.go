@@ -29,6 +29,8 @@ type story struct {
 	chosen, placed string
 	// filtered is set by HAMi's own events or log, and reached by its reasons in anyone's.
 	filtered, reached bool
+	// bound is set when the pod itself shows its node, which no event overrules.
+	bound bool
 }
 
 type shortfall struct {

@@ -18,6 +18,7 @@ const (
 // Print tells each pod that has a problem, and names those that were placed.
 // A code is explained once, and verbose also tells the pods that were placed.
 func (o Output) Print(p *term.Printer, verbose bool) {
+	p.List("Warnings", term.Yellow, o.Warnings, mostRows)
 	var placed []string
 	told, explained := 0, map[reason.Code]bool{}
 	for _, pod := range o.Pods {

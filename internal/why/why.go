@@ -24,9 +24,10 @@ const (
 // Output is what a text says, in the form of the JSON that docs/command.md describes.
 type Output struct {
 	// Codes and Nodes are the failure codes and the refused nodes that the text names, sorted.
-	Codes []reason.Code `json:"codes"`
-	Nodes []string      `json:"nodes"`
-	Pods  []Pod         `json:"pods"`
+	Codes    []reason.Code `json:"codes"`
+	Nodes    []string      `json:"nodes"`
+	Pods     []Pod         `json:"pods"`
+	Warnings []string      `json:"warnings"`
 }
 
 // Outcome is how far a pod got.
@@ -73,21 +74,20 @@ type Reason struct {
 
 // Read groups the text by pod, with those that were not placed first.
 func Read(r io.Reader) (Output, error) {
-	raw, err := io.ReadAll(io.LimitReader(r, maxBytes+1))
-	if err == nil && len(raw) > maxBytes {
-		err = fmt.Errorf("it is over %d MiB: cut it down to the pod's lines with grep", maxBytes>>20)
+	text, err := plaintext.ReadAll(r, maxBytes)
+	if errors.Is(err, plaintext.ErrTooLarge) {
+		err = fmt.Errorf("%w. Cut it down to the pod's lines with grep", err)
 	}
-	if err != nil {
-		return Output{}, err
-	}
-	text, err := io.ReadAll(plaintext.NewReader(bytes.NewReader(raw)))
 	if err == nil && len(bytes.TrimSpace(text)) == 0 {
 		err = errors.New("it is empty: give it the output of kubectl describe pod, kubectl get events, or the scheduler's log")
 	}
 	if err != nil {
 		return Output{}, err
 	}
-	return conclude(group(scan(text))), nil
+	scanned := scan(text)
+	out := conclude(group(scanned.remarks))
+	out.Warnings = append([]string{}, scanned.warnings...)
+	return out, nil
 }
 
 // group joins a bare name to the one pod that has it, and what names no pod to the only pod.

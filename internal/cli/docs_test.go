@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestGoldenOutput(t *testing.T) {
+	clock := regexp.MustCompile(`(time": ")\d+`)
+	for name, line := range map[string]string{
+		"explain-unfit.json":   "explain -f testdata/cluster.yaml -o json",
+		"explain-cards.json":   "explain -f testdata/cluster.yaml -o json -v --node node-c",
+		"explain-fit.json":     "explain web -f testdata/cluster.yaml -f testdata/web.yaml -o json",
+		"explain-running.json": "explain notebook -f testdata/cluster.yaml -o json",
+		"explain-error.json":   "explain nosuch -f testdata/cluster.yaml -o json",
+		"why.json":             "why testdata/extender-v5.log -o json",
+		"nodes.json":           "nodes node-c -f testdata/cluster.yaml -o json",
+		"codes.json":           "codes BindingFailed -o json",
+		"why-events.txt":       "why testdata/events.txt",
+		"demo.txt":             "demo",
+	} {
+		current(t, filepath.Join("testdata", "golden", name), clock.ReplaceAllString(accelfit("", line).out, "${1}0"))
+	}
+}
+
+func TestTroubleshootingShowsRealOutput(t *testing.T) {
+	path, err := filepath.Abs("../../docs/troubleshooting.md")
+	require.NoError(t, err)
+	t.Chdir("testdata")
+	example := regexp.MustCompile("(?s)```console\n\\$ accelfit ([^\n]*)\n.*?```")
+	page := contents(t, path)
+	require.Regexp(t, example, page)
+	current(t, path, example.ReplaceAllStringFunc(page, func(block string) string {
+		line := example.FindStringSubmatch(block)[1]
+		got := accelfit("", line)
+		assert.Empty(t, got.err, line)
+		return "```console\n$ accelfit " + line + "\n" + got.out + "```"
+	}))
+}
+
+func TestReasonsPageIsTheCatalogue(t *testing.T) {
+	var page strings.Builder
+	page.WriteString("<!-- Generated from the catalogue by: go test ./internal/cli -update -->\n# Reasons\n\n" +
+		"What each code in an event, a tally or a log line means. `accelfit codes [CODE]` prints the same.\n\n" +
+		"A tally such as `3/8 CardInsufficientMemory, 5/8 CardInsufficientCore` counts each of a node's cards under the first check that it fails,\n" +
+		"so the commonest code is not always the quickest fix. [Troubleshooting](troubleshooting.md) shows how to find that.\n")
+	entries := catalogue()
+	for i, entry := range entries {
+		if i == 0 || entries[i-1].Scope != entry.Scope {
+			require.NotEmpty(t, scopeTitles[entry.Scope])
+			fmt.Fprintf(&page, "\n## %s\n\n| Text | Meaning | Remedy |\n|---|---|---|\n", scopeTitles[entry.Scope])
+		}
+		fmt.Fprintf(&page, "| `%s` | %s | %s |\n", entry.Code, entry.Meaning, entry.Remedy)
+	}
+	current(t, "../../docs/reasons.md", page.String())
+}
+
+func TestCommandPageNamesEveryFlag(t *testing.T) {
+	page := contents(t, "../../docs/command.md")
+	for _, command := range []*cobra.Command{newExplain(), newWhy(), newNodes(), newCodes(), newDemo()} {
+		assert.Contains(t, page, "`accelfit "+command.Name())
+		command.Flags().VisitAll(func(f *pflag.Flag) { assert.Regexp(t, "--"+f.Name+"[ `]", page) })
+	}
+}

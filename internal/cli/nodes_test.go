@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/accelfit/accelfit/internal/capacity"
+	"github.com/accelfit/accelfit/internal/snapshot"
+)
+
+func holding(grant, more string) doc {
+	return doc{kind: "Pod", name: "r", spec: "nodeName: a, " + containers("nvidia.com/gpu: 1"), annotations: `hami.io/vgpu-devices-allocated: "` + grant + `:;", ` + more}
+}
+
+func migCluster() []doc {
+	return []doc{
+		{kind: "Node", name: "a", annotations: `hami.io/node-nvidia-register: '[{"id":"GPU-a","count":7,"devmem":40960,"devcore":100,"type":"A100","mode":"mig","health":true,"migProfiles":[` +
+			`{"name":"2g.10gb","memoryMB":10000,"core":29,"sliceCount":2,"placements":[{"start":0,"size":2},{"start":2,"size":2},{"start":4,"size":2}]},` +
+			`{"name":"7g.40gb","memoryMB":40000,"core":100,"sliceCount":7,"placements":[{"start":0,"size":8}]}]}]'`},
+		holding("GPU-a,NVIDIA,10000,29", `hami.io/vgpu-mig-allocations: '[{"gpuUUID":"GPU-a","profile":"2g.10gb","placement":{"start":2,"size":2}}]'`),
+	}
+}
+
+func TestLargestAndStranded(t *testing.T) {
+	type amounts = snapshot.Amounts
+	quota := doc{kind: "ResourceQuota", name: "q", spec: "hard: {limits.nvidia.com/gpumem: 0}"}
+	for _, tt := range []struct {
+		name              string
+		docs              []doc
+		largest, stranded amounts
+	}{
+		{"idle, whatever the quota", []doc{node("a"), quota}, amounts{Slots: 1, MemoryMiB: 10000, Cores: 100}, amounts{}},
+		{"shared", []doc{node("a"), holding("GPU-a,NVIDIA,4000,30", "")}, amounts{Slots: 1, MemoryMiB: 6000, Cores: 70}, amounts{}},
+		{"no cores left", []doc{node("a"), holding("GPU-a,NVIDIA,4000,100", "")}, amounts{}, amounts{Slots: 9, MemoryMiB: 6000}},
+		{"no memory left", []doc{node("a"), holding("GPU-a,NVIDIA,10000,30", "")}, amounts{}, amounts{Slots: 9, Cores: 70}},
+		{"held alone", []doc{node("a"), holding("GPU-a,NVIDIA,1000,10", "hami.io/gpu-scheduler-policy: mutex")}, amounts{}, amounts{Slots: 9, MemoryMiB: 9000, Cores: 90}},
+		{"cordoned", []doc{node("a").with(doc{annotations: "hami.io/device-cordon: GPU-a"})}, amounts{}, amounts{Slots: 10, MemoryMiB: 10000, Cores: 100}},
+		{"MIG slices that no profile covers", migCluster(), amounts{Slots: 1, MemoryMiB: 10000, Cores: 29}, amounts{MemoryMiB: 10000}},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			var output capacity.Output
+			require.NoError(t, json.Unmarshal([]byte(accelfit(cluster(tt.docs...), "nodes -f - -o json").out), &output))
+			assert.Equal(t, tt.largest, output.Nodes[0].Cards[0].Largest)
+			assert.Equal(t, tt.stranded, output.Nodes[0].Cards[0].Stranded)
+		})
+	}
+}
+
+func TestMIGSlicesAreDrawnInPlace(t *testing.T) {
+	assert.Contains(t, accelfit(cluster(migCluster()...), "nodes -f -").out, "\n           ·      ·   [  2g.10gb   ]   ·      ·      ·      ·\n")
+}
+
+func TestManyNodesGetALineEach(t *testing.T) {
+	docs := []doc{{kind: "Node", name: "plain"}, running("r", "n3", 5000)}
+	for i := range 9 {
+		docs = append(docs, node(fmt.Sprint("n", i)))
+	}
+	got := accelfit(cluster(docs...), "nodes -f -")
+	assert.Contains(t, got.prose(), "n3 1 × T4 █████░░░░░ ░░░░░░░░░░ █░░░░░░░░░ 5000 MiB with 99% cores 0 MiB")
+	assert.Contains(t, got.prose(), "Idle cards: 8")
+	assert.Contains(t, got.prose(), "No cards registered: plain")
+	assert.Contains(t, accelfit(cluster(docs...), "nodes n3 -f -").prose(), "1/10 default/r")
+	assert.Equal(t, "accelfit: the input has no node n9\n", accelfit(cluster(docs...), "nodes n9 -f -").err)
+}

@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestWarnings(t *testing.T) {
+	annotated := func(key string) doc { return pending("p", 1).with(doc{annotations: key + ": x"}) }
+	asking := func(limits string) doc { return doc{kind: "Pod", name: "p", spec: containers(limits)} }
+	template := "template: {spec: {" + containers("nvidia.com/gpu: 1") + "}}"
+	for _, tt := range []struct {
+		object doc
+		want   string
+	}{
+		{annotated("nvidia.com/use-gpu-type"), "ignores the annotation nvidia.com/use-gpu-type. Did you mean nvidia.com/use-gputype?"},
+		{annotated("nvidia.com/no-use-gputype"), "Did you mean nvidia.com/nouse-gputype?"},
+		{annotated("hami.io/use-gpuuuid"), "Did you mean nvidia.com/use-gpuuuid?"},
+		{annotated("nvidia.com/use-gpuUUID"), "Did you mean nvidia.com/use-gpuuuid?"},
+		{annotated("hami.io/gpu-schedule-policy"), "Did you mean hami.io/gpu-scheduler-policy?"},
+		{asking("nvidia.com/gpucore: 1"), "no resource nvidia.com/gpucore, and no node offers it. Did you mean nvidia.com/gpucores?"},
+		{asking("nvidia.com/gpu-memory: 1"), "Did you mean nvidia.com/gpumem?"},
+		{asking("nvida.com/gpu: 1"), "Did you mean nvidia.com/gpu?"},
+		{asking("huawei.com/ascend910b3: 1"), "Did you mean huawei.com/Ascend910B3?"},
+		{asking("hygon.com/dcunum: 1"), "asks for hygon.com/dcunum, a vendor that accelfit does not support"},
+		{doc{kind: "Deployment", name: "d", annotations: "nvidia.com/use-gputype: T4", spec: template}, "Move it to spec.template.metadata.annotations"},
+		{asking("nvidia.com/gpu: 1").with(doc{spec: "nodeName: a"}), "runs on a and asks for NVIDIA cards, but holds no grant"},
+		{running("r", "a", 10001), "card GPU-a is over-committed, with 10001 of 10000 MiB"},
+		{running("r", "gone", 1), "pods hold cards on nodes that are not in the input: gone"},
+		{doc{kind: "Node", name: "b", annotations: "hami.io/node-dcu-register: x"}, "registers dcu cards, a vendor that accelfit does not support"},
+		{doc{kind: "Node", name: "b", annotations: "hami.io/devices-cordon: x"}, "Did you mean hami.io/device-cordon?"},
+		{doc{kind: "Service", name: "s"}, "passed over: Service"},
+		{doc{kind: "ResourceQuota", name: "q", spec: "hard: {limits.nvidia.com/gpumem: much}"}, "resourcequota default/q: spec.hard[limits.nvidia.com/gpumem]"},
+	} {
+		t.Run(tt.want, func(t *testing.T) {
+			output, _ := explainJSON(t, cluster(node("a"), tt.object), "")
+			require.Len(t, output.Warnings, 1)
+			assert.Contains(t, output.Warnings[0], tt.want)
+		})
+	}
+}
+
+func TestRightNamesRaiseNoWarning(t *testing.T) {
+	offering := node("a").with(doc{status: "capacity: {nvidia.com/mig-1g.5gb: 7}"})
+	pod := doc{kind: "Pod", name: "p", annotations: "nvidia.com/nouse-gputype: A, mthreads.com/use-gpuuuid: x, hami.io/bind-phase: x, prometheus.io/scrape: x",
+		spec: containers("nvidia.com/gpu: 1, nvidia.com/priority: 1, nvidia.com/mig-1g.5gb: 1, rdma/hca: 1, cpu: 1, memory: 1, hugepages-2Mi: 2Mi")}
+	output, _ := explainJSON(t, cluster(offering, pod, running("r", "a", 10000)), "")
+	assert.Empty(t, output.Warnings)
+}
+
+func TestAPodWithoutNodesIsToldWhereToGetThem(t *testing.T) {
+	got := accelfit(cluster(pending("p", 1)), "explain -f -")
+	assert.Equal(t, 1, got.status)
+	assert.Contains(t, got.prose(), "the input has no nodes: add a dump of the cluster")
+	assert.Contains(t, got.prose(), "default/p has no node to go to")
+}

@@ -1,0 +1,53 @@
+package plaintext
+
+import (
+	"io"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestNewReader(t *testing.T) {
+	for input, want := range map[string]string{
+		"":                                   "",
+		"a":                                  "a",
+		"a\r\nb\rc\r\r\nd\r":                 "a\nb\nc\nd\n",
+		"\ufeffa\n\ufeffb":                   "a\nb",
+		"kind:\u00a0Node © ﬁ":                "kind: Node © ﬁ",
+		"\x1b[1;31ma\x1b[0m\x1b[K\x1b(B":     "a",
+		"\x1b]0;title\aa\x1b]0;title\x1b\\":  "a",
+		"a\x1b":                              "a\x1b",
+		"\xff\xfea\x00\r\x00\n\x00\xe9\x00":  "a\né",
+		"\xfe\xff\x00a":                      "a",
+		"a\x00b\x00":                         "ab",
+		"\x00a\x00b":                         "ab",
+		strings.Repeat("ab\x1b[m\r\n", 3000): strings.Repeat("ab\n", 3000),
+	} {
+		for _, r := range []io.Reader{strings.NewReader(input), iotest.OneByteReader(strings.NewReader(input))} {
+			got, err := io.ReadAll(NewReader(r))
+			require.NoError(t, err)
+			assert.Equal(t, want, string(got))
+		}
+	}
+}
+
+func TestReadAllStopsAtItsLimit(t *testing.T) {
+	text, err := ReadAll(strings.NewReader(strings.Repeat("a", 1<<20)), 1<<20)
+	require.NoError(t, err)
+	assert.Len(t, text, 1<<20)
+	_, err = ReadAll(strings.NewReader(strings.Repeat("a", 1<<20+1)), 1<<20)
+	assert.ErrorIs(t, err, ErrTooLarge)
+}
+
+func TestIsPrompt(t *testing.T) {
+	for _, line := range []string{"$ kubectl get po", "ops@bastion:~$ ", "ops@bastion:~$", "[root@a ~]# kubectl get po", "(venv) me@mac ~ % k get po",
+		`PS C:\a b> kubectl get po`, `C:\work>kubectl get po`, "❯ kubectl get po", "bash-5.1$ ls", "kubectl get po", "```yaml"} {
+		assert.True(t, IsPrompt([]byte(line)), line)
+	}
+	for _, line := range []string{"kind: List", "- apiVersion: v1", "# a comment", "owner: me@example.com # who", "kubectl: 1.34", `["a"]`, "default   18s   Warning"} {
+		assert.False(t, IsPrompt([]byte(line)), line)
+	}
+}
