@@ -1,6 +1,8 @@
 package main
 
 import (
+	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -18,4 +20,18 @@ func Example() {
 	// first gets 12288 MiB of tile-0
 	// second gets 12288 MiB of tile-1
 	// request default/third: no available node, 1 nodes do not meet: CardInsufficientMemory on 1
+}
+
+func TestTheManualQuotesThisCode(t *testing.T) {
+	read := func(path string) string {
+		text, err := os.ReadFile(path)
+		require.NoError(t, err)
+		return string(text)
+	}
+	snippets := strings.Split(read("../../docs/backends.md"), "```go\n")[1:]
+	require.NotEmpty(t, snippets)
+	for _, snippet := range snippets {
+		snippet, _, _ = strings.Cut(snippet, "```")
+		require.Contains(t, read("main.go")+read("main_test.go"), snippet)
+	}
 }
