@@ -3,8 +3,9 @@
 CONTROL_PLANE := $(TOOLS)/kubernetes
 
 # Every test of the kube module, with those that start a real control plane on loopback.
+# They build the extender themselves, which the test cache cannot see.
 e2e: $(CONTROL_PLANE)/bin/kube-apiserver
-	cd kube && ACCELFIT_CONTROL_PLANE=$(<D) go test -tags e2e -timeout 12m ./...
+	cd kube && ACCELFIT_CONTROL_PLANE=$(<D) go test -tags e2e -count 1 -timeout 12m ./...
 
 # The figures of docs/kubernetes.md.
 e2e-bench: $(CONTROL_PLANE)/bin/kube-apiserver

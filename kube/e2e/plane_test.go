@@ -14,6 +14,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -110,7 +111,7 @@ func (p *controlPlane) writeKubeconfig(path, address, token string) error {
 
 func (p *controlPlane) startEtcd() (err error) {
 	client, peer := "http://"+p.etcdAddress, "http://"+freeAddress()
-	p.etcd, err = start(p.dir, filepath.Join(p.bin, "etcd"), "--data-dir", filepath.Join(p.dir, "etcd"), "--unsafe-no-fsync",
+	p.etcd, err = start(p.dir, "ETCD_UNSUPPORTED_ARCH="+runtime.GOARCH, filepath.Join(p.bin, "etcd"), "--data-dir", filepath.Join(p.dir, "etcd"), "--unsafe-no-fsync",
 		"--listen-client-urls", client, "--advertise-client-urls", client,
 		"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer, "--initial-cluster", "default="+peer)
 	return err
@@ -123,7 +124,7 @@ func (p *controlPlane) startAPIServer() (err error) {
 		"--tls-cert-file", p.certFile, "--tls-private-key-file", p.keyFile, "--cert-dir", p.dir,
 		"--token-auth-file", filepath.Join(p.dir, "tokens"), "--authorization-mode", "RBAC",
 		"--service-account-issuer", "https://"+host, "--service-account-key-file", p.keyFile, "--service-account-signing-key-file", p.keyFile,
-		// With no controller manager, nothing would create accounts, lift taints, fill in a quota's status or collect garbage.
+		// With no controller manager, nothing would create accounts, lift taints or fill in a quota's status.
 		"--disable-admission-plugins", "ServiceAccount,TaintNodesByCondition,ResourceQuota")
 	if err == nil && (!holds(func() bool { return p.apiServer.ended() || answersOK(p.address, "/readyz") }) || p.apiServer.ended()) {
 		return fmt.Errorf("the API server is not ready\n%s\n%s", p.etcd.tail(), p.apiServer.tail())

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -26,14 +27,17 @@ type process struct {
 	done    chan struct{}
 }
 
-func start(logDir, program string, args ...string) (*process, error) {
+// start gives the program none of the caller's environment. Like a shell, it takes leading NAME=value words for the program's own.
+func start(logDir string, words ...string) (*process, error) {
+	at := slices.IndexFunc(words, func(word string) bool { return !strings.Contains(word, "=") })
+	env, program, args := words[:at:at], words[at], words[at+1:]
 	log, err := os.CreateTemp(logDir, filepath.Base(program)+"-*.log")
 	if err != nil {
 		return nil, err
 	}
 	defer log.Close()
 	p := &process{cmd: exec.Command(program, args...), logFile: log.Name(), done: make(chan struct{})}
-	p.cmd.Stdout, p.cmd.Stderr, p.cmd.Env = log, log, []string{"ETCD_UNSUPPORTED_ARCH=arm64"}
+	p.cmd.Stdout, p.cmd.Stderr, p.cmd.Env = log, log, env
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	if err := p.cmd.Start(); err != nil {
 		return nil, err
@@ -46,9 +50,9 @@ func start(logDir, program string, args ...string) (*process, error) {
 }
 
 // startFor runs a program until the test ends, and shows the end of its log if the test fails.
-func startFor(tb testing.TB, program string, args ...string) *process {
+func startFor(tb testing.TB, words ...string) *process {
 	tb.Helper()
-	p, err := start(plane.dir, program, args...)
+	p, err := start(plane.dir, words...)
 	require.NoError(tb, err)
 	tb.Cleanup(func() {
 		if p.kill(); tb.Failed() {

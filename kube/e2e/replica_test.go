@@ -22,7 +22,7 @@ import (
 type replica struct {
 	cluster
 	address, kubeconfig string
-	flags               []string
+	env, flags          []string
 	// host is set for a replica that takes part in an election, and link for one whose calls a test can disturb.
 	host string
 	link *link
@@ -57,7 +57,7 @@ func (c cluster) candidate(host, address string) *replica {
 }
 
 func (r *replica) launchExtender() {
-	r.extender = startFor(r, plane.extender, slices.Concat([]string{"--kubeconfig", r.kubeconfig, "--http_bind", r.address,
+	r.extender = startFor(r, slices.Concat(r.env, []string{"KUBECONFIG=" + r.kubeconfig, plane.extender, "--http_bind", r.address,
 		"--cert_file", plane.certFile, "--key_file", plane.keyFile, "--metrics-bind-address=127.0.0.1:0", "--scheduler-name=hami-scheduler"}, r.flags)...)
 }
 
@@ -74,7 +74,7 @@ func (r *replica) startScheduler() *replica {
 	r.Helper()
 	shipped, err := os.ReadFile("../deploy/scheduler-config.yaml")
 	require.NoError(r, err)
-	// A link reads the lease as JSON. Were the lease shorter, a busy machine would lose it.
+	// A link reads the lease as JSON.
 	election, encoding := "leaderElect: false", "application/vnd.kubernetes.protobuf"
 	if r.host != "" {
 		election, encoding = "leaderElect: true", "application/json"

@@ -64,9 +64,9 @@ func define(o *options, f *flags) *pflag.FlagSet {
 	set.StringVar(&f.election.Namespace, "leader-elect-resource-namespace", "", "namespace of kube-scheduler's lease")
 	set.StringVar(&f.election.Host, "leader-elect-host", "", "kube-scheduler's host name, if it is not this one's")
 	set.StringVar(&o.kubeconfig, "kubeconfig", "", "kubeconfig file; the default is $KUBECONFIG, then the pod's service account")
-	set.Float32Var(&o.qps, "kube-qps", 500, "most calls to the API server each second; a bind makes about six")
+	set.Float32Var(&o.qps, "kube-qps", 500, "most calls to the API server each second; a bind makes four")
 	set.IntVar(&o.burst, "kube-burst", 1000, "most calls to the API server at once")
-	set.BoolVar(&f.debug, "debug", false, "the same as -v=5")
+	set.BoolVar(&f.debug, "debug", false, "the same as -v=4, unless -v is given")
 	set.Bool("enable-ascend", true, "accepted for HAMi's chart: Ascend is always on")
 	return set
 }
@@ -91,8 +91,8 @@ func parseOptions(args []string) (*options, error) {
 	if set.NArg() > 0 {
 		return nil, fmt.Errorf("unexpected argument %q", set.Arg(0))
 	}
-	if f.debug {
-		_ = logging.Set("v", "5") // a number always parses
+	if f.debug && !set.Changed("v") {
+		_ = logging.Set("v", "4") // a number always parses
 	}
 	return o, cmp.Or(o.check(), o.readFiles(f), o.selectNodes(f), o.elect(f))
 }

@@ -31,7 +31,7 @@ const (
 	name = "accelfit-extender"
 	// replyTimeout is how long a call may take, beyond a bind's wait for the node lock.
 	replyTimeout = time.Minute
-	flushTimeout = 2 * time.Second
+	flushTimeout = 5 * time.Second
 )
 
 func main() {

@@ -84,10 +84,9 @@ func (c *Client) ChangePod(ctx context.Context, namespace, name string, change C
 	return call(ctx, c.patch(change).Namespace(namespace).Resource("pods").Name(name), &corev1.Pod{})
 }
 
-// ChangeNode changes a node.
-func (c *Client) ChangeNode(ctx context.Context, name string, change Change) error {
-	_, err := call(ctx, c.patch(change).Resource("nodes").Name(name), &corev1.Node{})
-	return err
+// ChangeNode returns the node as changed.
+func (c *Client) ChangeNode(ctx context.Context, name string, change Change) (*corev1.Node, error) {
+	return call(ctx, c.patch(change).Resource("nodes").Name(name), &corev1.Node{})
 }
 
 // Bind binds exactly this version of the pod. It ends in a conflict if the pod has changed since.

@@ -27,8 +27,8 @@ const mostConflicts = 5
 
 var errTaken = errors.New("the pod has been deleted, or bound by another")
 
-// Binder binds pods for one term of leadership.
-type Binder struct {
+// Config is what a [Binder] needs.
+type Config struct {
 	Client *api.Client
 	// Keys are the annotations that a bind owns. It removes those that it does not write.
 	Keys []string
@@ -36,9 +36,20 @@ type Binder struct {
 	LockTimeout time.Duration
 	// Leading asks the API server whether the term still lasts.
 	Leading func(context.Context) error
+}
+
+// Binder binds pods for one term of leadership. It is safe for concurrent use.
+type Binder struct {
+	Config
 
 	mu    sync.Mutex
 	gates map[string]*gate
+	nodes map[string]*corev1.Node
+}
+
+// New returns a binder that has seen no node.
+func New(config Config) *Binder {
+	return &Binder{Config: config, gates: map[string]*gate{}, nodes: map[string]*corev1.Node{}}
 }
 
 // Room is what a pod was promised. Exactly one of Keep and Release is called, perhaps after [Binder.Bind] has returned.
@@ -147,4 +158,3 @@ func (b *Binder) place(ctx context.Context, pod *corev1.Pod, annotations map[str
 	}
 	return b.Client.ChangePod(ctx, pod.Namespace, pod.Name, change)
 }
-

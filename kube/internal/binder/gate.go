@@ -3,10 +3,14 @@ package binder
 import (
 	"context"
 	"errors"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/accelfit/accelfit/kube/internal/objects"
 )
 
-// errLocked leaves out who holds the lock, since that pod may be another namespace's.
-var errLocked = errors.New("the node stayed locked: its device plugin is still starting other pods")
+// ErrLocked ends a wait for the node lock. It leaves out who holds the lock, since that pod may be another namespace's.
+var ErrLocked = errors.New("the node stayed locked: its device plugin is still starting other pods")
 
 // gate lines up this process's binds on one node, so that only the first of them asks for the node lock.
 type gate struct {
@@ -18,9 +22,6 @@ type gate struct {
 func (b *Binder) join(node string) *gate {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.gates == nil {
-		b.gates = map[string]*gate{}
-	}
 	if b.gates[node] == nil {
 		b.gates[node] = &gate{turn: make(chan struct{}, 1), unlocked: make(chan struct{}, 1)}
 	}
@@ -41,20 +42,44 @@ func (g *gate) enter(patience context.Context) error {
 	case g.turn <- struct{}{}:
 		return nil
 	case <-patience.Done():
-		return errLocked
+		return ErrLocked
 	}
 }
 
 func (g *gate) exit() { <-g.turn }
 
-// Unlocked wakes the bind that waits for the node. Without it, the bind finds out by asking.
-func (b *Binder) Unlocked(node string) {
+// SetNode shows the binder a node, so that a bind can wait for its lock without asking. The node must not be changed afterwards.
+func (b *Binder) SetNode(node *corev1.Node) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if g := b.gates[node]; g != nil {
+	b.nodes[node.Name] = node
+	if g := b.gates[node.Name]; g != nil && node.Annotations[objects.LockKey] == "" {
 		select {
 		case g.unlocked <- struct{}{}:
 		default:
 		}
+	}
+}
+
+// RemoveNode forgets a node.
+func (b *Binder) RemoveNode(name string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	delete(b.nodes, name)
+}
+
+// lastSeen may be stale or nil. That is safe, since a write of the lock names the version that it saw.
+func (b *Binder) lastSeen(name string) *corev1.Node {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.nodes[name]
+}
+
+// advance records the binder's own write, unless the informer has moved on from the version before it.
+func (b *Binder) advance(from, to *corev1.Node) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if seen := b.nodes[from.Name]; seen != nil && seen.ResourceVersion == from.ResourceVersion {
+		b.nodes[from.Name] = to
 	}
 }

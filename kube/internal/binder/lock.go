@@ -19,8 +19,8 @@ import (
 )
 
 const (
-	// lockPoll is how often a waiting bind looks at the lock and its holder.
-	lockPoll = 500 * time.Millisecond
+	// A waiting bind asks about the lock and its holder ever less often, so as not to add to the load of a slow API server.
+	firstPoll, longestPoll = time.Second, 4 * time.Second
 	// abandonedAfter is how long a lock may name a pod that is not bound. A bind takes milliseconds.
 	abandonedAfter = 10 * time.Second
 )
@@ -47,9 +47,10 @@ func parseLock(text string) (lock nodeLock, ok bool) {
 
 // lock waits for the node lock and takes it. The caller has the node's turn.
 func (b *Binder) lock(ctx, patience context.Context, g *gate, job *Job) error {
-	for suspicious := false; patience.Err() == nil; {
-		taken, err := b.tryLock(ctx, job, suspicious)
-		switch {
+	node, poll, suspicious := b.lastSeen(job.Node), firstPoll, false
+	for patience.Err() == nil {
+		taken, err := b.tryLock(ctx, job, node, suspicious)
+		switch node = nil; {
 		case apierrors.IsConflict(err):
 			continue
 		case err != nil:
@@ -59,20 +60,21 @@ func (b *Binder) lock(ctx, patience context.Context, g *gate, job *Job) error {
 		}
 		select {
 		case <-g.unlocked:
-			suspicious = false
-		case <-time.After(lockPoll):
-			suspicious = true
+			node, suspicious = b.lastSeen(job.Node), false
+		case <-time.After(poll):
+			poll, suspicious = min(2*poll, longestPoll), true
 		case <-patience.Done():
 		}
 	}
-	return errLocked
+	return ErrLocked
 }
 
-// tryLock looks into a lock's holder only when suspicious, since in a burst nearly every lock is about to go.
-func (b *Binder) tryLock(ctx context.Context, job *Job, suspicious bool) (bool, error) {
-	node, err := b.Client.Node(ctx, job.Node)
-	if err != nil {
-		return false, err
+// tryLock reads the node if it is given none. It looks into a lock's holder only when suspicious, since in a burst nearly every lock is about to go.
+func (b *Binder) tryLock(ctx context.Context, job *Job, node *corev1.Node, suspicious bool) (_ bool, err error) {
+	if node == nil {
+		if node, err = b.Client.Node(ctx, job.Node); err != nil {
+			return false, err
+		}
 	}
 	own := nodeLock{time.Now().UTC(), objects.Key(job.Pod)}
 	if text, locked := node.Annotations[objects.LockKey]; locked {
@@ -92,7 +94,12 @@ func (b *Binder) tryLock(ctx context.Context, job *Job, suspicious bool) (bool, 
 }
 
 func (b *Binder) setLock(ctx context.Context, node *corev1.Node, lock *string) error {
-	return b.Client.ChangeNode(ctx, node.Name, api.Change{ResourceVersion: node.ResourceVersion, Annotations: map[string]*string{objects.LockKey: lock}})
+	change := api.Change{ResourceVersion: node.ResourceVersion, Annotations: map[string]*string{objects.LockKey: lock}}
+	changed, err := b.Client.ChangeNode(ctx, node.Name, change)
+	if err == nil {
+		b.advance(node, changed)
+	}
+	return err
 }
 
 // stale reports whether no device plugin will use the node's lock. Why goes to the log alone, since it names the holder.

@@ -75,6 +75,9 @@ func (v *view) place(patience context.Context, subject *corev1.Pod, node string)
 	}
 	job.NeedsLock = needsLock(request)
 	if err := v.binder.Bind(v.ctx, patience, job); err != nil {
+		if errors.Is(err, binder.ErrLocked) {
+			v.jam(node)
+		}
 		return err
 	}
 	v.recorder.Inform(subject, bindingSucceed, func() string {

@@ -58,6 +58,7 @@ func (v *view) decide(subject *corev1.Pod, pod hami.Pod, names []string) (_ *fil
 	var report allocator.Report
 	request, err := v.Codec.Request(pod)
 	if err == nil {
+		nodes = v.avoidJams(request, nodes)
 		report, err = v.ledger.Reserve(request, nodes)
 	}
 	switch bound, isBound := errors.AsType[*ledger.BoundError](err); {
@@ -74,7 +75,7 @@ func (v *view) decide(subject *corev1.Pod, pod hami.Pod, names []string) (_ *fil
 	}
 	logDecision(pod.Key, report, nodes)
 	if report.Fits() {
-		v.recorder.Inform(subject, filteringSucceed, func() string { return successMessage(report, len(names)) })
+		v.recorder.Inform(subject, filteringSucceed, func() string { return successMessage(report, len(nodes)) })
 		return &filterResult{NodeNames: &[]string{report.Allocation.Node.Name}}, "fit", nil
 	}
 	tallies := talliesOf(report, names)

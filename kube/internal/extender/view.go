@@ -3,6 +3,7 @@ package extender
 import (
 	"context"
 	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -32,6 +33,8 @@ type view struct {
 	// halfBound and locked are what the first lists show of earlier terms' unfinished binds.
 	halfBound map[types.UID]*corev1.Pod
 	locked    []*corev1.Node
+	// jammed has when a bind last gave up on each node that has stayed locked since.
+	jammed map[string]time.Time
 }
 
 // startView returns the function that ends the view.
@@ -41,9 +44,9 @@ func (e *Extender) startView(ctx context.Context, term string) (context.CancelFu
 	if err != nil {
 		return stop, err
 	}
-	v := &view{Extender: e, ctx: ctx, term: term, ledger: l, halfBound: map[types.UID]*corev1.Pod{}}
-	v.binder = &binder.Binder{Client: e.client, Keys: objects.PlacementKeys(e.Codec), LockTimeout: e.LockTimeout,
-		Leading: func(ctx context.Context) error { return e.Election.lasts(ctx, e.client, term) }}
+	v := &view{Extender: e, ctx: ctx, term: term, ledger: l, halfBound: map[types.UID]*corev1.Pod{}, jammed: map[string]time.Time{}}
+	v.binder = binder.New(binder.Config{Client: e.client, Keys: objects.PlacementKeys(e.Codec), LockTimeout: e.LockTimeout,
+		Leading: func(ctx context.Context) error { return e.Election.lasts(ctx, e.client, term) }})
 	e.latest.Store(v)
 	go v.run()
 	return stop, nil
@@ -113,16 +116,20 @@ func trimNode(node *corev1.Node) *corev1.Node {
 
 func (v *view) setNode(node *corev1.Node, first bool) {
 	logBroken(v.ledger.SetNode(objects.Node(v.Codec, node)))
+	v.binder.SetNode(node)
+	v.mu.Lock()
+	defer v.mu.Unlock()
 	if _, locked := node.Annotations[objects.LockKey]; !locked {
-		v.binder.Unlocked(node.Name)
+		delete(v.jammed, node.Name)
 	} else if first {
-		v.mu.Lock()
-		defer v.mu.Unlock()
 		v.locked = append(v.locked, node)
 	}
 }
 
-func (v *view) removeNode(node *corev1.Node) { v.ledger.RemoveNode(objects.NodeKey(node.Name)) }
+func (v *view) removeNode(node *corev1.Node) {
+	v.ledger.RemoveNode(objects.NodeKey(node.Name))
+	v.binder.RemoveNode(node.Name)
+}
 
 func (v *view) setQuota(quota *corev1.ResourceQuota, _ bool) {
 	logBroken(v.ledger.SetQuota(objects.Quota(quota)))

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/spf13/pflag"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestBadFlags(t *testing.T) {
+	for args, want := range map[string]string{
+		"--node-scheduler-policy=fullest":   `--node-scheduler-policy is "fullest", want binpack`,
+		"--gpu-scheduler-policy=fullest":    `--gpu-scheduler-policy is "fullest", want `,
+		"--cert_file=tls.crt":               "--cert_file and --key_file go together",
+		"--cert_file=no.crt --key_file=key": "no.crt",
+		"--device-config-file=no.yaml":      "--device-config-file: open no.yaml",
+		"--node-label-selector=a/b/c=on":    "--node-label-selector: ",
+		"--leader-elect":                    "needs --leader-elect-resource-name",
+		"--reservation-timeout=0":           "--reservation-timeout must be above 0",
+		"--kube-qps=-1":                     "--kube-qps must be above 0",
+		"--enable-iluvatar":                 "unknown flag: --enable-iluvatar",
+		"serve":                             `unexpected argument "serve"`,
+	} {
+		_, err := parseOptions(strings.Fields(args))
+		assert.ErrorContains(t, err, want, args)
+	}
+}
+
+func TestFlagWinsOverHAMisVariable(t *testing.T) {
+	t.Setenv(lockTimeoutVariable, "1m")
+	for args, want := range map[string]time.Duration{"": time.Minute, "--node-lock-timeout=2m": 2 * time.Minute} {
+		o, err := parseOptions(strings.Fields(args))
+		require.NoError(t, err)
+		assert.Equal(t, want, o.extender.LockTimeout)
+	}
+}
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	require.NoError(t, err)
+	return string(text)
+}
+
+func TestManifestsAgreeWithTheCommand(t *testing.T) {
+	var args []string
+	for _, match := range regexp.MustCompile(`(?m)^ +- (--.*)$`).FindAllStringSubmatch(read(t, "../../deploy/scheduler.yaml"), -1) {
+		args = append(args, match[1])
+	}
+	o, err := parseOptions(append(args, "--cert_file=", "--key_file="))
+	require.NoError(t, err)
+
+	config, lease := read(t, "../../deploy/scheduler-config.yaml"), o.extender.Election
+	assert.Contains(t, config, "resourceName: "+lease.Name+", resourceNamespace: "+lease.Namespace)
+	assert.Contains(t, config, "schedulerName: "+o.webhook.SchedulerName+"\n")
+	assert.Contains(t, config, "urlPrefix: https://127.0.0.1"+o.address+"\n")
+	for _, names := range o.extender.Codec.Names() {
+		for _, resource := range []string{names.Count, names.Memory, names.MemoryPercent, names.Cores} {
+			if resource != "" {
+				assert.Contains(t, config, "{name: "+resource+", ignoredByScheduler: true}")
+			}
+		}
+	}
+}
+
+func TestManualHasEveryFlag(t *testing.T) {
+	manual := read(t, "../../../docs/kubernetes.md")
+	define(&options{}, &flags{}).VisitAll(func(f *pflag.Flag) {
+		assert.True(t, strings.Contains(manual, "`--"+f.Name+"`"), f.Name)
+	})
+}
