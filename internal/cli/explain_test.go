@@ -22,6 +22,7 @@ func TestExplainPicksItsPods(t *testing.T) {
 		{"not one without cards", "", []doc{{kind: "Pod", name: "p", spec: containers("cpu: 1")}}, nil},
 		{"not one that is being deleted", "", []doc{pending("p", 1).with(doc{metadata: "deletionTimestamp: now, "})}, nil},
 		{"one given twice counts once", "", []doc{pending("p", 1), pending("p", 1)}, []string{"default/p pending"}},
+		{"a manifest stands for the pod of its name", "", []doc{pending("p", 20000), {kind: "Pod", name: "p", spec: containers("nvidia.com/gpumem: 1")}}, []string{"default/p new"}},
 		{"one namespace", "-n b", []doc{pending("a/x", 1), pending("b/y", 1)}, []string{"b/y pending"}},
 		{"a manifest takes the namespace", "-n b", []doc{deployment}, []string{"b/web new"}},
 		{"a workload that has no pod yet", "", []doc{live}, []string{"default/web new"}},
@@ -206,5 +207,30 @@ func TestControlCharactersNeverReachTheTerminal(t *testing.T) {
 	} {
 		assert.Regexp(t, `\\(x|u00)1b`, got.out+got.err)
 		assert.False(t, strings.ContainsAny(got.out+got.err, "\x1b\u009b\a\u202e"), "%q", got.out+got.err)
+	}
+}
+
+// BenchmarkExplain shows how the cost grows with a dump that has 20 running pods for each node, and 3 different waiting pods for every 10.
+func BenchmarkExplain(b *testing.B) {
+	for _, nodes := range []int{100, 1000, 10_000} {
+		b.Run(fmt.Sprint(nodes, " nodes"), func(b *testing.B) {
+			var docs []doc
+			for i := range nodes {
+				name := fmt.Sprint("n", i)
+				n := doc{kind: "Node", name: name, annotations: "hami.io/node-nvidia-register: 'GPU-" + name + ",40,40000,100,T4,0,true:'"}
+				docs = append(docs, n.with(doc{spec: fmt.Sprint("unschedulable: ", i%50 == 0)}))
+				for j := range 20 {
+					docs = append(docs, running(fmt.Sprint(name, "-", j), name, 1000+i%500))
+				}
+				if i%10 < 3 {
+					docs = append(docs, pending("p"+name, 19_000+i*10_000/nodes))
+				}
+			}
+			input := cluster(docs...)
+			b.ReportAllocs()
+			for b.Loop() {
+				require.Equal(b, 1, accelfit(input, "explain -f -").status)
+			}
+		})
 	}
 }

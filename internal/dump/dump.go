@@ -98,6 +98,7 @@ type Quota struct {
 func (d *Dump) Read(source string, r io.Reader) error {
 	before := d.objects
 	var unnamed []parsed // items that take their kind from their List, as in a PodList
+	inList := false
 	err := manifest.Split(plaintext.NewReader(&bounded{Reader: r}), func(raw manifest.Object) error {
 		if d.objects++; d.objects > maxObjects {
 			return fmt.Errorf("over %d objects", maxObjects)
@@ -105,7 +106,10 @@ func (d *Dump) Read(source string, r io.Reader) error {
 		p := parsed{object: &object{}, line: raw.Line, source: source}
 		p.err = json.Unmarshal(raw.JSON, p.object)
 		itemKind, isList := strings.CutSuffix(p.Kind, "List")
-		switch {
+		afterItems := inList
+		switch inList = raw.Item; {
+		case afterItems && !raw.Item && p.Kind == "":
+			return errors.New("a List has no kind after its items: is the file cut short?")
 		case raw.Item && p.Kind == "" && p.Metadata.Name != "":
 			unnamed = append(unnamed, p)
 			return nil

@@ -65,6 +65,7 @@ func TestKindsOfOtherGroupsAreCounted(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	for input, want := range map[string]string{
 		"# nothing\n":                           "in: it is empty",
+		"items:\n- kind: Service\n":             "is the file cut short?",
 		"a: b\n":                                "in: line 1: an object has no kind",
 		"- metadata: {name: a}\n":               "in: line 1: an object has no kind",
 		"items:\n- kind: Pod\n- kind: Node\n":   "in: line 2: a Pod has no metadata.name",

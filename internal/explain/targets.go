@@ -33,6 +33,17 @@ func Waiting(s *snapshot.Snapshot, namespace string) (pods []*dump.Pod) {
 		}
 	}
 	slices.SortStableFunc(pods, func(a, b *dump.Pod) int { return a.Key.Compare(b.Key) })
+	return latestVersions(pods)
+}
+
+// latestVersions takes a manifest and the waiting pod of its name for one object, as when someone tries a fix.
+func latestVersions(sorted []*dump.Pod) (pods []*dump.Pod) {
+	for _, p := range sorted {
+		if last := len(pods) - 1; last >= 0 && pods[last].Key == p.Key && pods[last].Kind == p.Kind && pods[last].Submitted != p.Submitted {
+			pods = pods[:last]
+		}
+		pods = append(pods, p)
+	}
 	return pods
 }
 

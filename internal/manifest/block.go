@@ -73,7 +73,7 @@ func (b *block) track(line []byte) error {
 			b.inItems, b.dash, b.itemsAt = true, indent, len(b.text)
 		}
 		var err error
-		if len(b.text)-b.itemsAt >= runBytes {
+		if len(b.text)-b.itemsAt >= b.run {
 			err = b.cutRun()
 		}
 		b.itemLines = append(b.itemLines, b.line)

@@ -25,8 +25,10 @@ type Object struct {
 
 // Split calls visit for each object in order. It takes several documents, with or without --- between them,
 // and passes over shell prompts and Markdown fences. Give it a [plaintext.NewReader].
-func Split(r io.Reader, visit func(Object) error) error {
-	s := splitter{in: bufio.NewReaderSize(r, 64<<10), line: 1, visit: visit}
+func Split(r io.Reader, visit func(Object) error) error { return splitInRuns(r, runBytes, visit) }
+
+func splitInRuns(r io.Reader, run int, visit func(Object) error) error {
+	s := splitter{in: bufio.NewReaderSize(r, 64<<10), line: 1, run: run, visit: visit}
 	for {
 		line, err := s.peekLine()
 		if len(line) == 0 {
@@ -51,6 +53,7 @@ func Split(r io.Reader, visit func(Object) error) error {
 type splitter struct {
 	in    *bufio.Reader
 	line  int
+	run   int
 	visit func(Object) error
 	// skipped counts the bytes passed over since the last object, so that an endless stream of them ends.
 	skipped int

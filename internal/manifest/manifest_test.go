@@ -72,6 +72,27 @@ func TestAListMayBeLargerThanAnObject(t *testing.T) {
 	assert.Len(t, got, 23)
 }
 
+func FuzzRunsChangeNoItem(f *testing.F) {
+	f.Add("a: 1\nitems:\n- b: |\n    - x\n\n# c\n- [1,\n  2]\n-\n  d: e\nkind: List\n---\n- f: 1\n- g\n")
+	f.Add("items:\n  - a: 1\n  - b: 2\n$ ls\n{\"items\": [{}]}")
+	f.Fuzz(func(t *testing.T, input string) {
+		read := func(run int) (items []string, err error) {
+			err = splitInRuns(strings.NewReader(input), run, func(o Object) error {
+				require.True(t, json.Valid(o.JSON))
+				if o.Item {
+					items = append(items, string(o.JSON))
+				}
+				return nil
+			})
+			return items, err
+		}
+		whole, wholeErr := read(runBytes)
+		if cut, err := read(1); err == nil && wholeErr == nil {
+			require.Equal(t, whole, cut)
+		}
+	})
+}
+
 type endless string
 
 func (e endless) Read(p []byte) (int, error) {

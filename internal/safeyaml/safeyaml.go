@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"strconv"
 	"strings"
@@ -62,23 +63,41 @@ func CheckSize(text []byte) error {
 	return nil
 }
 
-// ToJSON converts the first document. A number that JSON cannot spell as written becomes text. An error is an [*Error].
+// ToJSON converts one document. A number that JSON cannot spell as written becomes text. An error is an [*Error].
 func ToJSON(text []byte) ([]byte, error) {
 	if err := CheckSize(text); err != nil {
 		return nil, err
 	}
-	var document yaml.Node
-	if err := yaml.Unmarshal(text, &document); err != nil {
-		return nil, parserError(err)
+	root, err := parse(text)
+	if err != nil {
+		return nil, err
 	}
-	if len(document.Content) == 0 {
+	if root == nil {
 		return []byte("null"), nil
 	}
 	c := converter{out: make([]byte, 0, len(text)), budget: min(maxExpansion*len(text), maxAliased)}
-	if err := c.value(document.Content[0], 0); err != nil {
+	if err := c.value(root, 0); err != nil {
 		return nil, err
 	}
 	return c.out, nil
+}
+
+// parse reads to the end, since the parser by itself drops whatever follows the first document, such as a line that is indented less.
+func parse(text []byte) (root *yaml.Node, _ error) {
+	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+		var document yaml.Node
+		switch err := decoder.Decode(&document); {
+		case errors.Is(err, io.EOF):
+			return root, nil
+		case err != nil:
+			return nil, parserError(err)
+		case len(document.Content) == 0 || document.Content[0].Kind == yaml.ScalarNode && document.Content[0].ShortTag() == "!!null":
+		case root != nil:
+			return nil, &Error{document.Line, "a second document starts here, want one"}
+		default:
+			root = document.Content[0]
+		}
+	}
 }
 
 var parserForm = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)

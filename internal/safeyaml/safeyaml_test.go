@@ -12,7 +12,8 @@ import (
 
 func TestToJSON(t *testing.T) {
 	for input, want := range map[string]string{
-		"# nothing": `null`,
+		"---\na: 1\n---\n": `{"a":1}`,
+		"# nothing":        `null`,
 		"{a: 1, b: '1', c: True, d: ~, e: on, f: 1.50, g: 0x10, h: .inf, 9: 2026-01-02}": `{"a":1,"b":"1","c":true,"d":null,"e":"on","f":1.50,"g":"0x10","h":".inf","9":"2026-01-02"}`,
 		`a: "q\"\\\n\e"`:   `{"a":"q\"\\\u000a\u001b"}`,
 		"a: &x [1]\nb: *x": `{"a":[1],"b":[1]}`,
@@ -47,6 +48,8 @@ func TestRefusals(t *testing.T) {
 		{"[" + strings.Repeat("a,", maxValues) + "]", "over 200000 lines, commas and brackets"},
 		{"a: 1\nb: 2\na: 3", `line 3: the key "a" is given twice`},
 		{"a: 1\nb: {{ .Values.b }}", "line 2: a key is not plain text"},
+		{"  a: 1\nb: 2", "not valid YAML"},
+		{"a: 1\n---\nb: 2", "line 2: a second document"},
 		{"<<: 1", "not a mapping"},
 		{"a: 1\nb: c: d", "line 2: not valid YAML"},
 	} {

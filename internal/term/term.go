@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"strconv"
 	"strings"
 	"unicode"
@@ -120,7 +121,12 @@ func terminalPrinter(w io.Writer, columns int) *Printer {
 	if columns < lineWidth/2 || columns > lineWidth {
 		columns = lineWidth
 	}
-	return &Printer{out: bufio.NewWriter(w), colour: os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb", width: columns}
+	return &Printer{out: bufio.NewWriter(w), colour: wantsColour(), width: columns}
+}
+
+func wantsColour() bool {
+	oldConsole := runtime.GOOS == "windows" && os.Getenv("WT_SESSION")+os.Getenv("TERM") == "" // it prints the codes
+	return os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && !oldConsole
 }
 
 // Flush writes what is buffered, and returns the first error of any write.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -29,6 +30,8 @@ type scanner struct {
 	warnings []string
 	// name and namespace are those of the last kubectl describe, or of the last command line.
 	name, namespace string
+	// margin is the indent of describe's own fields. A volume has a Name too, further in.
+	margin int
 }
 
 // scan cuts the text at each prompt and fence, since one paste may hold the output of several commands.
@@ -75,6 +78,7 @@ func qualify(namespace, name string) string {
 
 // segment reads objects where it can. A fragment that does not parse still gives up its messages line by line.
 func (s *scanner) segment(text []byte) {
+	s.margin = math.MaxInt
 	var err error
 	before, events := len(s.remarks), false
 	if structured.Match(text[:min(len(text), 4096)]) {
@@ -162,7 +166,7 @@ func unfold(text string) func(func(string) bool) {
 }
 
 var (
-	describeField = regexp.MustCompile(`^ {0,4}(Name|Namespace|Node|Reason|Message): +(\S.*)$`)
+	describeField = regexp.MustCompile(`^( *)(Name|Namespace|Node|Reason|Message): +(\S.*)$`)
 	// tableRow is a row of kubectl get events or kubectl events: namespace, age, reason, object, message.
 	tableRow    = regexp.MustCompile(`^\s*(?:([a-z0-9-]+)\s+)??(?:\d+[smhdy]\w*(?: \(x.*?\))?|<\w+>|\d{4}-\S+)\s+(?:Normal|Warning)\s+(\w+)\s+([\w.]+)/(\S+)\s+(.*)$`)
 	describeRow = regexp.MustCompile(`^\s*(?:Normal|Warning)\s+(\w+)\s+(?:(?:\d\w*|<\w+>)(?: \(x.*?\))?\s+\S+\s+)?(.*)$`)
@@ -170,8 +174,9 @@ var (
 )
 
 func (s *scanner) line(line string) {
-	if parts := describeField.FindStringSubmatch(line); parts != nil {
-		s.described(parts[1], parts[2])
+	if parts := describeField.FindStringSubmatch(line); parts != nil && len(parts[1]) <= s.margin {
+		s.margin = len(parts[1])
+		s.described(parts[2], parts[3])
 		return
 	}
 	if !mentionsScheduling(line) {

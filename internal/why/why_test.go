@@ -84,6 +84,7 @@ func TestWhatIsSaid(t *testing.T) {
 		{"the inverted numerator", "3/8 AllocatedCardsInsufficientRequest, 5/8 CardInsufficientMemory", "counts the cards that passed, not those that failed: the best node could give 3 cards"},
 		{"no event of HAMi's", "Name: p\nNode: <none>\nEvents: <none>\n", "no FilteringFailed event, so HAMi may never have seen the pod"},
 		{"another scheduler", "0/3 nodes are available: 3 Insufficient nvidia.com/gpumem.", "another scheduler has taken the pod"},
+		{"a volume's name", "Name: p\nVolumes:\n  v:\n    Name: config\n  Warning  FilteringFailed  1s  hami  1 nodes NumaNotFit(a)", "accelfit explain p"},
 		{"no code", refusedRow, "ns/p was refused"},
 		{"an old HAMi", "no available node, all node scores do not meet", "too old to say why"},
 		{"an unregistered node", "0/1 nodes are available: 1 node unregistered.", "No device plugin has registered"},
