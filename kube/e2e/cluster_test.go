@@ -55,10 +55,10 @@ type cluster struct{ testing.TB }
 func newCluster(tb testing.TB, given ...*corev1.Node) cluster {
 	tb.Helper()
 	tb.Cleanup(func() {
-		clear := func(request *rest.Request) error { return request.Body(&atOnce).Do(context.Background()).Error() }
-		errs := []error{clear(admin.Delete().Resource("nodes")), clear(admin.Delete().AbsPath("/apis/coordination.k8s.io/v1/namespaces/accelfit/leases"))}
+		empty := func(request *rest.Request) error { return request.Body(&atOnce).Do(context.Background()).Error() }
+		errs := []error{empty(admin.Delete().Resource("nodes")), empty(admin.Delete().AbsPath("/apis/coordination.k8s.io/v1/namespaces/accelfit/leases"))}
 		for _, namespace := range []string{"default", "team-a"} {
-			errs = append(errs, clear(admin.Delete().Namespace(namespace).Resource("pods")), clear(admin.Delete().Namespace(namespace).Resource("resourcequotas")))
+			errs = append(errs, empty(admin.Delete().Namespace(namespace).Resource("pods")), empty(admin.Delete().Namespace(namespace).Resource("resourcequotas")))
 		}
 		require.NoError(tb, errors.Join(errs...))
 	})

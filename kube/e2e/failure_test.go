@@ -39,7 +39,7 @@ func TestFailedWriteIsRolledBack(t *testing.T) {
 	}
 	for step, matches := range map[string]func(*http.Request) bool{"locking node n": isNodePatch, "annotating the pod": isPodPatch} {
 		write := r.link.delay(t, matches)
-		result := r.bindLater(pod, "n")
+		result := r.bindLater(pod)
 		held := write()
 		require.Equal(t, http.StatusOK, held.deliver())
 		held.timeOut()
@@ -54,7 +54,7 @@ func (r *replica) heldBinding() (*corev1.Pod, *delayed, <-chan string) {
 	r.Helper()
 	pod := r.create(gpuPod("pod", large))
 	binding := r.link.delay(r, isBinding)
-	result := r.bindLater(pod, "n")
+	result := r.bindLater(pod)
 	return pod, binding(), result
 }
 
@@ -122,7 +122,7 @@ func TestDeposedLeaderBindsNothing(t *testing.T) {
 	first, second := c.candidate("first", plane.webhookAddress).startExtender(), c.candidate("second", freeAddress()).startExtender()
 	pod, rival := c.create(gpuPod("pod", large)), c.create(gpuPod("rival", large))
 	annotating := first.link.delay(t, isPodPatch)
-	result := first.bindLater(pod, "n")
+	result := first.bindLater(pod)
 	held := annotating()
 	// Nor can it read the lease, so it does not learn that it is deposed.
 	first.link.disturb(func(call *http.Request) bool { return strings.Contains(call.URL.Path, "/leases/") }, failWith(http.StatusServiceUnavailable))

@@ -49,7 +49,7 @@ func TestForgedAnnotations(t *testing.T) {
 	assert.Zero(t, r.heldMiB())
 
 	binding := r.link.delay(t, isBinding)
-	result := r.bindLater(forger, "n")
+	result := r.bindLater(forger)
 	held := binding()
 	c.patch(forger, `{"metadata":{"annotations":{"`+toAllocateKey+`":"n-0,NVIDIA,40960,100:;"}}}`)
 	held.resume()
@@ -141,7 +141,7 @@ func TestBindThatWaitsKeepsItsRoomAndSeesChanges(t *testing.T) {
 	c, _ := lockedCluster(t)
 	r := c.newReplica("--reservation-timeout=1ms", "--node-lock-retry-timeout=2m").startExtender()
 	pod := c.create(gpuPod("pod", large))
-	result := r.bindLater(pod, "n")
+	result := r.bindLater(pod)
 	r.awaitCount(`hami_gpu_shared_count{device_index="1"`, 1)
 	assert.Contains(t, r.filter(pod, "n").Error, "earlier bind")
 
@@ -178,9 +178,9 @@ func TestGracefulStopFinishesAWriteAndEndsAWait(t *testing.T) {
 	r := c.newReplica("--node-lock-retry-timeout=2m").linked().startExtender()
 	writing, waiting := c.create(gpuPod("writing", 1)), c.create(gpuPod("waiting", 1))
 	binding := r.link.delay(t, isBinding)
-	written := r.bindLater(writing, "n")
+	written := r.bindLater(writing)
 	held := binding()
-	waited := r.bindLater(waiting, "n")
+	waited := r.bindLater(waiting)
 	r.awaitCount("accelfit_reservations ", 2)
 
 	r.extender.signal(syscall.SIGTERM)

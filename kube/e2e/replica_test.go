@@ -127,9 +127,10 @@ func (r *replica) bind(pod *corev1.Pod, node string) string {
 	return result.Error
 }
 
-func (r *replica) bindLater(pod *corev1.Pod, node string) <-chan string {
+// bindLater binds to node n.
+func (r *replica) bindLater(pod *corev1.Pod) <-chan string {
 	result := make(chan string, 1)
-	go func() { result <- r.bind(pod, node) }()
+	go func() { result <- r.bind(pod, "n") }()
 	return result
 }
 

@@ -71,6 +71,6 @@ func TestManifestsAgreeWithTheCommand(t *testing.T) {
 func TestManualHasEveryFlag(t *testing.T) {
 	manual := read(t, "../../../docs/kubernetes.md")
 	define(&options{}, &flags{}).VisitAll(func(f *pflag.Flag) {
-		assert.True(t, strings.Contains(manual, "`--"+f.Name+"`"), f.Name)
+		assert.Contains(t, manual, "`--"+f.Name+"`")
 	})
 }

@@ -70,10 +70,10 @@ func TestOnlyAReservationExpires(t *testing.T) {
 		f.pin("pinned", 10)
 		f.pin("bound", 100).Keep()
 
-		time.Sleep(lifetime - 1)
+		time.Sleep(lifetime - time.Nanosecond)
 		expired, overdue := f.Expire()
 		assert.Empty(t, append(expired, overdue...))
-		time.Sleep(1)
+		time.Sleep(time.Nanosecond)
 		expired, overdue = f.Expire()
 		assert.Equal(t, [][]PodID{{id("reserved")}, {id("bound")}}, [][]PodID{expired, overdue})
 
