@@ -223,3 +223,14 @@ func TestPlacingMakesFewAllocations(t *testing.T) {
 	}
 	assert.LessOrEqual(t, slices.Min(runs), 8.0)
 }
+
+func TestAReportKeepsTheStateOfItsDecision(t *testing.T) {
+	e := newEngine(t, nodes(gpuNode("a", 1000)), []Allocation{running("old", "a", 600, 0, 0)})
+	report := refusal(t, e, ask("new", gpus(1, 500, 0)))
+	require.True(t, e.Release(key("old"), ""))
+	assert.Equal(t, "1/1 CardInsufficientMemory", report.Reason(key("a")))
+
+	listed := e.Nodes()
+	require.NoError(t, e.Restore(running("later", "a", 1, 0, 0)))
+	assert.Zero(t, slices.Collect(listed)[0].Cards[0].Used)
+}

@@ -74,6 +74,13 @@ func TestGangBacktracksOverNodesAndCards(t *testing.T) {
 	assert.Equal(t, "job", placed.Allocations[0].Gang)
 }
 
+func TestGangOfLikeMembersInterleavesItsCards(t *testing.T) {
+	e := newEngine(t, nodes(gpuNode("a", 1000, 1000, 1000)), nil, allocator.WithPolicy(allocator.Policy{Card: allocator.BinpackCards}))
+	placed, err := e.AllocateGang(allocator.Gang{Name: "job", Members: members(slices.Repeat([]Demand{gpus(2, 500, 0)}, 3)...)})
+	require.NoError(t, err)
+	assert.Len(t, placed.Allocations, 3)
+}
+
 func TestGangRefusalCountsAndExplains(t *testing.T) {
 	var all []allocator.Node
 	for i := range 30 {

@@ -87,15 +87,17 @@ func ticks(low, high float64) (values []float64) {
 	return values
 }
 
-// drawCurve keeps one point for each pixel across, and holds the curve inside the panel.
+// drawCurve keeps one point for each pixel across, in an inner svg element that clips it to the panel.
 func (p panel) drawCurve(svg *bytes.Buffer, curve []point, colour string) {
+	const top = marginTop - 2 // so that a line along the top keeps its width
+	fmt.Fprintf(svg, `<svg x="%d" y="%d" width="%d" height="%d" viewBox="%[1]d %[2]d %[3]d %[4]d">`, p.left, top, panelWidth, marginTop+panelHeight-top)
 	fmt.Fprintf(svg, `<polyline fill="none" stroke="%s" stroke-width="2" points="`, colour)
 	last := math.Inf(-1)
 	for i, at := range curve {
 		if x, y := p.place(at); at.arrived >= p.low.arrived && (x >= last+1 || i == len(curve)-1) {
-			fmt.Fprintf(svg, "%.1f,%.1f ", x, min(y, marginTop+panelHeight))
+			fmt.Fprintf(svg, "%.1f,%.1f ", x, y)
 			last = x
 		}
 	}
-	svg.WriteString("\"/>\n")
+	svg.WriteString("\"/></svg>\n")
 }

@@ -122,7 +122,7 @@ func TestPlotHasEachPolicyInBothPanels(t *testing.T) {
 	var svg struct {
 		Curves []struct {
 			Points string `xml:"points,attr"`
-		} `xml:"polyline"`
+		} `xml:"svg>polyline"`
 	}
 	require.NoError(t, xml.Unmarshal(out.Bytes(), &svg))
 	require.Len(t, svg.Curves, 4)
