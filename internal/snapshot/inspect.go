@@ -63,7 +63,10 @@ func (s *Snapshot) inspectSpelling(p *dump.Pod, words *vocabulary) {
 			s.warn(about, "%s: HAMi has no resource %s, and no node offers it. Did you mean %s?", p.Title(), name, meant)
 		}
 	}
-	if r, err := s.Codec.Request(p.Pod); err == nil && !p.Holds() {
+	if p.Holds() {
+		return
+	}
+	if r, err := s.Codec.Request(p.Pod); err == nil {
 		for _, kind := range kinds(&r) {
 			if _, supported := s.Names(kind); !supported {
 				s.warn(about, "%s asks for %s, a vendor that accelfit does not support", p.Title(), kind)

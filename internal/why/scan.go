@@ -12,6 +12,7 @@ import (
 
 	"github.com/accelfit/accelfit/internal/manifest"
 	"github.com/accelfit/accelfit/internal/plaintext"
+	"github.com/accelfit/accelfit/reason"
 )
 
 // remark is one message about a pod, whatever form it came in.
@@ -53,7 +54,7 @@ func scan(text []byte) *scanner {
 var (
 	namespaceFlag = regexp.MustCompile(`\s(?:-n|--namespace)[ =]?([\w-]+)`)
 	podArgument   = regexp.MustCompile(`\s(?:describe|get)\s+(?:-n \S+ )?(?:pods?|po)[ /](\w[\w.-]*)`)
-	structured    = regexp.MustCompile(`(?m)^[\s-]*(?:apiVersion|involvedObject|status|conditions):|"(?:apiVersion|involvedObject|conditions)"\s*:`)
+	structured    = regexp.MustCompile(`(?m)^[\s-]*(?:apiVersion|involvedObject|status|conditions):|"(?:apiVersion|involvedObject|conditions|FailedNodes)"\s*:`)
 )
 
 func (s *scanner) command(line string) {
@@ -102,11 +103,12 @@ type reference struct{ Kind, Namespace, Name string }
 
 type condition struct{ Type, Reason, Message string }
 
-// object reads an Event of either API group, or a Pod's status.
+// object reads an Event of either API group, a Pod's status, or an extender's reply.
 func (s *scanner) object(raw manifest.Object) error {
 	var o struct {
 		Kind, Reason, Message, Note         string
 		Metadata, InvolvedObject, Regarding reference
+		FailedNodes                         map[string]string
 		Spec                                struct{ NodeName string }
 		Status                              struct {
 			condition
@@ -118,6 +120,9 @@ func (s *scanner) object(raw manifest.Object) error {
 		if about := cmp.Or(o.InvolvedObject, o.Regarding); about.Kind == "" || about.Kind == "Pod" {
 			s.add(qualify(about.Namespace, about.Name), o.Reason, message)
 		}
+	}
+	for node, tally := range o.FailedNodes {
+		s.add("", "", reason.Line{Code: reason.NodeUnfitPod, Node: node, Reason: tally}.String())
 	}
 	if o.Kind != "" && o.Kind != "Pod" {
 		return nil

@@ -85,6 +85,7 @@ func TestWhatIsSaid(t *testing.T) {
 		{"no event of HAMi's", "Name: p\nNode: <none>\nEvents: <none>\n", "no FilteringFailed event, so HAMi may never have seen the pod"},
 		{"another scheduler", "0/3 nodes are available: 3 Insufficient nvidia.com/gpumem.", "another scheduler has taken the pod"},
 		{"a volume's name", "Name: p\nVolumes:\n  v:\n    Name: config\n  Warning  FilteringFailed  1s  hami  1 nodes NumaNotFit(a)", "accelfit explain p"},
+		{"an extender's reply", `{"FailedNodes": {"a": "1/1 CardCordoned"}}`, "NODE REASON a 1/1 CardCordoned"},
 		{"no code", refusedRow, "ns/p was refused"},
 		{"an old HAMi", "no available node, all node scores do not meet", "too old to say why"},
 		{"an unregistered node", "0/1 nodes are available: 1 node unregistered.", "No device plugin has registered"},
