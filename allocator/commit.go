@@ -21,7 +21,7 @@ func (e *Engine) Commit(a Allocation) error {
 
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	p, err := e.begin(e.ledger, &r, []PlanOption{OnlyNodes(a.Node)})
+	p, err := e.begin(&r, []PlanOption{OnlyNodes(a.Node)})
 	if err != nil {
 		return err
 	}

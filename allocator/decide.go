@@ -11,11 +11,11 @@ type decision struct {
 }
 
 // begin checks the request and readies a planner for it. A planner that panics is never reused, so end is not deferred.
-func (e *Engine) begin(l *ledger, r *Request, opts []PlanOption) (*planner, error) {
+func (e *Engine) begin(r *Request, opts []PlanOption) (*planner, error) {
 	if fault := e.drivers.checkRequest(r); fault != nil {
 		return nil, fault.of("request", r.Key)
 	}
-	return e.beginChecked(l, r, opts), nil
+	return e.beginChecked(e.ledger, r, opts), nil
 }
 
 func (e *Engine) beginChecked(l *ledger, r *Request, opts []PlanOption) *planner {
@@ -36,18 +36,19 @@ func (e *Engine) end(p *planner) {
 	e.planners.Put(p)
 }
 
-func (e *Engine) plan(l *ledger, r *Request, opts []PlanOption) (a Allocation, err error) {
-	p, err := e.begin(l, r, opts)
+// plan also returns the slot of the chosen node.
+func (e *Engine) plan(r *Request, opts []PlanOption) (a Allocation, slot int32, err error) {
+	p, err := e.begin(r, opts)
 	if err != nil {
-		return Allocation{}, err
+		return a, 0, err
 	}
 	if d := p.decide(); d.node != nil {
-		a = p.allocation(d.node, p.best)
+		a, slot = p.allocation(d.node, p.best), d.node.slot
 	} else {
 		err = &UnfitError{p.report(d)}
 	}
 	e.end(p)
-	return a, err
+	return a, slot, err
 }
 
 func (p *planner) decide() (d decision) {

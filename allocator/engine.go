@@ -57,7 +57,7 @@ func (e *Engine) SetNode(described Node) error {
 func (e *Engine) RemoveNode(key Key) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.ledger.setNode(&node{layout: &layout{Node: Node{Key: key.normal()}}})
+	e.ledger.setNode(&node{layout: layout{Node: Node{Key: key.normal()}}})
 }
 
 // Allocate decides and reserves in one step. A workload that is held already, under
@@ -68,11 +68,11 @@ func (e *Engine) Allocate(r Request, opts ...PlanOption) (Allocation, error) {
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	a, err := e.plan(e.ledger, &r, opts)
-	if err != nil {
-		return Allocation{}, err
+	a, slot, err := e.plan(&r, opts)
+	if err == nil {
+		err = e.ledger.holdOn(e.ledger.nodes[slot], &a)
 	}
-	if err := e.ledger.hold(&a); err != nil {
+	if err != nil {
 		return Allocation{}, err
 	}
 	return a, nil
@@ -82,7 +82,8 @@ func (e *Engine) Allocate(r Request, opts ...PlanOption) (Allocation, error) {
 func (e *Engine) Plan(r Request, opts ...PlanOption) (Allocation, error) {
 	e.mu.RLock()
 	defer e.mu.RUnlock()
-	return e.plan(e.ledger, &r, opts)
+	a, _, err := e.plan(&r, opts)
+	return a, err
 }
 
 // Explain makes the decision of [Engine.Plan], with a report on every node in view.
@@ -91,7 +92,7 @@ func (e *Engine) Plan(r Request, opts ...PlanOption) (Allocation, error) {
 func (e *Engine) Explain(r Request, opts ...PlanOption) (Report, error) {
 	e.mu.RLock()
 	defer e.mu.RUnlock()
-	p, err := e.begin(e.ledger, &r, opts)
+	p, err := e.begin(&r, opts)
 	if err != nil {
 		return Report{}, err
 	}

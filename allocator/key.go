@@ -50,5 +50,5 @@ type workloadID struct {
 }
 
 func (id workloadID) hash() uint64 {
-	return hashOf(hashText(id.Namespace), hashText(id.Name), hashText(id.uid))
+	return scramble(hashText(id.Namespace) + 3*hashText(id.Name) + 5*hashText(id.uid))
 }

@@ -69,10 +69,10 @@ func (all drivers) newNode(described Node) (*node, *FieldError) {
 		return nil, fault
 	}
 	described.Devices, described.Labels = slices.Clone(described.Devices), maps.Clone(described.Labels)
-	n := &node{layout: &layout{Node: described}, cards: make([]card, len(described.Devices))}
+	n := &node{layout: layout{Node: described}, cards: make([]card, len(described.Devices))}
 	for i := range n.Devices {
 		d := &n.Devices[i]
-		n.cards[i] = card{device: d, position: uint16(i), free: d.Capacity, limit: d.Capacity.MemoryMiB,
+		n.cards[i] = card{device: d, idHash: uint32(hashText(d.ID)), position: uint16(i), free: d.Capacity, limit: d.Capacity.MemoryMiB,
 			unhealthy: d.Unhealthy, cordoned: d.Cordoned}
 		n.capacity = n.capacity.Add(d.Capacity)
 	}
@@ -95,7 +95,7 @@ func (all drivers) newNode(described Node) (*node, *FieldError) {
 		n.sections = []section{{pool: &pool{}}}
 	}
 	n.build = n.hashBuild()
-	return n, nil
+	return n.copy(), nil
 }
 
 func (n *node) hashBuild() uint64 {

@@ -118,14 +118,16 @@ func (l *ledger) store(n *node) {
 }
 
 // hold records an allocation on its node, in place of any with its key and UID.
-func (l *ledger) hold(a *Allocation) error {
+func (l *ledger) hold(a *Allocation) error { return l.holdOn(l.find(a.Node.normal()), a) }
+
+// holdOn is hold for a caller that has the node's record, or knows that there is none.
+func (l *ledger) holdOn(target *node, a *Allocation) error {
 	h := newHolding(a)
 	if h.Request != nil {
 		h.Request = h.Request.clone()
 	}
-	target := l.find(h.Node)
 	if target == nil {
-		target = &node{layout: &layout{Node: Node{Key: h.Node}}, slot: l.nextSlot()}
+		target = &node{layout: layout{Node: Node{Key: h.Node}}, slot: l.nextSlot()}
 	}
 	old := l.held(a.id())
 	if old == nil || old.slot != target.slot {

@@ -27,7 +27,7 @@ type Preemption struct {
 func (e *Engine) Preempt(r Request, opts ...PlanOption) (Preemption, error) {
 	e.mu.RLock()
 	defer e.mu.RUnlock()
-	p, err := e.begin(e.ledger, &r, opts)
+	p, err := e.begin(&r, opts)
 	if err != nil {
 		return Preemption{}, err
 	}

@@ -11,7 +11,7 @@ import (
 // node is a layout and what is held on it. It is changed in place until a clone
 // or a report shares it, and copied at the first change after that.
 type node struct {
-	*layout
+	layout
 	slot     int32
 	epoch    uint64 // of the ledger that may change it in place
 	cards    []card // by kind, then index
@@ -26,7 +26,8 @@ type card struct {
 	device              *Device
 	class               *class
 	free                Resources
-	limit               int64  // the free memory that a demand could use
+	limit               int64 // the free memory that a demand could use
+	idHash              uint32
 	exclusive           int32  // holders that share with nobody
 	usable              uint16 // thousandths, and 0 unless the card is open
 	position            uint16 // in Node.Devices
@@ -43,13 +44,28 @@ func (c *card) measure() {
 func (c *card) idle() bool { return c.free == c.class.Capacity }
 
 func (n *node) find(id string) int {
-	return slices.IndexFunc(n.cards, func(c card) bool { return c.device.ID == id })
+	hash := uint32(hashText(id))
+	for i := range n.cards {
+		if c := &n.cards[i]; c.idHash == hash && c.device.ID == id {
+			return i
+		}
+	}
+	return -1
 }
 
+// copy lays a node of the usual size out in one piece, since fetching it is much of the cost of a decision.
 func (n *node) copy() *node {
-	copied := *n
-	copied.cards, copied.holdings = slices.Clone(n.cards), slices.Clone(n.holdings)
-	return &copied
+	block := &struct {
+		node
+		sections [1]section
+		cards    [8]card
+		holdings [36]*holding
+	}{node: *n}
+	copied := &block.node
+	copied.sections = append(block.sections[:0], n.sections...)
+	copied.cards = append(block.cards[:0], n.cards...)
+	copied.holdings = append(block.holdings[:0], n.holdings...)
+	return copied
 }
 
 func (n *node) add(h *holding) {
