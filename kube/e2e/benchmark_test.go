@@ -49,7 +49,7 @@ func BenchmarkBurstWithRestart(b *testing.B) {
 
 // BenchmarkThroughput counts the pods created, bound and started each second on 1,000 nodes of 8 cards.
 func BenchmarkThroughput(b *testing.B) {
-	const count = 2000
+	const count = 1000
 	r := newCluster(b, gpuNodes(1000, 8)...).schedule()
 	r.warmUp()
 	p := r.startPlugin()

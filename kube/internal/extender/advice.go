@@ -20,6 +20,8 @@ const (
 	adviceQueue    = 1024
 	adviceInterval = time.Minute // for one pod
 	advisedPods    = 16 * adviceQueue
+	// adviceRest times as long as a search took passes before the next, so advice takes at most a quarter of a core from the filter.
+	adviceRest = 3
 )
 
 type refusal struct {
@@ -47,6 +49,7 @@ func (e *Extender) advise(ctx context.Context) {
 			if at, ok := last.(time.Time); ok && time.Since(at) < adviceInterval {
 				continue
 			}
+			start := time.Now()
 			result, err := podadvice.Find(podadvice.Query{Codec: e.Codec, Engine: r.engine, Pod: objects.Pod(r.pod), Nodes: r.nodes, Private: true})
 			if err != nil {
 				klog.ErrorS(err, "No advice", "pod", klog.KObj(r.pod))
@@ -54,6 +57,7 @@ func (e *Extender) advise(ctx context.Context) {
 				advised.Add(r.pod.UID, time.Now())
 				e.recorder.Inform(r.pod, filteringAdvice, func() string { return adviceMessage(result) })
 			}
+			time.Sleep(adviceRest * time.Since(start))
 		}
 	}
 }
