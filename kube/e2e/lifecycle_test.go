@@ -72,8 +72,12 @@ func TestRefusedPodIsRetriedWhenRoomAppears(t *testing.T) {
 }
 
 func TestUrgentPodCausesNoStorm(t *testing.T) {
-	c := newCluster(t, gpuNode("a", 1), gpuNode("b", 1))
-	c.createAll(placedByHAMi("low-a", "a", large), placedByHAMi("low-b", "b", large))
+	// A storm needs many nodes: it feeds on a failure message that lists them in a new order each time.
+	all := gpuNodes(20, 1)
+	c := newCluster(t, all...)
+	for _, node := range all {
+		c.create(placedByHAMi("low-"+node.Name, node.Name, large))
+	}
 	r := c.schedule()
 	urgent := gpuPod("urgent", large)
 	urgent.Spec.PriorityClassName = "urgent"
