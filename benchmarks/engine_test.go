@@ -11,12 +11,12 @@ import (
 
 // BenchmarkEngine is selected by size and workload, as in -bench 'Engine/nodes=5000$/work=(scan|churn)$'.
 func BenchmarkEngine(b *testing.B) {
-	workload.AtEachSize(b, func(b *testing.B, nodes int) {
+	workload.AtEachSize(b, func(b *testing.B, stage *workload.Stage) {
 		b.Helper()
 		for _, w := range workload.All {
-			w.Time(b, nodes)
+			workload.Time(b, w.Name, func() (workload.Call, error) { return stage.Prepare(w) })
 		}
-		b.Run("work=restart", func(b *testing.B) { restart(b, nodes) })
+		b.Run("work=restart", func(b *testing.B) { restart(b, stage.Nodes) })
 	})
 }
 

@@ -3,7 +3,7 @@ BENCHSTAT := $(TOOLS)/benchstat-$(BENCHSTAT_VERSION)/benchstat
 
 # NODES=5000 times one size alone.
 NODES ?= .*
-BENCH_FLAGS ?= -count 6 -benchtime 200ms
+BENCH_FLAGS ?= -count 6 -benchtime 150ms
 BENCH_OUT := $(CURDIR)/bin/bench
 BENCH_RUN = go test -run '^$$' -timeout 0 $(BENCH_FLAGS)
 BENCH_REPORT = go run -C benchmarks/peers ./report -results $(BENCH_OUT)/results.csv

@@ -102,9 +102,9 @@ func (d *dra) fitting(a structured.Allocator, claim []*resourcev1.ResourceClaim,
 
 // placing makes an allocator for each pod, as kube-scheduler does since one is bound
 // to a state of the cluster, unless it may reuse the first.
-func placing(nodes, enough int, reuse bool) func() (workload.Call, error) {
+func placing(stage *workload.Stage, enough int, reuse bool) func() (workload.Call, error) {
 	return func() (workload.Call, error) {
-		engine, err := workload.Shared(nodes).Engine()
+		engine, err := stage.Standard()
 		if err != nil {
 			return nil, err
 		}
@@ -123,12 +123,12 @@ func placing(nodes, enough int, reuse bool) func() (workload.Call, error) {
 }
 
 func BenchmarkDRA(b *testing.B) {
-	workload.AtEachSize(b, func(b *testing.B, nodes int) {
+	workload.AtEachSize(b, func(b *testing.B, stage *workload.Stage) {
 		b.Helper()
-		workload.Time(b, "place-beside-dra", func() (workload.Call, error) { return workload.Place.Prepare(nodes) })
-		workload.Time(b, "dra-every-node", placing(nodes, nodes, false))
-		workload.Time(b, "dra-first-fit", placing(nodes, 1, false))
-		workload.Time(b, "dra-first-fit-reused", placing(nodes, 1, true))
+		workload.Time(b, "place-beside-dra", func() (workload.Call, error) { return stage.Prepare(workload.Place) })
+		workload.Time(b, "dra-every-node", placing(stage, stage.Nodes, false))
+		workload.Time(b, "dra-first-fit", placing(stage, 1, false))
+		workload.Time(b, "dra-first-fit-reused", placing(stage, 1, true))
 	})
 }
 

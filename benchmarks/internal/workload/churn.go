@@ -23,10 +23,10 @@ type churner struct {
 }
 
 // churn ends random workloads until the cluster is under the mark, then starts a random one.
-func churn(engine *allocator.Engine, cluster Cluster) (Call, error) {
+func churn(engine *allocator.Engine, nodes int) (Call, error) {
 	c := &churner{engine: engine, random: rand.New(rand.NewPCG(3, 4))}
-	c.excess = -int64(len(cluster.Nodes)) * cardsPerNode * cluster.Nodes[0].Devices[0].Capacity.MemoryMiB * 3 / 4
-	for _, a := range cluster.Running {
+	c.excess = -int64(nodes) * cardsPerNode * cardMiB * 3 / 4
+	for a := range engine.Allocations() {
 		c.record(a)
 	}
 	for c.excess < 0 {
@@ -64,12 +64,12 @@ func (c *churner) end() {
 	c.running, c.excess = c.running[:last], c.excess-ended.memory
 }
 
-func idle(*allocator.Engine, Cluster) (Call, error) { return func() error { return nil }, nil }
+func idle(*allocator.Engine, int) (Call, error) { return func() error { return nil }, nil }
 
 // afterClone clones before each call, so that the call pays for whatever copying the clone put off.
-func afterClone(prepare func(*allocator.Engine, Cluster) (Call, error)) func(*allocator.Engine, Cluster) (Call, error) {
-	return func(engine *allocator.Engine, cluster Cluster) (Call, error) {
-		call, err := prepare(engine, cluster)
+func afterClone(prepare func(*allocator.Engine, int) (Call, error)) func(*allocator.Engine, int) (Call, error) {
+	return func(engine *allocator.Engine, nodes int) (Call, error) {
+		call, err := prepare(engine, nodes)
 		return func() error {
 			engine.Clone()
 			return call()

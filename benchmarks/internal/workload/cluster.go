@@ -15,6 +15,7 @@ import (
 
 const (
 	cardsPerNode = 8
+	cardMiB      = 81920
 	commonModel  = "NVIDIA A100-SXM4-80GB"
 	ascendKind   = "Ascend910B3"
 )
@@ -61,7 +62,7 @@ func oneOf[T any](random *rand.Rand, items ...T) T { return items[random.IntN(le
 func Shared(nodes int) Cluster { return sharedWith(nodes, nil) }
 
 func sharedWith(nodes int, alter func(int, *allocator.Node)) Cluster {
-	card := allocator.Device{Kind: nvidia.Kind, Model: commonModel, Capacity: allocator.Resources{Slots: 10, MemoryMiB: 81920, Cores: 100}}
+	card := allocator.Device{Kind: nvidia.Kind, Model: commonModel, Capacity: allocator.Resources{Slots: 10, MemoryMiB: cardMiB, Cores: 100}}
 	return generate(nodes, card, func(random *rand.Rand) (grants []allocator.Grant) {
 		for range random.IntN(5) {
 			memory, cores := oneOf[int64](random, 4096, 8192, 16384, 20480), oneOf[int64](random, 0, 10, 20, 25)
@@ -75,7 +76,7 @@ func sharedWith(nodes int, alter func(int, *allocator.Node)) Cluster {
 func halfUsedMIG(nodes int) Cluster {
 	spec, _ := mig.Lookup(commonModel)
 	card := allocator.Device{Kind: nvidia.Kind, Mode: mig.Mode, Model: commonModel, Spec: spec,
-		Capacity: allocator.Resources{Slots: 7, MemoryMiB: 81920, Cores: 100}}
+		Capacity: allocator.Resources{Slots: 7, MemoryMiB: cardMiB, Cores: 100}}
 	return generate(nodes, card, func(random *rand.Rand) (grants []allocator.Grant) {
 		var taken topology.Mask
 		for range random.IntN(6) {

@@ -15,9 +15,9 @@ func oversized(random *rand.Rand) allocator.Demand {
 }
 
 // reject asks for what fits nowhere, and reads the report.
-func reject(read func(allocator.Report, allocator.Key) error) func(*allocator.Engine, Cluster) (Call, error) {
-	return func(engine *allocator.Engine, cluster Cluster) (Call, error) {
-		random, keys := rand.New(rand.NewPCG(5, 6)), nodeKeys(len(cluster.Nodes))
+func reject(read func(allocator.Report, allocator.Key) error) func(*allocator.Engine, int) (Call, error) {
+	return func(engine *allocator.Engine, nodes int) (Call, error) {
+		random, keys := rand.New(rand.NewPCG(5, 6)), nodeKeys(nodes)
 		return func() error {
 			_, err := engine.Allocate(request("big", oversized(random)))
 			unfit, ok := errors.AsType[*allocator.UnfitError](err)

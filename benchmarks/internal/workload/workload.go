@@ -5,16 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"strconv"
-	"testing"
 
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/topology"
 	"github.com/accelfit/accelfit/vendors/nvidia"
 )
-
-// Sizes are the numbers of nodes at which each workload is timed.
-var Sizes = []int{100, 1000, 5000, 50000}
 
 // Placed is what the place workload and the scan ask for.
 var Placed = allocator.Demand{Kind: nvidia.Kind, Count: 1, MemoryMiB: 8192, Cores: 10}
@@ -24,77 +19,35 @@ type Call func() error
 
 // Workload is a cluster, and a call to repeat on it.
 type Workload struct {
-	Name    string
+	Name string
+	// cluster is nil for a workload that runs on the standard cluster and leaves it as it was.
 	cluster func(nodes int) Cluster
-	prepare func(*allocator.Engine, Cluster) (Call, error)
+	prepare func(engine *allocator.Engine, nodes int) (Call, error)
 }
 
 // Scan and Place are the workloads that others are compared with.
 var (
-	Scan  = Workload{"scan", Shared, scan}
-	Place = Workload{"place", Shared, cycle(func(*rand.Rand) allocator.Request { return request("new", Placed) })}
+	Scan  = Workload{"scan", nil, scan}
+	Place = Workload{"place", nil, cycle(func(*rand.Rand) allocator.Request { return request("new", Placed) })}
 )
 
 // All lists the workloads, the unit first.
 var All = []Workload{
 	Scan,
 	Place,
+	{"spread", nil, cycle(spreadRequest)},
+	{"only-nodes", nil, onListedNodes},
+	{"reject", nil, reject(readOneTally)},
+	{"reject-read-all", nil, reject(readEveryTally)},
+	{"clone", nil, afterClone(idle)},
 	{"churn", Shared, churn},
-	{"reject", Shared, reject(readOneTally)},
-	{"reject-read-all", Shared, reject(readEveryTally)},
-	{"clone", Shared, afterClone(idle)},
 	{"clone-then-churn", Shared, afterClone(churn)},
-	{"spread", Shared, cycle(spreadRequest)},
 	{"rare-model", rareModels, cycle(rareRequest)},
 	{"quota", Shared, underQuota},
 	{"namespaces", tenantNodes, cycle(tenantRequest)},
 	{"mig", halfUsedMIG, cycle(migRequest)},
 	{"ascend", slicedAscend, cycle(ascendRequest)},
 	{"topology", linkedNodes, cycle(linkedRequest)},
-	{"only-nodes", Shared, onListedNodes},
-}
-
-// Prepare builds the workload's cluster in an engine of its own.
-func (w Workload) Prepare(nodes int) (Call, error) {
-	cluster := w.cluster(nodes)
-	engine, err := cluster.Engine()
-	if err != nil {
-		return nil, err
-	}
-	return w.prepare(engine, cluster)
-}
-
-// Time runs the workload as a sub-benchmark.
-func (w Workload) Time(b *testing.B, nodes int) {
-	b.Helper()
-	Time(b, w.Name, func() (Call, error) { return w.Prepare(nodes) })
-}
-
-// Time runs a call as the sub-benchmark work=NAME. It is prepared only if -bench selects it, and once for every -count.
-func Time(b *testing.B, name string, prepare func() (Call, error)) {
-	b.Helper()
-	var call Call
-	b.Run("work="+name, func(b *testing.B) {
-		var err error
-		if call == nil {
-			call, err = prepare()
-		}
-		b.ReportAllocs()
-		for err == nil && b.Loop() {
-			err = call()
-		}
-		if err != nil {
-			b.Fatal(err)
-		}
-	})
-}
-
-// AtEachSize runs a benchmark as the sub-benchmarks nodes=N.
-func AtEachSize(b *testing.B, run func(b *testing.B, nodes int)) {
-	b.Helper()
-	for _, nodes := range Sizes {
-		b.Run("nodes="+strconv.Itoa(nodes), func(b *testing.B) { run(b, nodes) })
-	}
 }
 
 func request(name string, d allocator.Demand) allocator.Request {
@@ -102,7 +55,7 @@ func request(name string, d allocator.Demand) allocator.Request {
 		Containers: []allocator.Container{{Name: "main", Demands: []allocator.Demand{d}}}}
 }
 
-func scan(engine *allocator.Engine, _ Cluster) (Call, error) {
+func scan(engine *allocator.Engine, _ int) (Call, error) {
 	flat := Flatten(engine)
 	return func() error {
 		if flat.Scan(Placed.Count, Placed.MemoryMiB, Placed.Cores) < 0 {
@@ -113,8 +66,8 @@ func scan(engine *allocator.Engine, _ Cluster) (Call, error) {
 }
 
 // cycle allocates and releases one request after another. They are made beforehand, so that only the engine is timed.
-func cycle(next func(*rand.Rand) allocator.Request, opts ...allocator.PlanOption) func(*allocator.Engine, Cluster) (Call, error) {
-	return func(engine *allocator.Engine, _ Cluster) (Call, error) {
+func cycle(next func(*rand.Rand) allocator.Request, opts ...allocator.PlanOption) func(*allocator.Engine, int) (Call, error) {
+	return func(engine *allocator.Engine, _ int) (Call, error) {
 		random, requests, turn := rand.New(rand.NewPCG(7, 8)), make([]allocator.Request, 1024), 0
 		for i := range requests {
 			requests[i] = next(random)
@@ -162,12 +115,12 @@ func rareRequest(random *rand.Rand) allocator.Request {
 }
 
 // underQuota leaves the namespace room for the largest request and no more.
-func underQuota(engine *allocator.Engine, c Cluster) (Call, error) {
+func underQuota(engine *allocator.Engine, nodes int) (Call, error) {
 	used := engine.Quotas()[0].Used
 	if err := engine.SetQuota("", nvidia.Kind, allocator.Quota{MemoryMiB: new(used.MemoryMiB + 4*40960), Cores: new(used.Cores + 4*40)}); err != nil {
 		return nil, err
 	}
-	return cycle(mixedRequest)(engine, c)
+	return cycle(mixedRequest)(engine, nodes)
 }
 
 func tenant(n int) string { return fmt.Sprintf("team-%02d", n%100) }
@@ -206,8 +159,8 @@ func linkedRequest(random *rand.Rand) allocator.Request {
 }
 
 // onListedNodes passes every node by name, as a scheduler extender is passed them.
-func onListedNodes(engine *allocator.Engine, c Cluster) (Call, error) {
-	return cycle(mixedRequest, allocator.OnlyNodes(nodeKeys(len(c.Nodes))...))(engine, c)
+func onListedNodes(engine *allocator.Engine, nodes int) (Call, error) {
+	return cycle(mixedRequest, allocator.OnlyNodes(nodeKeys(nodes)...))(engine, nodes)
 }
 
 func nodeKeys(nodes int) []allocator.Key {

@@ -3,6 +3,7 @@ package workload
 import (
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -14,12 +15,16 @@ import (
 )
 
 func TestEveryWorkloadRuns(t *testing.T) {
+	stage := Stage{Nodes: 100}
 	for _, w := range All {
 		t.Run(w.Name, func(t *testing.T) {
-			call, err := w.Prepare(Sizes[0])
+			call, err := stage.Prepare(w)
 			require.NoError(t, err)
 			for range 100 {
 				require.NoError(t, call())
+			}
+			if w.cluster == nil {
+				assert.Len(t, slices.Collect(stage.standard.Allocations()), len(Shared(stage.Nodes).Running))
 			}
 		})
 	}
