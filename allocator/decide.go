@@ -24,15 +24,12 @@ func (e *Engine) beginChecked(l *ledger, r *Request, opts []PlanOption) *planner
 	p.scope.load(l, workloadID{p.request.Key, r.UID}, opts)
 	p.loadQuotas(l, p.scope.gone)
 	p.search.allowance = nodeAllowance(p.scope.size())
-	if p.policy.Node == LeastFragmentation {
-		p.loadForecast(p.newForecast())
-	}
 	return p
 }
 
 func (e *Engine) end(p *planner) {
 	p.scope.reset()
-	p.packing.forecast, p.packing.estimators = nil, nil
+	p.packing = packing{}
 	e.planners.Put(p)
 }
 
@@ -52,6 +49,12 @@ func (e *Engine) plan(r *Request, opts []PlanOption) (a Allocation, slot int32, 
 }
 
 func (p *planner) decide() (d decision) {
+	if p.policy.Node == LeastFragmentation {
+		if p.packing.forecast == nil {
+			p.packing = newPacking(p.newForecast())
+		}
+		p.packing.twins = idleTwins{}
+	}
 	scope := &p.scope
 	if scope.few() {
 		for _, slot := range scope.only {

@@ -1,6 +1,7 @@
 package allocator
 
 import (
+	"fmt"
 	"iter"
 	"maps"
 	"slices"
@@ -23,7 +24,10 @@ func New(backends []Backend, opts ...Option) (*Engine, error) {
 		return nil, err
 	}
 	c := &config{drivers: drivers, policy: Policy{BinpackNodes, SpreadCards}}
-	for _, opt := range opts {
+	for i, opt := range opts {
+		if opt == nil {
+			return nil, &FieldError{Field: fmt.Sprintf("opts[%d]", i), Got: "nil", Want: "an option"}
+		}
 		if err := opt(c); err != nil {
 			return nil, err
 		}

@@ -19,8 +19,8 @@ type packing struct {
 	tried      []int
 }
 
-func (p *planner) loadForecast(f *forecast) {
-	p.packing.forecast, p.packing.estimators, p.packing.twins = f, map[*outlook]*waste.Estimator{}, idleTwins{}
+func newPacking(f *forecast) packing {
+	return packing{forecast: f, estimators: map[*outlook]*waste.Estimator{}}
 }
 
 // leastWaste places the request on the node, and returns the rise in the node's expected waste.
@@ -55,6 +55,7 @@ func (p *planner) choosesOneCard() bool {
 
 func (p *planner) pickLeastWasteful() (least float64, fits bool) {
 	s, mark, tried := &p.steps[0], len(p.ways), p.packing.tried[:0]
+	p.spend(s.section.to - s.section.from)
 	var best pick
 	for at := s.section.from; at < s.section.to; at++ {
 		if slices.ContainsFunc(tried, func(other int) bool { return p.node.alike(at, other) }) {

@@ -3,13 +3,13 @@ package allocator
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 )
 
 // Gang is a group of requests, all of one namespace, that are of use only together.
 type Gang struct {
-	Name    string
+	Name string
+	// Members have distinct keys. To grow a gang, list the members that run too.
 	Members []Request
 	// Min is the fewest members worth placing. 0 means all of them.
 	Min int
@@ -24,6 +24,8 @@ type GangPlacement struct {
 	Unplaced    []Key
 	// Domain is the value of the Within label.
 	Domain string
+	// Incomplete is set when some members are unplaced and the search ran out of steps, so that more might fit.
+	Incomplete bool
 }
 
 // GangError reports a gang of which too few members fit. It unwraps to the [*UnfitError] of the next member,
@@ -31,8 +33,8 @@ type GangPlacement struct {
 type GangError struct {
 	Gang Key
 	// Fit is the most members that were found to fit together, in Domain if the gang has a Within label.
-	Fit, Min int
-	Domain   string
+	Fit, Min       int
+	Within, Domain string
 	// Next is the largest member left over, and Report is why it does not fit beside those.
 	Next   Key
 	Report Report
@@ -44,7 +46,9 @@ type GangError struct {
 func (e *GangError) Error() string {
 	text := fmt.Sprintf("gang %s: %d members fit, want %d", e.Gang, e.Fit, e.Min)
 	if e.Domain != "" {
-		text += fmt.Sprintf(", at best in %q", e.Domain)
+		text += fmt.Sprintf(", at best where %s is %q", e.Within, e.Domain)
+	} else if e.Within != "" {
+		text += fmt.Sprintf(", on the nodes that have the label %q", e.Within)
 	}
 	if e.Incomplete {
 		text += " (" + ErrSearchLimit.Error() + ")"
@@ -60,7 +64,7 @@ func (e *GangError) Is(target error) bool { return e.Incomplete && target == Err
 
 // AllocateGang places as many of the members as it can, and reserves them all in one step if that is at least Min.
 // Otherwise it reserves nothing and returns a [*GangError]. Larger members go first, with bounded backtracking.
-// Members that are held already are decided afresh, and are never left unplaced.
+// Members that are held already are decided afresh, ahead of the others, and are never left unplaced.
 func (e *Engine) AllocateGang(g Gang, opts ...PlanOption) (GangPlacement, error) {
 	if fault := checkReserving(opts); fault != nil {
 		return GangPlacement{}, fault.of("gang", g.key())
@@ -92,17 +96,17 @@ func (all drivers) checkGang(g *Gang) *FieldError {
 		outOfRange("min", int64(g.Min), 0, int64(len(g.Members)))); fault != nil {
 		return fault
 	}
-	seen := map[workloadID]bool{}
+	seen := map[Key]bool{}
 	for i := range g.Members {
 		r := &g.Members[i]
-		id := workloadID{r.Key.normal(), r.UID}
+		id := r.Key.normal()
 		fault := all.checkRequest(r)
 		switch {
 		case fault != nil:
 		case id.Namespace != g.key().Namespace:
 			fault = badText("key.namespace", id.Namespace, "that of the first member")
 		case seen[id]:
-			fault = badText("key.name", id.Name, "a name or UID that no other member has")
+			fault = badText("key.name", id.Name, "a name that no other member has")
 		case r.Gang != "" && r.Gang != g.Name:
 			fault = badText("gang", r.Gang, "the gang's name, or none")
 		}
@@ -124,7 +128,7 @@ func (e *Engine) placeGang(trial *ledger, g *Gang, opts []PlanOption) (GangPlace
 		return GangPlacement{}, s.err
 	}
 
-	placement := GangPlacement{Domain: s.best.domain.value}
+	placement := GangPlacement{Domain: s.best.domain.value, Incomplete: s.incomplete && len(s.best.allocations) < len(g.Members)}
 	placed := map[workloadID]Allocation{}
 	for _, a := range s.best.allocations {
 		placed[a.id()] = a
@@ -154,45 +158,6 @@ func (s *gangSearch) refusal(g *Gang, placed map[workloadID]Allocation) error {
 	p := s.begin(&next)
 	report := p.report(p.decide())
 	s.engine.end(p)
-	return &GangError{Gang: g.key(), Fit: len(placed), Min: s.min, Domain: s.best.domain.value,
+	return &GangError{Gang: g.key(), Fit: len(placed), Min: s.min, Within: g.Within, Domain: s.best.domain.value,
 		Next: next.id().Key, Report: report, Incomplete: s.incomplete}
-}
-
-// domain is the nodes that a gang may be spread over.
-type domain struct {
-	value string
-	opts  []PlanOption
-	score Score // the nodes' mean
-}
-
-// domains lists the label's values in the order of the node policy. With no label, or no node that has it, there is one.
-func (s *gangSearch) domains(label string, opts []PlanOption) []domain {
-	restrictions := slices.DeleteFunc(slices.Clone(opts), func(o PlanOption) bool { return !o.restricts })
-	if label == "" {
-		return []domain{{opts: restrictions}}
-	}
-	s.domain = domain{opts: restrictions}
-	p := s.begin(&s.members[0])
-	keys, sums := map[string][]Key{}, map[string]Score{}
-	for _, n := range p.scope.nodes() {
-		if value, ok := n.Labels[label]; ok {
-			keys[value], sums[value] = append(keys[value], n.Key), sums[value]+n.score
-		}
-	}
-	spread := p.policy.Node == SpreadNodes
-	s.engine.end(p)
-	if len(keys) == 0 {
-		return []domain{{opts: []PlanOption{OnlyNodes()}}}
-	}
-	var domains []domain
-	for _, value := range slices.Sorted(maps.Keys(keys)) {
-		domains = append(domains, domain{value, []PlanOption{OnlyNodes(keys[value]...)}, sums[value] / Score(len(keys[value]))})
-	}
-	slices.SortStableFunc(domains, func(a, b domain) int {
-		if spread {
-			return cmp.Compare(a.score, b.score)
-		}
-		return cmp.Compare(b.score, a.score)
-	})
-	return domains
 }

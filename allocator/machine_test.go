@@ -2,6 +2,7 @@ package allocator_test
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"testing"
@@ -247,7 +248,7 @@ func (m *machine) allocateGang(t *rapid.T) {
 	namespace := m.namespace(t)
 	for i := range rapid.IntRange(1, 3).Draw(t, "members") {
 		r := m.request(t)
-		r.Key.Namespace, r.UID = namespace, []string{"", "2", "3"}[i]
+		r.Key = Key{Namespace: namespace, Name: fmt.Sprint("w", i)}
 		gang.Members = append(gang.Members, r)
 	}
 	gang.Min = rapid.IntRange(1, len(gang.Members)).Draw(t, "min")

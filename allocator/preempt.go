@@ -13,6 +13,7 @@ type Preemption struct {
 	// Allocation is ready for [Engine.Commit] once the victims have been released.
 	Allocation Allocation
 	// Victims are sorted by key. None of them could be spared.
+	// They are for the scheduler and not for the request's owner: they may be of any namespace, and a gang's on any node.
 	Victims []Allocation
 	// Incomplete is set when the search ran out of steps, so that fewer victims might do.
 	Incomplete bool
@@ -23,7 +24,7 @@ type Preemption struct {
 //
 // It makes the highest priority among the victims as low as it can, and then their number. A gang is taken whole, on whatever
 // nodes it runs, and only if all of it may be. A request that fits already has no victims, and one that no victims help
-// returns an [*UnfitError]. See also [Protect] and [AnyPriority].
+// returns an [*UnfitError]. Workloads on other nodes are not evicted to free a quota. See also [Protect] and [AnyPriority].
 func (e *Engine) Preempt(r Request, opts ...PlanOption) (Preemption, error) {
 	e.mu.RLock()
 	defer e.mu.RUnlock()

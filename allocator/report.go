@@ -75,7 +75,7 @@ func (f *frozen) planner() *planner {
 		p.steps[i].quota = q
 	}
 	p.search.allowance = f.allowance
-	p.loadForecast(f.forecast)
+	p.packing = newPacking(f.forecast)
 	return p
 }
 

@@ -105,6 +105,10 @@ func TestGangThatRunsOutSaysSo(t *testing.T) {
 	_, err := newEngine(t, nodes(n), nil).PlanGang(allocator.Gang{Name: "job", Members: members(demands...)})
 	require.ErrorIs(t, err, allocator.ErrSearchLimit)
 	require.ErrorContains(t, err, "16 members fit, want 17 (the search ran out of steps)")
+
+	placed, err := newEngine(t, nodes(n), nil).PlanGang(allocator.Gang{Name: "job", Members: members(demands...), Min: 1})
+	require.NoError(t, err)
+	assert.True(t, placed.Incomplete)
 }
 
 func TestGangStaysWithinOneLabelValue(t *testing.T) {
@@ -119,10 +123,10 @@ func TestGangStaysWithinOneLabelValue(t *testing.T) {
 	assert.Equal(t, "r2", placed.Domain)
 
 	_, err = e.PlanGang(gang, allocator.OnlyNodes(key("a"), key("b"), key("d")))
-	require.ErrorContains(t, err, `1 members fit, want 2, at best in "r1"`)
+	require.ErrorContains(t, err, `1 members fit, want 2, at best where rack is "r1"`)
 	gang.Within = "zone"
 	_, err = e.PlanGang(gang)
-	require.ErrorContains(t, err, "0 members fit")
+	require.ErrorContains(t, err, `0 members fit, want 2, on the nodes that have the label "zone"`)
 }
 
 func TestGangNeverDropsAMemberThatRuns(t *testing.T) {
@@ -141,6 +145,20 @@ func TestGangNeverDropsAMemberThatRuns(t *testing.T) {
 	_, err = e.AllocateGang(gang)
 	require.ErrorContains(t, err, "request default/m0")
 	assert.Equal(t, before, stateOf(e))
+}
+
+func TestGangGrowsAroundItsRunningMembers(t *testing.T) {
+	var all []allocator.Node
+	for i := range int64(4) {
+		all = append(all, gpuNode(fmt.Sprint("n", i), 1000+i, 1010+i, 1020+i, 1030+i, 1040+i, 1050+i, 1060+i, 1070+i))
+	}
+	e := newEngine(t, all, nil)
+	demands := slices.Concat(slices.Repeat([]Demand{gpus(1, 600, 0)}, 16), slices.Repeat([]Demand{gpus(1, 900, 0)}, 32))
+	_, err := e.AllocateGang(allocator.Gang{Name: "job", Members: members(demands[:16]...)})
+	require.NoError(t, err)
+	placed, err := e.AllocateGang(allocator.Gang{Name: "job", Members: members(demands...), Min: 16})
+	require.NoError(t, err)
+	assert.Len(t, placed.Allocations, 32)
 }
 
 func TestMalformedGangs(t *testing.T) {

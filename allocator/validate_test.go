@@ -110,6 +110,8 @@ func TestMalformedAllocationsQuotasAndOptions(t *testing.T) {
 	requireInvalid(t, err, `policy.card is "best"`)
 	_, err = allocator.New(vendors.All(), allocator.WithMix(ask("", gpus(0, 1, 0))))
 	requireInvalid(t, err, "mix[0].containers[0].demands[0].count is 0")
+	_, err = allocator.New(vendors.All(), nil)
+	requireInvalid(t, err, "opts[0] is nil")
 	for want, backends := range map[string][]allocator.Backend{
 		"no backends": nil, "backends[0] is nil": {nil}, "which is served already": append(vendors.All(), vendors.All()...),
 	} {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -83,7 +84,7 @@ func (c *simulateCommand) check(command *cobra.Command) error {
 		return errors.New("--policy is empty")
 	case c.placements != "" && len(c.policies) > 1:
 		return errors.New("--placements needs exactly one --policy")
-	case c.placements != "" && c.placements == c.plot:
+	case sameFile(c.placements, c.plot):
 		return errors.New("--placements and --plot name the same file")
 	case !slices.Contains([]string{noDepartures, fileDepartures, seededDepartures}, c.departures):
 		return fmt.Errorf("--departures is %q, want none, file or seeded", c.departures)
@@ -95,10 +96,16 @@ func (c *simulateCommand) check(command *cobra.Command) error {
 	return nil
 }
 
+// sameFile also knows two spellings of a file that does not exist yet.
 func sameFile(a, b string) bool {
 	first, errA := os.Stat(a)
 	second, errB := os.Stat(b)
-	return errA == nil && errB == nil && first.Mode().IsRegular() && os.SameFile(first, second)
+	if errA == nil && errB == nil {
+		return first.Mode().IsRegular() && os.SameFile(first, second)
+	}
+	pathA, errA := filepath.Abs(a)
+	pathB, errB := filepath.Abs(b)
+	return a != "" && errA == nil && errB == nil && pathA == pathB
 }
 
 func (c *simulateCommand) run(command *cobra.Command, _ []string) error {

@@ -42,12 +42,13 @@ func TestSimulateWritesPlacementsPlotAndJSON(t *testing.T) {
 func TestSimulateRefusesBadUse(t *testing.T) {
 	inTraceFolder(t)
 	for line, want := range map[string]string{
-		"--nodes nodes.csv":                "missing [pods]",
-		"--policy best":                    `--policy has "best"`,
-		"--placements out.csv":             "needs exactly one --policy",
-		"--departures soon":                `--departures is "soon"`,
-		"--load 90":                        "need --departures seeded",
-		"--nodes pods.csv --pods pods.csv": "pods.csv: no header with the columns sn,",
+		"--nodes nodes.csv":                         "missing [pods]",
+		"--policy spread --placements o --plot ./o": "name the same file",
+		"--policy best":                             `--policy has "best"`,
+		"--placements out.csv":                      "needs exactly one --policy",
+		"--departures soon":                         `--departures is "soon"`,
+		"--load 90":                                 "need --departures seeded",
+		"--nodes pods.csv --pods pods.csv":          "pods.csv: no header with the columns sn,",
 		"--nodes nodes.csv --pods pods.csv --departures file": "it lacks creation_time, deletion_time",
 		"--nodes nodes.csv --pods pods.csv --plot ./pods.csv": "would be overwritten",
 	} {
