@@ -13,6 +13,7 @@ func TestExplainPicksItsPods(t *testing.T) {
 	deployment := doc{kind: "Deployment", name: "web", spec: "template: {spec: {" + containers("nvidia.com/gpumem: 1") + "}}, "}
 	live := deployment.with(doc{metadata: "uid: d, "})
 	replica := running("web-5f-x", "a", 1).with(doc{metadata: "ownerReferences: [{kind: ReplicaSet, name: web-5f}], "})
+	generated := doc{kind: "Pod", metadata: "generateName: job-, ", spec: containers("nvidia.com/gpumem: 1")}
 	for _, tt := range []struct {
 		name, flags string
 		pods        []doc
@@ -27,6 +28,10 @@ func TestExplainPicksItsPods(t *testing.T) {
 		{"a manifest takes the namespace", "-n b", []doc{deployment}, []string{"b/web new"}},
 		{"a workload that has no pod yet", "", []doc{live}, []string{"default/web new"}},
 		{"not a workload that has its pods", "", []doc{live, replica}, nil},
+		{"a job beside another job's pod", "", []doc{{kind: "Job", name: "train", metadata: "uid: j, ", spec: deployment.spec},
+			running("train-2-x", "a", 1).with(doc{metadata: "ownerReferences: [{kind: Job, name: train-2}], "})}, []string{"default/train new"}},
+		{"a manifest that names its node", "", []doc{{kind: "Pod", name: "p", spec: "nodeName: a, " + containers("nvidia.com/gpumem: 1")}}, []string{"default/p new"}},
+		{"each use of a generateName", "", []doc{generated, generated}, []string{"default/job- new", "default/job- new"}},
 		{"a workload by kind and name", "deploy/web", []doc{live, replica, pending("web", 1)}, []string{"default/web new"}},
 		{"a shared name means the pending pod", "default/p", []doc{pending("p", 1), running("p", "a", 1)}, []string{"default/p pending"}},
 		{"a bare name in another namespace", "y", []doc{pending("b/y", 1)}, []string{"b/y pending"}},

@@ -26,7 +26,7 @@ func TestWarnings(t *testing.T) {
 		{asking("huawei.com/ascend910b3: 1"), "Did you mean huawei.com/Ascend910B3?"},
 		{asking("hygon.com/dcunum: 1"), "asks for hygon.com/dcunum, a vendor that accelfit does not support"},
 		{doc{kind: "Deployment", name: "d", annotations: "nvidia.com/use-gputype: T4", spec: template}, "Move it to spec.template.metadata.annotations"},
-		{asking("nvidia.com/gpu: 1").with(doc{spec: "nodeName: a"}), "runs on a and asks for NVIDIA cards, but holds no grant"},
+		{asking("nvidia.com/gpu: 1").with(doc{spec: "nodeName: a", status: "phase: Running"}), "runs on a and asks for NVIDIA cards, but holds no grant"},
 		{running("r", "a", 10001), "card GPU-a is over-committed, with 10001 of 10000 MiB"},
 		{running("r", "gone", 1), "pods hold cards on nodes that are not in the input: gone"},
 		{doc{kind: "Node", name: "b", annotations: "hami.io/node-dcu-register: x"}, "registers dcu cards, a vendor that accelfit does not support"},

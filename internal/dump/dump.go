@@ -73,13 +73,13 @@ type Pod struct {
 	SchedulerName      string
 	Gates              []string
 	// Owners names the workloads that made it.
-	Owners []string
+	Owners []Owner
 	// OfNode marks the pod of a DaemonSet or of a kubelet, which would come straight back if it were evicted.
 	OfNode bool
 
 	// TemplatePath is the JSON Pointer from a workload to its template.
 	TemplatePath string
-	// OuterAnnotations are the workload's own, and PinnedTo is its template's nodeName.
+	// OuterAnnotations are the workload's own, and PinnedTo is the nodeName of a template or manifest.
 	OuterAnnotations map[string]string
 	PinnedTo         string
 	Replicas         int
@@ -202,10 +202,16 @@ func (d *Dump) add(p parsed) error {
 		put(d, &d.Quotas, identity{kind, key, ""}, Quota{p.origin("resourcequota " + key.String()), hami.Quota{Key: key, Hard: p.Spec.Hard.strings()}})
 	default:
 		pod := p.pod(p.origin(strings.ToLower(kind)+" "+key.String()), d.Namespace)
+		if p.Metadata.Name == "" { // each use of a generateName makes another object
+			pod.UID += fmt.Sprint(" ", len(d.Pods))
+		}
 		put(d, &d.Pods, identity{kind, key, pod.UID}, pod)
 	}
 	return nil
 }
+
+// Owner is a workload in its pod's namespace.
+type Owner struct{ Kind, Name string }
 
 func put[T any](d *Dump, list *[]T, id identity, item T) {
 	if at, ok := d.positions[id]; ok {

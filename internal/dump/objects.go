@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,7 +25,7 @@ type object struct {
 type metadata struct {
 	Name, GenerateName, Namespace, UID, DeletionTimestamp text
 	Labels, Annotations                                   texts
-	OwnerReferences                                       []struct{ Kind, Name string }
+	OwnerReferences                                       []Owner
 }
 
 type spec struct {
@@ -134,18 +135,31 @@ func (o *object) pod(origin Origin, namespace string) Pod {
 		p.Gates = append(p.Gates, gate.Name)
 	}
 	for _, owner := range o.Metadata.OwnerReferences {
-		p.Owners, p.OfNode = append(p.Owners, owner.Name), p.OfNode || owner.Kind == "DaemonSet" || owner.Kind == "Node"
-		if dash := strings.LastIndexByte(owner.Name, '-'); dash > 0 && (owner.Kind == "ReplicaSet" || owner.Kind == "Job") {
-			p.Owners = append(p.Owners, owner.Name[:dash]) // its Deployment or CronJob
+		p.Owners, p.OfNode = append(p.Owners, owner), p.OfNode || owner.Kind == "DaemonSet" || owner.Kind == "Node"
+		above := map[string]string{"ReplicaSet": "Deployment", "Job": "CronJob"}[owner.Kind]
+		if dash := strings.LastIndexByte(owner.Name, '-'); dash > 0 && above != "" {
+			p.Owners = append(p.Owners, Owner{above, owner.Name[:dash]})
 		}
 	}
-	if o.Kind != "Pod" {
+	if o.Kind != "Pod" || p.isBareManifest() {
 		p.PinnedTo, p.NodeName = p.NodeName, ""
 	}
 	if p.UID == "" && p.NodeName == "" {
 		p.UID = "new " + o.Kind // so that it never stands for a running pod of its name
 	}
 	return p
+}
+
+// isBareManifest tells a pod that wants devices and was never submitted from one written down as running.
+func (p *Pod) isBareManifest() bool {
+	for key := range p.Annotations {
+		if strings.HasSuffix(key, "-devices-allocated") {
+			return false
+		}
+	}
+	return !p.Submitted && p.Phase == "" && slices.ContainsFunc(slices.Concat(p.InitContainers, p.Containers), func(c hami.Container) bool {
+		return slices.ContainsFunc(slices.Collect(maps.Keys(c.Limits)), func(name string) bool { return strings.Contains(name, "/") })
+	})
 }
 
 // template returns a workload's pod and the JSON Pointer to it, or nil.

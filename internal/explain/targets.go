@@ -15,11 +15,15 @@ import (
 // Waiting lists, by name, the pods that ask for cards and have no node, and the workloads that have made no pod yet.
 // An empty namespace means all.
 func Waiting(s *snapshot.Snapshot, namespace string) (pods []*dump.Pod) {
-	owners := map[allocator.Key]bool{}
+	type workload struct {
+		kind string
+		key  allocator.Key
+	}
+	owners := map[workload]bool{}
 	for i := range s.Pods {
-		for _, name := range s.Pods[i].Owners {
+		for _, owner := range s.Pods[i].Owners {
 			if s.Pods[i].Kind == "Pod" || s.Pods[i].Kind == "Job" {
-				owners[allocator.Key{Namespace: s.Pods[i].Key.Namespace, Name: name}] = true
+				owners[workload{owner.Kind, allocator.Key{Namespace: s.Pods[i].Key.Namespace, Name: owner.Name}}] = true
 			}
 		}
 	}
@@ -27,7 +31,7 @@ func Waiting(s *snapshot.Snapshot, namespace string) (pods []*dump.Pod) {
 		p := &s.Pods[i]
 		switch {
 		case p.NodeName != "" || p.Finished() || p.Deleted || namespace != "" && p.Key.Namespace != namespace:
-		case p.Kind != "Pod" && p.Submitted && (owners[p.Key] || len(p.Owners) > 0 || p.Replicas == 0):
+		case p.Kind != "Pod" && p.Submitted && (owners[workload{p.Kind, p.Key}] || len(p.Owners) > 0 || p.Replicas == 0):
 		case p.Fault != nil || s.Codec.AsksForCards(p.Pod):
 			pods = append(pods, p)
 		}

@@ -74,14 +74,13 @@ func (s *story) hearRefusal(message string) (heard bool) {
 		} else {
 			s.name(reason.NoNodeScore)
 		}
-		s.chosen, s.filtered, heard = "", true, true
-		if !s.bound {
-			s.placed = "" // that was an earlier pod of the name
-		}
+		s.filtered, heard = true, true
+		s.startOver()
 	}
 	if parts := schedulerForm.FindStringSubmatch(message); parts != nil {
 		total, _ := strconv.Atoi(parts[1])
 		s.offered = max(s.offered, total)
+		s.startOver()
 		s.hearGroups(parts[2])
 		return true
 	}

@@ -31,6 +31,8 @@ type story struct {
 	filtered, reached bool
 	// bound is set when the pod itself shows its node, which no event overrules.
 	bound bool
+	// bindFailed is set while a failed bind is the last thing heard of the pod.
+	bindFailed bool
 }
 
 type shortfall struct {
@@ -62,8 +64,17 @@ func (s *story) refuse(node string, code reason.Code) {
 	s.nodes[node] = codes
 }
 
+// startOver forgets how far earlier attempts came, or an earlier pod of the name, when a refusal follows them.
+func (s *story) startOver() {
+	s.chosen, s.bindFailed = "", false
+	if !s.bound {
+		s.placed = ""
+	}
+}
+
 // trouble keeps the fullest wording, since one failure is often told twice.
 func (s *story) trouble(code reason.Code, message string) {
+	s.bindFailed = s.bindFailed || code == bindingFailed
 	if old, ok := s.troubles[code]; !ok || len(message) > len(old) {
 		s.troubles[code] = message
 	}
@@ -92,16 +103,13 @@ func (s *story) conclude() Pod {
 }
 
 func (s *story) outcome() Outcome {
-	has := func(code reason.Code) bool {
-		_, ok := s.troubles[code]
-		return ok
-	}
+	_, notStarted := s.troubles[admissionError]
 	switch {
-	case has(admissionError):
+	case notStarted:
 		return NotStarted
 	case s.placed != "":
 		return Placed
-	case has(bindingFailed):
+	case s.bindFailed:
 		return NotBound
 	case s.chosen != "" || len(s.fitting) > 0 && s.codes[reason.NoAvailableNode] == nil:
 		return Chosen

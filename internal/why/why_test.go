@@ -135,3 +135,19 @@ func FuzzRead(f *testing.F) {
 		require.False(t, strings.ContainsAny(printed(t, output), "\x1b\a\u009b"))
 	})
 }
+
+func TestALaterRefusalOutranksAnEarlierSuccess(t *testing.T) {
+	const header = "LAST SEEN   TYPE      REASON             OBJECT      MESSAGE\n"
+	for _, earlier := range []string{
+		"40m         Normal    Scheduled          pod/web-0   Successfully assigned default/web-0 to node-a\n",
+		"30m         Warning   BindingFailed      pod/web-0   node node-a has been locked within 5m0s\n",
+	} {
+		for _, refusal := range []string{
+			"5s          Warning   FailedScheduling   pod/web-0   0/3 nodes are available: 3 4/4 CardInsufficientMemory.\n",
+			"5s          Warning   FilteringFailed    pod/web-0   no available node, 3 nodes do not meet\n",
+		} {
+			assert.Equal(t, Refused, read(t, header+earlier+refusal).Pods[0].Outcome, earlier+refusal)
+			assert.NotEqual(t, Refused, read(t, header+refusal+earlier).Pods[0].Outcome, refusal+earlier)
+		}
+	}
+}
