@@ -17,9 +17,9 @@ const Whole = 1000
 const (
 	nextRequestWeight = 0.05
 	groupWeight       = 0.05
-	cpuWeight         = 0.2
+	cpuWeight         = 0.3
 	memoryWeight      = 0.1
-	emptinessWeight   = 2
+	emptinessWeight   = 1.5
 	// mostScarce caps the pressure of a demand whose cards have all but run out.
 	mostScarce = 20
 	// hingeWidth is how gently the host terms set in.
