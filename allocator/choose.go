@@ -25,7 +25,12 @@ func (p *planner) sortByPolicy(s *step, cards []int) {
 		used := c.class.Capacity.Sub(p.view(s, at).free).Add(s.quote.prices[c.rank].Asked)
 		p.ranked = append(p.ranked, rankedCard{sign * fullness(used, c.class.Capacity), at})
 	}
-	slices.SortFunc(p.ranked, func(a, b rankedCard) int { return cmp.Or(cmp.Compare(a.score, b.score), cmp.Compare(a.at, b.at)) })
+	slices.SortFunc(p.ranked, func(a, b rankedCard) int {
+		if a.score != b.score {
+			return cmp.Compare(a.score, b.score)
+		}
+		return a.at - b.at
+	})
 	for i, r := range p.ranked {
 		cards[i] = r.at
 	}

@@ -22,7 +22,7 @@ type ledger struct {
 	spaces   map[string]space
 	trees    map[*pool]*index.Tree
 	holdings cow.Set[holding]
-	quotas   map[quotaKey]quota
+	quotas   map[quotaKey]*quota
 
 	// mix is kept up only if learns is set, since that costs more than a whole binpack decision.
 	mix    mix
@@ -37,7 +37,7 @@ type space struct {
 
 func newLedger() *ledger {
 	return &ledger{slots: map[Key]int32{}, spaces: map[string]space{}, trees: map[*pool]*index.Tree{},
-		quotas: map[quotaKey]quota{}}
+		quotas: map[quotaKey]*quota{}}
 }
 
 // share stops the nodes from changing in place, so that the caller may read them after it unlocks.
@@ -47,11 +47,14 @@ func (l *ledger) clone() *ledger {
 	copied := &ledger{
 		nodes: slices.Clone(l.nodes), spare: slices.Clone(l.spare), slots: maps.Clone(l.slots),
 		spaces: make(map[string]space, len(l.spaces)), trees: make(map[*pool]*index.Tree, len(l.trees)),
-		holdings: l.holdings, quotas: maps.Clone(l.quotas),
+		holdings: l.holdings, quotas: make(map[quotaKey]*quota, len(l.quotas)),
 		mix: slices.Clone(l.mix), learns: l.learns,
 	}
 	for name, s := range l.spaces {
 		copied.spaces[name] = space{slices.Clone(s.slots), slices.Clone(s.pools)}
+	}
+	for key, q := range l.quotas {
+		copied.quotas[key] = new(*q)
 	}
 	for p, tree := range l.trees {
 		copied.trees[p] = tree.Clone()
@@ -64,8 +67,10 @@ func (l *ledger) clone() *ledger {
 }
 
 // held returns the workload's holding, or nil.
-func (l *ledger) held(id workloadID) *holding {
-	return l.holdings.Find(id.hash(), func(h *holding) bool { return h.Key == id.Key && h.UID == id.uid })
+func (l *ledger) held(id workloadID) *holding { return l.heldUnder(id.hash(), id) }
+
+func (l *ledger) heldUnder(hash uint64, id workloadID) *holding {
+	return l.holdings.Find(hash, func(h *holding) bool { return h.Key == id.Key && h.UID == id.uid })
 }
 
 // find returns the node's record, present or not, or nil.
@@ -129,7 +134,7 @@ func (l *ledger) holdOn(target *node, a *Allocation) error {
 	if target == nil {
 		target = &node{layout: layout{Node: Node{Key: h.Node}}, slot: l.nextSlot()}
 	}
-	old := l.held(a.id())
+	old := l.heldUnder(h.hash, h.id())
 	if old == nil || old.slot != target.slot {
 		if fault := outOfRange("the number of workloads on its node", int64(len(target.holdings))+1, 0, maxWorkloads); fault != nil {
 			return fault.of("allocation", a.Key)

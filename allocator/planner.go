@@ -13,11 +13,13 @@ type planner struct {
 	request Request
 	policy  Policy
 	steps   []step
-	quotes  map[quoteKey]*quote
-	spare   []*quote
-	scope   scope
-	need    index.Need
-	packing packing
+	// The first quoted of quotes are in use. Those that are no step's current one are set aside.
+	quotes   []*quote
+	quoted   int
+	setAside map[quoteKey]*quote
+	scope    scope
+	need     index.Need
+	packing  packing
 
 	// The node being tried, and what has been picked on it so far.
 	node   *node
@@ -71,7 +73,7 @@ type view struct {
 	inUse, locked bool
 }
 
-func newPlanner() *planner { return &planner{quotes: map[quoteKey]*quote{}} }
+func newPlanner() *planner { return &planner{setAside: map[quoteKey]*quote{}} }
 
 // load starts on a valid request. Its steps go in the order of placing: sidecars, init containers, apps.
 func (p *planner) load(c *config, r *Request) {
@@ -92,10 +94,8 @@ func (p *planner) load(c *config, r *Request) {
 			}
 		}
 	}
-	for _, q := range p.quotes {
-		p.spare = append(p.spare, q)
-	}
-	clear(p.quotes)
+	p.quoted = 0
+	clear(p.setAside)
 }
 
 // enter turns to a node, with nothing picked.

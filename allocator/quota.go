@@ -73,7 +73,7 @@ func (e *Engine) SetQuota(namespace, kind string, q Quota) error {
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.ledger.setQuota(key, quota{e.ledger.quotas[key].used, memory, cores})
+	e.ledger.changeQuota(key, func(q *quota) { q.memory, q.cores = memory, cores })
 	return nil
 }
 
@@ -93,26 +93,28 @@ func (e *Engine) Quotas() []QuotaUse {
 	return uses
 }
 
-func (l *ledger) setQuota(key quotaKey, q quota) {
-	if q == (quota{}) {
-		delete(l.quotas, key)
-	} else {
+func (l *ledger) changeQuota(key quotaKey, change func(*quota)) {
+	q := l.quotas[key]
+	if q == nil {
+		q = &quota{}
 		l.quotas[key] = q
+	}
+	if change(q); *q == (quota{}) {
+		delete(l.quotas, key)
 	}
 }
 
 func (l *ledger) spend(h *holding, sign int64) {
 	for _, s := range h.shares {
-		key := quotaKey{h.Key.Namespace, h.Grants[s.grant].Kind}
-		q := l.quotas[key]
-		q.used = q.used.Add(s.times(sign))
-		l.setQuota(key, q)
+		l.changeQuota(quotaKey{h.Key.Namespace, h.Grants[s.grant].Kind}, func(q *quota) { q.used = q.used.Add(s.times(sign)) })
 	}
 }
 
 func (p *planner) loadQuotas(l *ledger, gone []*holding) {
 	for i := range p.steps {
-		p.steps[i].quota = l.quotas[quotaKey{p.request.Key.Namespace, p.steps[i].Kind}]
+		if q := l.quotas[quotaKey{p.request.Key.Namespace, p.steps[i].Kind}]; q != nil {
+			p.steps[i].quota = *q
+		}
 	}
 	for _, h := range gone {
 		p.countInQuotas(h, -1)

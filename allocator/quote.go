@@ -27,19 +27,20 @@ type quoteKey struct {
 
 // price sets the step's quote to that for the pool.
 func (p *planner) price(s *step, pool *pool) {
-	if s.quote != nil && s.quote.pool == pool {
+	if s.quote != nil {
+		if s.quote.pool == pool {
+			return
+		}
+		p.setAside[quoteKey{s.quote.pool, s.number}] = s.quote
+	}
+	if s.quote = p.setAside[quoteKey{pool, s.number}]; s.quote != nil {
 		return
 	}
-	key := quoteKey{pool, s.number}
-	if s.quote = p.quotes[key]; s.quote != nil {
-		return
+	if p.quoted == len(p.quotes) {
+		p.quotes = append(p.quotes, &quote{})
 	}
-	if last := len(p.spare) - 1; last >= 0 {
-		s.quote, p.spare = p.spare[last], p.spare[:last]
-	} else {
-		s.quote = &quote{}
-	}
-	p.quotes[key] = s.quote
+	s.quote = p.quotes[p.quoted]
+	p.quoted++
 	s.quote.fill(pool, s.Demand)
 }
 

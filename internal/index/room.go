@@ -42,11 +42,11 @@ func coreLevel(cores int64) uint {
 // rough halves the size of an amount that is not negative, and never reverses the order of two.
 func rough(amount int64) uint32 { return math.Float32bits(float32(amount)) }
 
-// Scale is the memory of the largest card in a tree, which fixes the size of a step.
+// Scale is the memory of the largest card in a tree, which fixes the size of a step. It is below 2^25.
 type Scale int64
 
 func (s Scale) step(memory int64) uint64 {
-	return 1 + uint64(min(memory, int64(s))*(steps-1)/max(int64(s), 1))
+	return 1 + uint64(uint32(min(memory, int64(s))*(steps-1))/uint32(max(s, 1))) // a 32-bit division is quicker
 }
 
 // Card is a card that can take more work. Make one with [Scale.Card].
