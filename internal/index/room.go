@@ -69,24 +69,31 @@ func (c Card) levels() (upper, lower uint64) {
 
 // NewRoom sums up the cards, which it reorders, and the host's free CPU and memory.
 func NewRoom(cards []Card, cpu, bytes int64) Room {
-	room := Room{cpu: rough(cpu), bytes: rough(bytes)}
 	slices.Sort(cards)
-	// Each byte counts the cards of its level, most memory first. The card that
-	// first sets a byte's bit n is that level's card of rank n, and counting stops at 8.
-	var count, seen [2]uint64
-	for _, card := range slices.Backward(cards) {
-		upper, lower := card.levels()
-		for half, reached := range [...]uint64{upper, lower} {
-			count[half] += reached &^ (seen[half] >> (ranks - 1))
-			first := count[half] &^ seen[half]
-			seen[half] |= first
-			for word := half; word < len(room.words); word += 2 {
-				room.words[word] |= first & lowBits * uint64(card>>8)
-				first >>= 1
-			}
-		}
+	var upper, lower ranking
+	for i := len(cards) - 1; i >= 0; i-- {
+		reachesUpper, reachesLower := cards[i].levels()
+		upper.add(reachesUpper, uint64(cards[i]>>8))
+		lower.add(reachesLower, uint64(cards[i]>>8))
 	}
-	return room
+	return Room{[...]uint64{upper.first, lower.first, upper.second, lower.second, upper.fourth, lower.fourth, upper.eighth}, rough(cpu), rough(bytes)}
+}
+
+// ranking counts the cards of eight levels, one in each byte, as they come with the most memory first.
+type ranking struct {
+	count, seen                   uint64
+	first, second, fourth, eighth uint64
+}
+
+// add relies on a count setting each bit for the first time at 1, 2, 4 and 8, where it stops.
+func (r *ranking) add(reached, step uint64) {
+	r.count += reached &^ (r.seen >> 3)
+	fresh := r.count &^ r.seen
+	r.seen |= fresh
+	r.first |= fresh & lowBits * step
+	r.second |= fresh >> 1 & lowBits * step
+	r.fourth |= fresh >> 2 & lowBits * step
+	r.eighth |= fresh >> 3 & lowBits * step
 }
 
 // maxBytes takes the larger of each pair of bytes, all of which are below 128.
