@@ -42,7 +42,7 @@ soak:
 
 fuzz:
 	for package in $$(go list ./...); do for target in $$(go test -list '^Fuzz' $$package | grep '^Fuzz'); do \
-		go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) $$package || exit; done; done
+		go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s $$package || exit; done; done
 
 dist:
 	for platform in $(PLATFORMS); do name=accelfit-$(VERSION)-$${platform%/*}-$${platform#*/}; mkdir -p $(DIST)/$$name && \
