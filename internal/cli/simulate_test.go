@@ -1,20 +1,12 @@
 package cli
 
 import (
-	"bytes"
 	"os"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
-
-func runSimulate(line string) (status int, output string) {
-	var out bytes.Buffer
-	status = Program{Out: &out, Err: &out}.Run(append([]string{"accelfit", "simulate"}, strings.Fields(line)...))
-	return status, out.String()
-}
 
 func inTraceFolder(t *testing.T) {
 	t.Helper()
@@ -25,17 +17,17 @@ func inTraceFolder(t *testing.T) {
 
 func TestSimulateWritesPlacementsPlotAndJSON(t *testing.T) {
 	inTraceFolder(t)
-	status, out := runSimulate("--nodes nodes.csv --pods pods.csv --policy binpack --placements out.csv --plot out.svg -o json")
-	require.Zero(t, status, out)
+	got := accelfit("", "simulate --nodes nodes.csv --pods pods.csv --policy binpack --placements out.csv --plot out.svg -o json")
+	require.Zero(t, got.status, got.err)
 	assert.JSONEq(t, `{"nodes": 1, "cards": 2, "arrivals": 3, "departures": "none", "policies": [{"policy": "binpack", "placed": 2, "refused": 1,
-		"asked": 112.5, "allocatedAt100": 75, "allocatedAtEnd": 87.5, "allocatedPeak": 87.5, "allocatedMean": 79.16666666666667}]}`, out)
+		"asked": 112.5, "allocatedAt100": 75, "allocatedAtEnd": 87.5, "allocatedPeak": 87.5, "allocatedMean": 79.16666666666667}]}`, got.out)
 	placements, err := os.ReadFile("out.csv")
 	require.NoError(t, err)
 	assert.Equal(t, "name,node,cards\na,n,0|1\nb,,\nc,n,0\n", string(placements))
 	assert.FileExists(t, "out.svg")
 
-	_, out = runSimulate("--nodes nodes.csv --pods pods.csv")
-	assert.Regexp(t, `least-fragmentation +75.00% +87.50% +2 +1\n`, out)
+	got = accelfit("", "simulate --nodes nodes.csv --pods pods.csv")
+	assert.Regexp(t, `least-fragmentation +75.00% +87.50% +2 +1\n`, got.out)
 }
 
 func TestSimulateRefusesBadUse(t *testing.T) {
@@ -51,8 +43,8 @@ func TestSimulateRefusesBadUse(t *testing.T) {
 		"--nodes nodes.csv --pods pods.csv --departures file": "it lacks creation_time, deletion_time",
 		"--nodes nodes.csv --pods pods.csv --plot ./pods.csv": "would be overwritten",
 	} {
-		status, out := runSimulate(line)
-		assert.Equal(t, 2, status, line)
-		assert.Contains(t, out, want)
+		got := accelfit("", "simulate "+line)
+		assert.Equal(t, 2, got.status, line)
+		assert.Contains(t, got.err, want)
 	}
 }

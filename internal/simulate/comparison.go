@@ -6,8 +6,6 @@ import (
 	"os"
 	"strings"
 
-	xterm "golang.org/x/term"
-
 	"github.com/accelfit/accelfit/internal/term"
 )
 
@@ -52,7 +50,7 @@ type Progress struct {
 
 // NewProgress starts a bar of total steps.
 func NewProgress(w io.Writer, label string, total int) *Progress {
-	if file, ok := w.(*os.File); !ok || !xterm.IsTerminal(int(file.Fd())) {
+	if file, ok := w.(*os.File); !ok || !term.IsTerminal(file) {
 		w = io.Discard
 	}
 	return &Progress{w, label, total, -1}
