@@ -67,7 +67,7 @@ func TestREADMECommands(t *testing.T) {
 	kubectl := "#!/bin/sh\ncase \"$*\" in describe*) cat testdata/describe.txt;; *) cat testdata/cluster.json;; esac\n"
 	require.NoError(t, os.WriteFile(filepath.Join(bin, "kubectl"), []byte(kubectl), 0o700))
 	// PACKAGES keeps `make test` from running this test again.
-	env := []string{"GOBIN=" + bin, "PATH=" + bin + ":" + os.Getenv("PATH"), "PACKAGES=./internal/waste", "MAKEFLAGS="}
+	env := []string{"GOBIN=" + bin, "PATH=" + bin + ":" + os.Getenv("PATH"), "PACKAGES=./allocator/internal/waste", "MAKEFLAGS="}
 
 	for line := range strings.Lines(strings.Join(readmeBlocks(t, "sh"), "")) {
 		command, _, _ := strings.Cut(line, "#")

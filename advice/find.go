@@ -48,7 +48,7 @@ func Find(engine *allocator.Engine, request allocator.Request, opts ...Option) (
 	if err == nil {
 		return Result{Verdict: Fits}, nil
 	}
-	if _, refused := errors.AsType[*allocator.UnfitError](err); !refused {
+	if !errors.As(err, new(*allocator.UnfitError)) {
 		return Result{}, err
 	}
 	s.incomplete = errors.Is(err, allocator.ErrSearchLimit)

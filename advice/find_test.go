@@ -9,6 +9,7 @@ import (
 
 	"github.com/accelfit/accelfit/advice"
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/testkit/ptr"
 	"github.com/accelfit/accelfit/vendors/ascend"
 )
 
@@ -156,9 +157,9 @@ func TestClusterChanges(t *testing.T) {
 			[]string{"raise the split count of card a0 from 1 to 3, to fit on a"}},
 		{"a sliced card's slots are no setting", nodes(node("a", with(drs, func(d *device) { d.Capacity.Slots = 1 }))).run(on("a0", "old", demand{Kind: drs.Kind, Count: 1, Profile: "1g"})),
 			asks(demand{Kind: drs.Kind, Count: 1, Profile: "1g"}), advice.NotNow, []string{"wait for or evict default/old, to fit on a"}},
-		{"both caps of a quota", nodes(node("a", t4, t4)).capped(allocator.Quota{MemoryMiB: new(int64(0)), Cores: new(int64(10))}), asks(gpu(2, 3000, 20)), advice.Never,
+		{"both caps of a quota", nodes(node("a", t4, t4)).capped(allocator.Quota{MemoryMiB: ptr.To(int64(0)), Cores: ptr.To(int64(10))}), asks(gpu(2, 3000, 20)), advice.Never,
 			[]string{"raise the memory quota for NVIDIA from 0 to 6000 and raise the core quota for NVIDIA from 10 to 40, to fit on a"}},
-		{"the quota for the smallest whole card", nodes(node("a", a100), node("b", t4)).capped(allocator.Quota{MemoryMiB: new(int64(0))}), asks(gpu(1, 0, 0)), advice.Never,
+		{"the quota for the smallest whole card", nodes(node("a", a100), node("b", t4)).capped(allocator.Quota{MemoryMiB: ptr.To(int64(0))}), asks(gpu(1, 0, 0)), advice.Never,
 			[]string{"raise the memory quota for NVIDIA from 0 to 16000, to fit on b"}},
 		{"a request and a cluster change", nodes(node("a", cordoned)), asks(gpu(1, 20000, 0)), advice.Never,
 			[]string{"lower memory from 20000 to 16000 MiB and uncordon card a0, to fit on a"}},
@@ -185,10 +186,10 @@ func TestVictims(t *testing.T) {
 			[]string{"wait for or evict other/old, to fit on a"}},
 		{"an earlier workload of the same name", nodes(node("a", t4)).run(on("a0", "team/new", gpu(1, 0, 100))), with(whole, func(r *allocator.Request) { r.UID = "2" }), advice.NotNow,
 			[]string{"wait for or evict the earlier team/new, to fit on a"}},
-		{"who spends the quota, on other nodes", nodes(node("a", t4), node("b", t4), node("c", t4)).capped(allocator.Quota{MemoryMiB: new(int64(16000))}).
+		{"who spends the quota, on other nodes", nodes(node("a", t4), node("b", t4), node("c", t4)).capped(allocator.Quota{MemoryMiB: ptr.To(int64(16000))}).
 			run(on("a0", "team/x", gpu(1, 7000, 0)), on("b0", "team/y", gpu(1, 7000, 0)), on("c0", "team/z", gpu(1, 2000, 0))), asks(gpu(1, 12000, 0)), advice.NotNow,
 			[]string{"raise the memory quota for NVIDIA from 16000 to 28000, to fit on c", "wait for or evict team/x, team/y, to fit on c"}},
-		{"not on a card that costs more than the whole quota", nodes(node("a", a100), node("b", t4)).capped(allocator.Quota{MemoryMiB: new(int64(16000))}).
+		{"not on a card that costs more than the whole quota", nodes(node("a", a100), node("b", t4)).capped(allocator.Quota{MemoryMiB: ptr.To(int64(16000))}).
 			run(on("b0", "old", gpu(1, 15000, 100)), on("a0", "team/x", gpu(1, 16000, 100))), whole, advice.NotNow,
 			[]string{"wait for or evict default/old, team/x, to fit on b"}},
 		{"too large even for an empty card", nodes(node("b", t4)).run(busy), asks(gpu(1, 20000, 0)), advice.Never,

@@ -10,6 +10,7 @@ import (
 
 	"github.com/accelfit/accelfit/advice"
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/testkit/ptr"
 	"github.com/accelfit/accelfit/vendors/ascend"
 )
 
@@ -91,7 +92,7 @@ func TestEveryAdviceFitsAndIsExact(t *testing.T) {
 			_, _ = e.Allocate(drawRequest(t, fmt.Sprint(pick(t, "namespace", "team", "other"), "/w", i), kind)) // many do not fit
 		}
 		if pick(t, "capped", false, false, true) {
-			quota := allocator.Quota{MemoryMiB: pick(t, "memory cap", new(int64(40000)), new(int64(0)), nil), Cores: pick(t, "core cap", nil, new(int64(70)))}
+			quota := allocator.Quota{MemoryMiB: pick(t, "memory cap", ptr.To(int64(40000)), ptr.To(int64(0)), nil), Cores: pick(t, "core cap", nil, ptr.To(int64(70)))}
 			require.NoError(t, e.SetQuota("team", kind, quota))
 		}
 		r := drawRequest(t, "team/new", kind)

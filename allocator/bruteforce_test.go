@@ -143,7 +143,8 @@ func TestGangAgreesWithBruteForce(t *testing.T) {
 		}
 
 		placed, err := m.engine.AllocateGang(gang)
-		if refused, ok := errors.AsType[*allocator.GangError](err); ok {
+		var refused *allocator.GangError
+		if errors.As(err, &refused) {
 			require.Less(t, want, gang.Min)
 			require.Equal(t, want, refused.Fit)
 			require.False(t, refused.Incomplete || refused.Report.Fits())

@@ -1,6 +1,6 @@
 package allocator
 
-import "github.com/accelfit/accelfit/internal/index"
+import "github.com/accelfit/accelfit/allocator/internal/index"
 
 // decision is the best node so far. Its grants are in planner.best.
 type decision struct {

@@ -1,7 +1,6 @@
 package allocator_test
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"testing"
@@ -198,7 +197,8 @@ func TestReportShowsEveryFailedCheckWithItsFigures(t *testing.T) {
 	require.EqualError(t, err, "request default/new: no available node, 2 nodes do not meet: "+
 		"AllocatedCardsInsufficientRequest on 1, CardCordoned on 1, CardInsufficientMemory on 1, NodeInsufficientDevice on 1")
 
-	unfit, _ := errors.AsType[*allocator.UnfitError](err)
+	var unfit *allocator.UnfitError
+	require.ErrorAs(t, err, &unfit)
 	cards := unfit.Report.Cards(key("a"))
 	require.Len(t, cards, 3)
 	assert.Equal(t, []reason.Code{reason.CardCordoned, reason.CardInsufficientMemory, reason.CardInsufficientCore}, cards[1].Failed)

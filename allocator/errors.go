@@ -62,7 +62,8 @@ func badText(field, got, want string) *FieldError {
 
 // fromBackend makes a FieldError of whatever a backend returned.
 func fromBackend(err error, field string) *FieldError {
-	if fault, ok := errors.AsType[*FieldError](err); ok {
+	var fault *FieldError
+	if errors.As(err, &fault) {
 		copied := *fault
 		return &copied
 	}

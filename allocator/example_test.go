@@ -74,7 +74,8 @@ func ExampleWithout() {
 
 func ExampleEngine_SetQuota() {
 	engine := twoCards()
-	if err := engine.SetQuota("default", "NVIDIA", allocator.Quota{MemoryMiB: new(int64(10000))}); err != nil {
+	memory := int64(10000)
+	if err := engine.SetQuota("default", "NVIDIA", allocator.Quota{MemoryMiB: &memory}); err != nil {
 		log.Fatal(err)
 	}
 	_, err := engine.Allocate(oneCard("small", 8000, 10))

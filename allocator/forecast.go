@@ -3,7 +3,7 @@ package allocator
 import (
 	"slices"
 
-	"github.com/accelfit/accelfit/internal/waste"
+	"github.com/accelfit/accelfit/allocator/internal/waste"
 )
 
 // forecast is what least-fragmentation expects of later requests. It is immutable, so that a report can keep it.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/accelfit/accelfit/internal/waste"
+	"github.com/accelfit/accelfit/allocator/internal/waste"
 )
 
 // wasteScore makes one card of expected waste 10 points.

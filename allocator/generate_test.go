@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/testkit/ptr"
 	"github.com/accelfit/accelfit/topology"
 	"github.com/accelfit/accelfit/vendors/ascend"
 )
@@ -197,7 +198,7 @@ func (w world) fact(t *rapid.T) Allocation {
 
 func (w world) quota(t *rapid.T) allocator.Quota {
 	return allocator.Quota{
-		MemoryMiB: oneOf(t, "memory", nil, new(int64(30000)), new(int64(60000)), new(int64(150000)), new(int64(0))),
-		Cores:     oneOf(t, "cores", nil, nil, new(int64(120)), new(int64(300))),
+		MemoryMiB: oneOf(t, "memory", nil, ptr.To(int64(30000)), ptr.To(int64(60000)), ptr.To(int64(150000)), ptr.To(int64(0))),
+		Cores:     oneOf(t, "cores", nil, nil, ptr.To(int64(120)), ptr.To(int64(300))),
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/testkit/ptr"
 	"github.com/accelfit/accelfit/topology"
 	"github.com/accelfit/accelfit/vendors/mig"
 )
@@ -35,9 +36,9 @@ func TestAQuotaCountsTheLargerProfileThatIsReallyGranted(t *testing.T) {
 	_, err := e.Allocate(ask("first", gpus(1, 100, 0)))
 	require.NoError(t, err)
 
-	require.NoError(t, e.SetQuota("default", "NVIDIA", allocator.Quota{MemoryMiB: new(int64(499))}))
+	require.NoError(t, e.SetQuota("default", "NVIDIA", allocator.Quota{MemoryMiB: ptr.To(int64(499))}))
 	assert.Equal(t, "1/1 ResourceQuotaNotFit", refusal(t, e, ask("second", gpus(1, 100, 0))).Reason(key("a")))
-	require.NoError(t, e.SetQuota("default", "NVIDIA", allocator.Quota{MemoryMiB: new(int64(500))}))
+	require.NoError(t, e.SetQuota("default", "NVIDIA", allocator.Quota{MemoryMiB: ptr.To(int64(500))}))
 	assert.Equal(t, "large", planned(t, e, ask("second", gpus(1, 100, 0))).Grants[0].Profile)
 }
 

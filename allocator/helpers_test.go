@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/accelfit/accelfit/allocator"
-	"github.com/accelfit/accelfit/internal/testseed"
+	"github.com/accelfit/accelfit/internal/testkit/testseed"
 	"github.com/accelfit/accelfit/vendors"
 )
 

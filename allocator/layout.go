@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/accelfit/accelfit/internal/index"
+	"github.com/accelfit/accelfit/allocator/internal/index"
 )
 
 // layout is the part of a node that only SetNode changes.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/accelfit/accelfit/internal/cow"
-	"github.com/accelfit/accelfit/internal/index"
+	"github.com/accelfit/accelfit/allocator/internal/cow"
+	"github.com/accelfit/accelfit/allocator/internal/index"
 )
 
 // ledger is an engine's whole state. The engine's lock guards it.
@@ -54,7 +54,8 @@ func (l *ledger) clone() *ledger {
 		copied.spaces[name] = space{slices.Clone(s.slots), slices.Clone(s.pools)}
 	}
 	for key, q := range l.quotas {
-		copied.quotas[key] = new(*q)
+		own := *q
+		copied.quotas[key] = &own
 	}
 	for p, tree := range l.trees {
 		copied.trees[p] = tree.Clone()

@@ -138,7 +138,8 @@ func (m *machine) allocateThis(t *rapid.T, r Request, only []Key, opts []allocat
 
 	got, err := m.engine.Allocate(r, opts...)
 	same(t, report.Allocation, got)
-	if unfit, ok := errors.AsType[*allocator.UnfitError](err); ok {
+	var unfit *allocator.UnfitError
+	if errors.As(err, &unfit) {
 		m.later = append(m.later, func(t *rapid.T) { m.checkReport(t, r, want, unfit.Report) })
 		return
 	}
@@ -255,7 +256,8 @@ func (m *machine) allocateGang(t *rapid.T) {
 	planned, planErr := m.engine.PlanGang(gang)
 	placed, err := m.engine.AllocateGang(gang)
 	same(t, planned, placed)
-	if refused, ok := errors.AsType[*allocator.GangError](err); ok {
+	var refused *allocator.GangError
+	if errors.As(err, &refused) {
 		require.EqualError(t, planErr, refused.Error())
 		return
 	}

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/accelfit/accelfit/internal/index"
+	"github.com/accelfit/accelfit/allocator/internal/index"
 )
 
 // setNode puts a new, idle node in place of the one with its key, and moves the holdings over.

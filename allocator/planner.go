@@ -4,7 +4,7 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/accelfit/accelfit/internal/index"
+	"github.com/accelfit/accelfit/allocator/internal/index"
 )
 
 // planner is the scratch memory of one decision. It changes nothing in the ledger.

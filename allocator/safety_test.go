@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/testkit/ptr"
 	"github.com/accelfit/accelfit/reason"
 )
 
@@ -58,7 +59,7 @@ func (w *worker) keep(a Allocation, err error) error {
 // step returns only an error that no state of the engine excuses.
 func (w *worker) step() error {
 	err := w.act(w.request(), w.random.IntN(100))
-	if _, unfit := errors.AsType[*allocator.UnfitError](err); unfit || errors.Is(err, allocator.ErrStale) {
+	if errors.As(err, new(*allocator.UnfitError)) || errors.Is(err, allocator.ErrStale) {
 		return nil
 	}
 	return err
@@ -119,7 +120,7 @@ func (w *worker) actRarely(r Request) error {
 		}
 		return w.keep(placed.Allocations[0], nil)
 	case 5:
-		return e.SetQuota("default", "NVIDIA", allocator.Quota{Cores: new(int64(w.nodes) * (100 + w.random.Int64N(100)))})
+		return e.SetQuota("default", "NVIDIA", allocator.Quota{Cores: ptr.To(int64(w.nodes) * (100 + w.random.Int64N(100)))})
 	default:
 		e.Node(key("n0"))
 		e.Quotas()
@@ -147,11 +148,13 @@ func TestManyGoroutinesLeaveTheLedgerEqualToWhatTheyHold(t *testing.T) {
 	for i := range 16 {
 		w := &worker{fmt.Sprint("w", i), e, rand.New(rand.NewPCG(uint64(i), 0)), nodes, map[Key]Allocation{}}
 		workers = append(workers, w)
-		group.Go(func() {
+		group.Add(1)
+		go func() {
+			defer group.Done()
 			for range 600 {
 				assert.NoError(t, w.step())
 			}
-		})
+		}()
 	}
 	group.Wait()
 
@@ -252,7 +255,7 @@ func TestABackendThatPanicsLeavesTheEngineAsItWas(t *testing.T) {
 // newCopy rebuilds an engine without Clone or Nodes, either of which would stop it from changing nodes in place.
 func newCopy(t *testing.T, e *allocator.Engine) *allocator.Engine {
 	t.Helper()
-	copied, err := allocator.New(append(slices.Clone(backends), fuse{new(-1)}))
+	copied, err := allocator.New(append(slices.Clone(backends), fuse{ptr.To(-1)}))
 	require.NoError(t, err)
 	for _, name := range []string{"a", "b", "c"} {
 		n, _ := e.Node(key(name))

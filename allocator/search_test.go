@@ -1,7 +1,6 @@
 package allocator_test
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"testing"
@@ -10,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/testkit/ptr"
 )
 
 func TestSearchFindsWhatGreedyMisses(t *testing.T) {
@@ -21,7 +21,7 @@ func TestSearchFindsWhatGreedyMisses(t *testing.T) {
 
 func TestSearchPutsInitAndAppOnOneCardToMeetAQuota(t *testing.T) {
 	e := newEngine(t, nodes(gpuNode("a", 1000, 1000)), nil)
-	require.NoError(t, e.SetQuota("default", "NVIDIA", allocator.Quota{MemoryMiB: new(int64(600))}))
+	require.NoError(t, e.SetQuota("default", "NVIDIA", allocator.Quota{MemoryMiB: ptr.To(int64(600))}))
 	r := ask("job", gpus(1, 500, 0), gpus(1, 600, 0))
 	r.Containers[0].Role, r.Containers[1].Demands[0].IDs = allocator.Init, []string{"a-1"}
 	a, err := e.Allocate(r)
@@ -50,7 +50,8 @@ func TestSearchThatRunsOutSaysSo(t *testing.T) {
 	e := newEngine(t, nodes(n), nil)
 	_, err := e.Allocate(ask("job", demands...))
 	require.ErrorIs(t, err, allocator.ErrSearchLimit)
-	unfit, _ := errors.AsType[*allocator.UnfitError](err)
+	var unfit *allocator.UnfitError
+	require.ErrorAs(t, err, &unfit)
 	assert.Equal(t, "SearchLimitReached", unfit.Report.Reason(key("a")))
 
 	_, err = e.Allocate(ask("job", append(demands[1:], gpus(1, 2000, 0))...))

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/accelfit/accelfit/internal/index"
+	"github.com/accelfit/accelfit/allocator/internal/index"
 )
 
 // node is a layout and what is held on it. It is changed in place until a clone

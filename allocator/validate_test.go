@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/testkit/ptr"
 	"github.com/accelfit/accelfit/topology"
 	"github.com/accelfit/accelfit/vendors"
 )
@@ -102,7 +103,7 @@ func TestMalformedAllocationsQuotasAndOptions(t *testing.T) {
 		spoil(&a)
 		requireInvalid(t, e.Restore(a), want)
 	}
-	requireInvalid(t, e.SetQuota("team", "NVIDIA", allocator.Quota{Cores: new(int64(-1))}), "quota team/NVIDIA: cores is -1")
+	requireInvalid(t, e.SetQuota("team", "NVIDIA", allocator.Quota{Cores: ptr.To(int64(-1))}), "quota team/NVIDIA: cores is -1")
 	requireInvalid(t, e.SetQuota("team", "nvidia", allocator.Quota{}), `kind is "nvidia"`)
 	assert.Equal(t, state{Used: map[string]Resources{"default/a a-0": {}}, Hosts: map[Key]allocator.Host{key("a"): {}}}, stateOf(e))
 

@@ -205,13 +205,15 @@ func TestNoDecisionSeesANodeBeforeItsPods(t *testing.T) {
 
 	var group sync.WaitGroup
 	placed := 0
-	group.Go(func() {
+	group.Add(1)
+	go func() {
+		defer group.Done()
 		for range 5000 {
 			if _, err := cluster.Engine().Plan(r); err == nil {
 				placed++
 			}
 		}
-	})
+	}()
 	for range 500 {
 		require.NoError(t, cluster.SetNode(hami.Node{Key: ownNode, Annotations: text{registerKey: register(sharedCard)}}))
 		cluster.RemoveNode(ownNode)

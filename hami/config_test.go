@@ -10,6 +10,7 @@ import (
 
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/hami"
+	"github.com/accelfit/accelfit/internal/testkit/ptr"
 	"github.com/accelfit/accelfit/vendors"
 	"github.com/accelfit/accelfit/vendors/ascend"
 )
@@ -41,7 +42,7 @@ func TestConfiguredDefaults(t *testing.T) {
 
 	quotas, err := custom.Quotas(hami.Quota{Hard: text{"limits.x/mem": "2", "limits." + npuCores: "0", "limits." + gpu: "1", "requests." + gpuCores: "1"}})
 	require.NoError(t, err)
-	assert.Equal(t, map[string]allocator.Quota{"NVIDIA": {MemoryMiB: new(int64(2048))}, "Ascend910B3": {Cores: new(int64(0))}}, quotas)
+	assert.Equal(t, map[string]allocator.Quota{"NVIDIA": {MemoryMiB: ptr.To(int64(2048))}, "Ascend910B3": {Cores: ptr.To(int64(0))}}, quotas)
 	quotas, err = custom.Quotas(hami.Quota{Hard: text{"limits.x/mem": "7Ei"}})
 	require.NoError(t, err)
 	assert.Greater(t, *quotas["NVIDIA"].MemoryMiB, int64(1)<<62, "the factor must not overflow")

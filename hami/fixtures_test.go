@@ -11,7 +11,7 @@ import (
 
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/hami"
-	"github.com/accelfit/accelfit/internal/testseed"
+	"github.com/accelfit/accelfit/internal/testkit/testseed"
 )
 
 func TestMain(m *testing.M) { testseed.Main(m) }

@@ -33,7 +33,8 @@ func (q *Quota) limit(resource string, factor int64) (*int64, *fault) {
 		return nil, nil
 	}
 	amount, f := wholeNumber(func() string { return "spec.hard[" + key + "]" }, text, 0, math.MaxInt64, "units")
-	return new(min(amount, math.MaxInt64/factor) * factor), f
+	amount = min(amount, math.MaxInt64/factor) * factor
+	return &amount, f
 }
 
 func stricter(a, b *int64) *int64 {

@@ -109,8 +109,8 @@ func (v *vendor) constrain(p *Pod, containers []located, r *allocator.Request) *
 
 // reword makes a backend's refusal name the pod's resource in place of the demand's field.
 func (v *vendor) reword(err error, c *located) *fault {
-	refusal, ok := errors.AsType[*fault](err)
-	if !ok {
+	var refusal *fault
+	if !errors.As(err, &refusal) {
 		return &fault{Field: c.field(v.Count), Got: "refused", Want: err.Error()}
 	}
 	name := cmp.Or(map[string]string{"memoryMiB": v.Memory, "cores": v.Cores}[refusal.Field], v.Count)

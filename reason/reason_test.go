@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/accelfit/accelfit/internal/testseed"
+	"github.com/accelfit/accelfit/internal/testkit/testseed"
 	"github.com/accelfit/accelfit/reason"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/accelfit/accelfit/internal/testseed"
+	"github.com/accelfit/accelfit/internal/testkit/testseed"
 	"github.com/accelfit/accelfit/topology"
 )
 

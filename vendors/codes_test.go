@@ -1,14 +1,14 @@
 package vendors_test
 
 import (
-	"errors"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/accelfit/accelfit/allocator"
-	"github.com/accelfit/accelfit/internal/vendortest"
+	"github.com/accelfit/accelfit/internal/testkit/ptr"
+	"github.com/accelfit/accelfit/internal/testkit/vendortest"
 	"github.com/accelfit/accelfit/reason"
 	"github.com/accelfit/accelfit/vendors/ascend"
 	"github.com/accelfit/accelfit/vendors/mig"
@@ -63,7 +63,7 @@ func TestEachCodeComesFromARealBackend(t *testing.T) {
 		reason.ModeNotFit:                        {card: npu, asked: []demand{{Profile: ascend.Soft}}},
 		reason.CardTimeSlicingExhausted:          {card: gpu, running: []demand{sliver, sliver}, asked: []demand{sliver}},
 		reason.ExclusiveDeviceAllocateConflict:   {card: gpu, running: []demand{sliver}, asked: []demand{{MemoryMiB: 1, Exclusive: true}}},
-		reason.ResourceQuotaNotFit:               {card: npu, quota: allocator.Quota{MemoryMiB: new(int64(16383))}, asked: []demand{{MemoryMiB: 1}}},
+		reason.ResourceQuotaNotFit:               {card: npu, quota: allocator.Quota{MemoryMiB: ptr.To(int64(16383))}, asked: []demand{{MemoryMiB: 1}}},
 		reason.CardInsufficientMemory:            {card: gpu, running: []demand{sliver}, asked: one},
 		reason.CardInsufficientCore:              {card: gpu, running: []demand{{Count: 2, MemoryMiB: 1, Cores: 60}}, asked: []demand{{MemoryMiB: 1, Cores: 41}}},
 		reason.CardComputeUnitsExhausted:         {card: gpu, running: []demand{{Count: 2, MemoryMiB: 1, Cores: 100}}, asked: []demand{sliver}},
@@ -106,7 +106,7 @@ func (s scene) play(t *testing.T) reason.Tally {
 	r := node.Request(s.asked...)
 	r.Host = s.host
 	_, err := node.Allocate(r)
-	unfit, ok := errors.AsType[*allocator.UnfitError](err)
-	require.True(t, ok, "%v", err)
+	var unfit *allocator.UnfitError
+	require.ErrorAs(t, err, &unfit)
 	return unfit.Report.Node(vendortest.Key).Tally
 }

@@ -76,8 +76,8 @@ func (k *kit) checkDemands(demands []allocator.Demand) {
 func (k *kit) valid(d allocator.Demand) bool {
 	err, answered := ask(k, "Validate", func() string { return describeDemand(d) }, func() error { return k.backend.Validate(d) })
 	if err != nil {
-		fault, ok := errors.AsType[*allocator.FieldError](err)
-		k.expect(ok && fault != nil && isDemandField(fault.Field) && fault.Got != "" && fault.Want != "",
+		var fault *allocator.FieldError
+		k.expect(errors.As(err, &fault) && fault != nil && isDemandField(fault.Field) && fault.Got != "" && fault.Want != "",
 			"Validate must return a FieldError with a field of Demand in lower camel case, the value and the rule", "%#v for %s", err, describeDemand(d))
 	}
 	return answered && err == nil

@@ -31,8 +31,8 @@ func covers(have, want allocator.Resources) bool {
 // describeDemand leaves out the fields that are zero.
 func describeDemand(d allocator.Demand) string {
 	var parts []string
-	for field, value := range reflect.ValueOf(d).Fields() {
-		if !value.IsZero() {
+	for _, field := range reflect.VisibleFields(reflect.TypeOf(d)) {
+		if value := reflect.ValueOf(d).FieldByIndex(field.Index); !value.IsZero() {
 			parts = append(parts, fmt.Sprintf("%s:%v", field.Name, value))
 		}
 	}

@@ -25,7 +25,8 @@ func main() {
 
 	gang := allocator.Gang{Name: "train", Within: "rack", Members: []allocator.Request{pod("worker-0", 0), pod("worker-1", 0), pod("worker-2", 0)}}
 	_, err := engine.AllocateGang(gang)
-	if refused, ok := errors.AsType[*allocator.GangError](err); ok {
+	var refused *allocator.GangError
+	if errors.As(err, &refused) {
 		fmt.Printf("only %d fit in rack %s; %s meets %v\n", refused.Fit, refused.Domain, refused.Next.Name, refused.Report.Events())
 	}
 

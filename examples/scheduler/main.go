@@ -25,7 +25,8 @@ func main() {
 		var waiting []allocator.Request
 		for _, request := range queue {
 			placed, err := engine.Allocate(request)
-			if unfit, ok := errors.AsType[*allocator.UnfitError](err); ok {
+			var unfit *allocator.UnfitError
+			if errors.As(err, &unfit) {
 				fmt.Println(request.Key.Name, "waits:", unfit.Report.Events())
 				waiting = append(waiting, request)
 				continue

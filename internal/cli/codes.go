@@ -9,8 +9,8 @@ import (
 	"github.com/agnivade/levenshtein"
 	"github.com/spf13/cobra"
 
-	"github.com/accelfit/accelfit/internal/term"
-	"github.com/accelfit/accelfit/internal/why"
+	"github.com/accelfit/accelfit/internal/diagnosis/why"
+	"github.com/accelfit/accelfit/internal/render/term"
 	"github.com/accelfit/accelfit/reason"
 )
 

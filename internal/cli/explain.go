@@ -9,11 +9,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/cluster/snapshot"
 	"github.com/accelfit/accelfit/internal/demo"
-	"github.com/accelfit/accelfit/internal/dump"
-	"github.com/accelfit/accelfit/internal/explain"
-	"github.com/accelfit/accelfit/internal/snapshot"
-	"github.com/accelfit/accelfit/internal/term"
+	"github.com/accelfit/accelfit/internal/diagnosis/explain"
+	"github.com/accelfit/accelfit/internal/input/dump"
+	"github.com/accelfit/accelfit/internal/render/term"
 )
 
 type explainCommand struct {

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/accelfit/accelfit/internal/explain"
+	"github.com/accelfit/accelfit/internal/diagnosis/explain"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files, and the output in the docs")

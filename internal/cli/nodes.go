@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/accelfit/accelfit/internal/capacity"
-	"github.com/accelfit/accelfit/internal/term"
+	"github.com/accelfit/accelfit/internal/diagnosis/capacity"
+	"github.com/accelfit/accelfit/internal/render/term"
 )
 
 func newNodes() *cobra.Command {

@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/accelfit/accelfit/internal/capacity"
-	"github.com/accelfit/accelfit/internal/snapshot"
+	"github.com/accelfit/accelfit/internal/cluster/snapshot"
+	"github.com/accelfit/accelfit/internal/diagnosis/capacity"
 )
 
 func holding(grant, more string) doc {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/accelfit/accelfit/internal/term"
+	"github.com/accelfit/accelfit/internal/render/term"
 )
 
 // format is the value of -o.
@@ -30,10 +30,10 @@ func (f *format) Set(value string) error {
 }
 
 func addFormat(command *cobra.Command) *format {
-	f := new(asText)
-	command.Flags().VarP(f, "output", "o", "text or json")
+	f := asText
+	command.Flags().VarP(&f, "output", "o", "text or json")
 	complete(command, "output", string(asText), string(asJSON))
-	return f
+	return &f
 }
 
 func complete(command *cobra.Command, flag string, values ...string) {

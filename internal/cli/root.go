@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/accelfit/accelfit/internal/explain"
-	"github.com/accelfit/accelfit/internal/term"
+	"github.com/accelfit/accelfit/internal/diagnosis/explain"
+	"github.com/accelfit/accelfit/internal/render/term"
 )
 
 func subcommands() []func() *cobra.Command {
@@ -55,7 +55,8 @@ func (p Program) Run(args []string) int {
 	if err == nil {
 		return 0
 	}
-	if status, ok := errors.AsType[exitStatus](err); ok {
+	var status exitStatus
+	if errors.As(err, &status) {
 		return int(status)
 	}
 	if wantsJSON(args) {

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/render/term"
 	"github.com/accelfit/accelfit/internal/simulate"
-	"github.com/accelfit/accelfit/internal/term"
 )
 
 // The values of --departures.

@@ -6,10 +6,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/accelfit/accelfit/allocator"
-	"github.com/accelfit/accelfit/internal/deviceconfig"
-	"github.com/accelfit/accelfit/internal/dump"
-	"github.com/accelfit/accelfit/internal/snapshot"
-	"github.com/accelfit/accelfit/internal/term"
+	"github.com/accelfit/accelfit/internal/cluster/snapshot"
+	"github.com/accelfit/accelfit/internal/input/deviceconfig"
+	"github.com/accelfit/accelfit/internal/input/dump"
+	"github.com/accelfit/accelfit/internal/render/term"
 )
 
 const standardInput = "standard input"

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/accelfit/accelfit/internal/term"
-	"github.com/accelfit/accelfit/internal/why"
+	"github.com/accelfit/accelfit/internal/diagnosis/why"
+	"github.com/accelfit/accelfit/internal/render/term"
 )
 
 func newWhy() *cobra.Command {

@@ -11,10 +11,10 @@ import (
 
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/hami"
-	"github.com/accelfit/accelfit/internal/dump"
-	"github.com/accelfit/accelfit/internal/explain"
-	"github.com/accelfit/accelfit/internal/snapshot"
-	"github.com/accelfit/accelfit/internal/term"
+	"github.com/accelfit/accelfit/internal/cluster/snapshot"
+	"github.com/accelfit/accelfit/internal/diagnosis/explain"
+	"github.com/accelfit/accelfit/internal/input/dump"
+	"github.com/accelfit/accelfit/internal/render/term"
 )
 
 func nodes() []dump.Node {
@@ -58,7 +58,7 @@ func Run(p *term.Printer, verbose bool) error {
 			return err
 		}
 		gets, err := place(s, &next)
-		_, unfit := errors.AsType[*allocator.UnfitError](err)
+		unfit := errors.As(err, new(*allocator.UnfitError))
 		if err != nil && !unfit {
 			return err
 		}

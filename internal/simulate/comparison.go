@@ -6,7 +6,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/accelfit/accelfit/internal/term"
+	"github.com/accelfit/accelfit/internal/render/term"
 )
 
 // Comparison is several policies' results on one schedule.

@@ -52,7 +52,7 @@ func Replay(t Trace, s Schedule, policy allocator.NodePolicy, progress func(arri
 			continue
 		}
 		a, err := engine.Allocate(request)
-		if _, unfit := errors.AsType[*allocator.UnfitError](err); unfit {
+		if errors.As(err, new(*allocator.UnfitError)) {
 			r.Refused++
 		} else if err != nil {
 			return Result{}, err

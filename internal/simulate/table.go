@@ -13,7 +13,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/accelfit/accelfit/internal/plaintext"
+	"github.com/accelfit/accelfit/internal/input/plaintext"
 )
 
 const (
@@ -49,7 +49,8 @@ func eachRow(r io.Reader, required []string, visit func(*row)) error {
 	header, width, records := current.line, len(current.cells), newCSV(body, current.delimiter)
 	for rows := 0; ; {
 		current.cells, err = records.Read()
-		if malformed, ok := errors.AsType[*csv.ParseError](err); ok {
+		var malformed *csv.ParseError
+		if errors.As(err, &malformed) {
 			return fmt.Errorf("line %d, character %d: %w", header+malformed.Line, malformed.Column, malformed.Err)
 		}
 		if err != nil { // from memory, that can only be the end

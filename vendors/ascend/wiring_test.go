@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/accelfit/accelfit/allocator"
-	"github.com/accelfit/accelfit/internal/vendortest"
+	"github.com/accelfit/accelfit/internal/testkit/vendortest"
 	"github.com/accelfit/accelfit/vendors/ascend"
 )
 

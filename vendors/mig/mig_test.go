@@ -12,8 +12,8 @@ import (
 
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/allocator/backendtest"
-	"github.com/accelfit/accelfit/internal/testseed"
-	"github.com/accelfit/accelfit/internal/vendortest"
+	"github.com/accelfit/accelfit/internal/testkit/testseed"
+	"github.com/accelfit/accelfit/internal/testkit/vendortest"
 	"github.com/accelfit/accelfit/topology"
 	"github.com/accelfit/accelfit/vendors/mig"
 	"github.com/accelfit/accelfit/vendors/nvidia"

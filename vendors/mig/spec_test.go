@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/accelfit/accelfit/allocator"
-	"github.com/accelfit/accelfit/internal/vendortest"
+	"github.com/accelfit/accelfit/internal/testkit/vendortest"
 	"github.com/accelfit/accelfit/topology"
 	"github.com/accelfit/accelfit/vendors/mig"
 )

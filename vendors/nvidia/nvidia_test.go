@@ -8,7 +8,7 @@ import (
 
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/allocator/backendtest"
-	"github.com/accelfit/accelfit/internal/vendortest"
+	"github.com/accelfit/accelfit/internal/testkit/vendortest"
 	"github.com/accelfit/accelfit/vendors/nvidia"
 )
 

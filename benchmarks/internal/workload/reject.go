@@ -20,8 +20,8 @@ func reject(read func(allocator.Report, allocator.Key) error) func(*allocator.En
 		random, keys := rand.New(rand.NewPCG(5, 6)), nodeKeys(nodes)
 		return func() error {
 			_, err := engine.Allocate(request("big", oversized(random)))
-			unfit, ok := errors.AsType[*allocator.UnfitError](err)
-			if !ok {
+			var unfit *allocator.UnfitError
+			if !errors.As(err, &unfit) {
 				return errors.Join(errors.New("an oversized request was not refused as unfit"), err)
 			}
 			return read(unfit.Report, oneOf(random, keys...))

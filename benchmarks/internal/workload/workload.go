@@ -117,7 +117,8 @@ func rareRequest(random *rand.Rand) allocator.Request {
 // underQuota leaves the namespace room for the largest request and no more.
 func underQuota(engine *allocator.Engine, nodes int) (Call, error) {
 	used := engine.Quotas()[0].Used
-	if err := engine.SetQuota("", nvidia.Kind, allocator.Quota{MemoryMiB: new(used.MemoryMiB + 4*40960), Cores: new(used.Cores + 4*40)}); err != nil {
+	memory, cores := used.MemoryMiB+4*40960, used.Cores+4*40
+	if err := engine.SetQuota("", nvidia.Kind, allocator.Quota{MemoryMiB: &memory, Cores: &cores}); err != nil {
 		return nil, err
 	}
 	return cycle(mixedRequest)(engine, nodes)

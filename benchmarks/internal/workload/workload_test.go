@@ -1,7 +1,6 @@
 package workload
 
 import (
-	"errors"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -45,8 +44,8 @@ func TestScanDoesTheEnginesWork(t *testing.T) {
 	d := oversized(random)
 	require.Equal(t, -1, flat.Scan(d.Count, d.MemoryMiB, d.Cores))
 	_, err = engine.Plan(request("big", d))
-	unfit, ok := errors.AsType[*allocator.UnfitError](err)
-	require.True(t, ok)
+	var unfit *allocator.UnfitError
+	require.ErrorAs(t, err, &unfit)
 	for n, counts := range flat.counts {
 		cards := unfit.Report.Node(nodeKey(n)).Tally.Cards
 		want := [outcomes]uint8{uint8(cards[reason.AllocatedCardsInsufficientRequest]),

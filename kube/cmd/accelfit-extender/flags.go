@@ -13,7 +13,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/accelfit/accelfit/allocator"
-	"github.com/accelfit/accelfit/internal/deviceconfig"
+	"github.com/accelfit/accelfit/internal/input/deviceconfig"
 	"github.com/accelfit/accelfit/kube/internal/admission"
 	"github.com/accelfit/accelfit/kube/internal/extender"
 	"github.com/accelfit/accelfit/kube/internal/server"

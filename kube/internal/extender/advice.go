@@ -11,7 +11,7 @@ import (
 
 	"github.com/accelfit/accelfit/advice"
 	"github.com/accelfit/accelfit/allocator"
-	"github.com/accelfit/accelfit/internal/podadvice"
+	"github.com/accelfit/accelfit/internal/diagnosis/podadvice"
 	"github.com/accelfit/accelfit/kube/internal/objects"
 )
 

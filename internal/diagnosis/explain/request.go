@@ -1,0 +1,55 @@
+package explain
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/render/term"
+	"github.com/accelfit/accelfit/vendors/nvidia"
+)
+
+// describeRequest has a line for each demand, with HAMi's defaults spelt out, since those are what surprises people.
+func describeRequest(r *allocator.Request) (lines []string) {
+	roles := map[allocator.Role]string{allocator.App: "container", allocator.Init: "init container", allocator.Sidecar: "sidecar"}
+	for _, c := range r.Containers {
+		who := ""
+		if len(r.Containers) > 1 {
+			who = roles[c.Role] + " " + c.Name + " "
+		}
+		for _, d := range c.Demands {
+			lines = append(lines, who+"asks for "+describeDemand(d))
+		}
+	}
+	if len(lines) == 0 {
+		return []string{"asks for no cards"}
+	}
+	return lines
+}
+
+func describeDemand(d allocator.Demand) string {
+	var parts []string
+	add := func(when bool, format string, args ...any) {
+		if when {
+			parts = append(parts, fmt.Sprintf(format, args...))
+		}
+	}
+	add(d.Profile != "", "profile %s", d.Profile)
+	add(d.MemoryMiB > 0, "%d MiB", d.MemoryMiB)
+	add(d.MemoryMiB == 0 && d.MemoryPercent > 0, "%d%% of the memory", d.MemoryPercent)
+	add(len(parts) == 0 && (d.Cores == 0 || d.Kind == nvidia.Kind), "all the memory")
+	add(d.Cores > 0, "%d%% of the cores", d.Cores)
+	amounts := strings.Join(parts, " and ")
+	if d.Count > 1 {
+		amounts += " of each"
+	}
+	parts = []string{amounts}
+	add(len(d.Models) > 0, "model %s", strings.Join(d.Models, " or "))
+	add(len(d.AvoidModels) > 0, "not model %s", strings.Join(d.AvoidModels, " or "))
+	add(len(d.IDs) > 0, "only %s", term.Some(d.IDs, 1))
+	add(len(d.AvoidIDs) > 0, "not %s", term.Some(d.AvoidIDs, 1))
+	add(len(d.Modes) > 0, "mode %s", strings.Join(d.Modes, " or "))
+	add(d.SameNUMA, "on one NUMA node")
+	add(d.Exclusive, "shared with nobody")
+	return term.Count(d.Count, d.Kind+" card") + ": " + strings.Join(parts, ", ")
+}

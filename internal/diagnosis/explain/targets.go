@@ -1,0 +1,121 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/cluster/snapshot"
+	"github.com/accelfit/accelfit/internal/input/dump"
+	"github.com/accelfit/accelfit/internal/render/term"
+)
+
+// Waiting lists, by name, the pods that ask for cards and have no node, and the workloads that have made no pod yet.
+// An empty namespace means all.
+func Waiting(s *snapshot.Snapshot, namespace string) (pods []*dump.Pod) {
+	type workload struct {
+		kind string
+		key  allocator.Key
+	}
+	owners := map[workload]bool{}
+	for i := range s.Pods {
+		for _, owner := range s.Pods[i].Owners {
+			if s.Pods[i].Kind == "Pod" || s.Pods[i].Kind == "Job" {
+				owners[workload{owner.Kind, allocator.Key{Namespace: s.Pods[i].Key.Namespace, Name: owner.Name}}] = true
+			}
+		}
+	}
+	for i := range s.Pods {
+		p := &s.Pods[i]
+		switch {
+		case p.NodeName != "" || p.Finished() || p.Deleted || namespace != "" && p.Key.Namespace != namespace:
+		case p.Kind != "Pod" && p.Submitted && (owners[workload{p.Kind, p.Key}] || len(p.Owners) > 0 || p.Replicas == 0):
+		case p.Fault != nil || s.Codec.AsksForCards(p.Pod):
+			pods = append(pods, p)
+		}
+	}
+	slices.SortStableFunc(pods, func(a, b *dump.Pod) int { return a.Key.Compare(b.Key) })
+	return latestVersions(pods)
+}
+
+// latestVersions takes a manifest and the waiting pod of its name for one object, as when someone tries a fix.
+func latestVersions(sorted []*dump.Pod) (pods []*dump.Pod) {
+	for _, p := range sorted {
+		if last := len(pods) - 1; last >= 0 && pods[last].Key == p.Key && pods[last].Kind == p.Kind && pods[last].Submitted != p.Submitted {
+			pods = pods[:last]
+		}
+		pods = append(pods, p)
+	}
+	return pods
+}
+
+// Find returns the pod or workload that a name means: NAME, NAMESPACE/NAME, KIND/NAME or NAMESPACE/KIND/NAME.
+// A name without a namespace is looked for in the given one, or else in default and then everywhere.
+func Find(s *snapshot.Snapshot, name, namespace string) (*dump.Pod, error) {
+	parts := strings.Split(name, "/")
+	last := parts[len(parts)-1]
+	type reading struct{ namespace, kind string }
+	var readings []reading
+	switch home := cmp.Or(namespace, "default"); len(parts) {
+	case 1:
+		readings = []reading{{home, ""}, {namespace, ""}}
+	case 2:
+		readings = []reading{{parts[0], ""}, {home, parts[0]}, {namespace, parts[0]}}
+	case 3:
+		readings = []reading{{parts[0], parts[1]}}
+	}
+	var namesakes []*dump.Pod
+	for i := range s.Pods {
+		if s.Pods[i].Key.Name == last {
+			namesakes = append(namesakes, &s.Pods[i])
+		}
+	}
+	for _, r := range readings {
+		matches := slices.DeleteFunc(slices.Clone(namesakes), func(p *dump.Pod) bool {
+			return r.namespace != "" && p.Key.Namespace != r.namespace || r.kind != "" && !isKind(r.kind, p.Kind)
+		})
+		if len(matches) > 0 {
+			return choose(matches)
+		}
+	}
+	return nil, notFound(s, name, namesakes)
+}
+
+func isKind(word, kind string) bool {
+	short := map[string]string{"po": "pod", "deploy": "deployment", "sts": "statefulset", "ds": "daemonset", "rs": "replicaset", "cj": "cronjob"}
+	word, _, _ = strings.Cut(word, ".") // as in deployment.apps
+	return strings.EqualFold(cmp.Or(short[word], strings.TrimSuffix(word, "s")), kind)
+}
+
+// choose prefers a pod that waits, then a workload, then a pod that runs, and of equals the one given last.
+func choose(matches []*dump.Pod) (*dump.Pod, error) {
+	if all := keys(matches); len(all) > 1 {
+		return nil, fmt.Errorf("several namespaces have that name: say which of %s", term.Some(all, 5))
+	}
+	rank := func(p *dump.Pod) int {
+		return slices.Index([]bool{p.Kind == "Pod" && p.NodeName == "" && !p.Finished() && !p.Deleted, p.Kind != "Pod", p.Holds(), true}, true)
+	}
+	slices.Reverse(matches)
+	return slices.MinFunc(matches, func(a, b *dump.Pod) int { return cmp.Compare(rank(a), rank(b)) }), nil
+}
+
+func keys(pods []*dump.Pod) []string {
+	names := make([]string, len(pods))
+	for i, p := range pods {
+		names[i] = p.Key.String()
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func notFound(s *snapshot.Snapshot, name string, namesakes []*dump.Pod) error {
+	if len(namesakes) > 0 {
+		return fmt.Errorf("the input has no pod %s. Did you mean %s?", name, term.Some(keys(namesakes), 3))
+	}
+	if waiting := Waiting(s, ""); len(waiting) > 0 {
+		return fmt.Errorf("the input has no pod %s. These wait for cards: %s", name, term.Some(keys(waiting), 3))
+	}
+	return fmt.Errorf("the input has no pod %s", name)
+}

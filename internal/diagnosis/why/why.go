@@ -1,0 +1,153 @@
+// Package why reads what people paste, such as kubectl describe, events and scheduler logs, and says what it means.
+package why
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/accelfit/accelfit/internal/input/plaintext"
+	"github.com/accelfit/accelfit/reason"
+)
+
+const (
+	maxBytes     = 64 << 20
+	maxReason    = 2048 // bytes of one reason in kube-scheduler's list
+	maxFragments = 100  // tallies of one pod that name no node
+)
+
+// Output is what a text says, in the form of the JSON that docs/command.md describes.
+type Output struct {
+	// Codes and Nodes are the failure codes and the refused nodes that the text names, sorted.
+	Codes    []reason.Code `json:"codes"`
+	Nodes    []string      `json:"nodes"`
+	Pods     []Pod         `json:"pods"`
+	Warnings []string      `json:"warnings"`
+}
+
+// Outcome is how far a pod got.
+type Outcome string
+
+// The outcomes.
+const (
+	Waiting    Outcome = "waiting" // no scheduler has given a verdict
+	Refused    Outcome = "refused"
+	Chosen     Outcome = "chosen" // a node fits, and the text ends there
+	NotBound   Outcome = "not-bound"
+	NotStarted Outcome = "not-started"
+	Placed     Outcome = "placed"
+)
+
+// Pod is what the text says of one pod. Its name is empty if the text has none.
+type Pod struct {
+	Pod     string  `json:"pod"`
+	Outcome Outcome `json:"outcome"`
+	Node    string  `json:"node,omitempty"`
+	Offered int     `json:"offered,omitempty"`
+	// Nodes has each refused node's tally, or its codes where the text has no tally for it.
+	Nodes   map[string]string `json:"unfit"`
+	Groups  []Group           `json:"groups"`
+	Reasons []Reason          `json:"reasons"`
+	// Checks are what to look at when the text holds no cause.
+	Checks []string `json:"checks"`
+}
+
+// Group is nodes that kube-scheduler counts and does not name. Nodes is 0 where there is no count either.
+type Group struct {
+	Nodes  int    `json:"nodes"`
+	Reason string `json:"reason"`
+}
+
+// Reason is one cause, and what to do about it.
+type Reason struct {
+	Code    reason.Code `json:"code"`
+	Nodes   []string    `json:"nodes"`
+	Meaning string      `json:"meaning"`
+	Detail  string      `json:"detail,omitempty"`
+	Remedy  string      `json:"remedy"`
+}
+
+// Read groups the text by pod, with those that were not placed first.
+func Read(r io.Reader) (Output, error) {
+	text, err := plaintext.ReadAll(r, maxBytes)
+	if errors.Is(err, plaintext.ErrTooLarge) {
+		err = fmt.Errorf("%w. Cut it down to the pod's lines with grep", err)
+	}
+	if err == nil && len(bytes.TrimSpace(text)) == 0 {
+		err = errors.New("it is empty: give it the output of kubectl describe pod, kubectl get events, or the scheduler's log")
+	}
+	if err != nil {
+		return Output{}, err
+	}
+	scanned := scan(text)
+	out := conclude(group(scanned.remarks))
+	out.Warnings = append([]string{}, scanned.warnings...)
+	return out, nil
+}
+
+// group joins a bare name to the one pod that has it, and what names no pod to the only pod.
+func group(remarks []remark) map[string]*story {
+	meant := map[string]string{}
+	resolve := func(short, full string) {
+		if other, seen := meant[short]; seen && other != full {
+			full = short
+		}
+		meant[short] = full
+	}
+	for _, r := range remarks {
+		if _, name, qualified := strings.Cut(r.pod, "/"); qualified {
+			resolve(name, r.pod)
+		}
+	}
+	for _, r := range remarks {
+		if r.pod != "" {
+			resolve("", cmp.Or(meant[r.pod], r.pod))
+		}
+	}
+	stories := map[string]*story{}
+	for _, r := range remarks {
+		pod := cmp.Or(meant[r.pod], r.pod)
+		s := stories[pod]
+		if s == nil {
+			s = newStory(pod)
+		}
+		if s.hear(r) || r.message == "" {
+			stories[pod] = s
+		}
+	}
+	return stories
+}
+
+func conclude(stories map[string]*story) Output {
+	if len(stories) == 0 {
+		stories[""] = newStory("")
+	}
+	out, codes, nodes := Output{}, map[reason.Code]bool{}, map[string]bool{}
+	for _, name := range slices.Sorted(maps.Keys(stories)) {
+		s := stories[name]
+		out.Pods = append(out.Pods, s.conclude())
+		for code := range s.codes {
+			if isFailure(code) {
+				codes[code] = true
+			}
+		}
+		for node := range s.nodes {
+			nodes[node] = true
+		}
+	}
+	order := []Outcome{Refused, NotBound, NotStarted, Waiting, Chosen, Placed}
+	slices.SortStableFunc(out.Pods, func(a, b Pod) int { return slices.Index(order, a.Outcome) - slices.Index(order, b.Outcome) })
+	out.Codes, out.Nodes = sortedKeys(codes), sortedKeys(nodes)
+	return out
+}
+
+// isFailure tells a code that refuses a card or a node, known or not, from a message or the head of a log line.
+func isFailure(code reason.Code) bool {
+	entry, known := reason.Lookup(code)
+	return entry.Scope == reason.CardScope || entry.Scope == reason.NodeScope || !known && !strings.Contains(string(code), " ")
+}

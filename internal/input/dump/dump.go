@@ -1,0 +1,242 @@
+// Package dump reads the nodes, pods, workloads and quotas of kubectl's output and of manifests.
+package dump
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/hami"
+	"github.com/accelfit/accelfit/internal/cluster/noderules"
+	"github.com/accelfit/accelfit/internal/input/manifest"
+	"github.com/accelfit/accelfit/internal/input/plaintext"
+)
+
+// maxObjects is over three times the pods that Kubernetes supports in a cluster.
+const maxObjects = 500_000
+
+// Dump gathers the objects of any number of sources. One that is given twice counts once, as it was given last.
+type Dump struct {
+	// Namespace goes to the pods, workloads and quotas that name none. Empty means default.
+	Namespace string
+
+	Nodes  []Node
+	Pods   []Pod
+	Quotas []Quota
+	// Others counts, by kind, the objects that play no part in placement.
+	Others map[string]int
+	// SkippedFiles are those of a folder that hold no Kubernetes object.
+	SkippedFiles []string
+
+	positions map[identity]int
+	objects   int
+}
+
+type identity struct {
+	kind string
+	key  allocator.Key
+	uid  string
+}
+
+// Origin is where an object came from.
+type Origin struct {
+	Source string
+	// Fault is set when a field has the wrong type. The other fields have been read.
+	Fault error
+}
+
+// Blame puts the source before an error about the object.
+func (o Origin) Blame(err error) error { return fmt.Errorf("%s: %w", o.Source, err) }
+
+// Node is a Node.
+type Node struct {
+	Origin
+	hami.Node
+	Rules noderules.Node
+}
+
+// Pod is a Pod, or the template of a workload under the workload's name.
+type Pod struct {
+	Origin
+	hami.Pod
+	Rules noderules.Rules
+	// Kind is "Pod", or the workload's.
+	Kind               string
+	Submitted, Deleted bool
+	SchedulerName      string
+	Gates              []string
+	// Owners names the workloads that made it.
+	Owners []Owner
+	// OfNode marks the pod of a DaemonSet or of a kubelet, which would come straight back if it were evicted.
+	OfNode bool
+
+	// TemplatePath is the JSON Pointer from a workload to its template.
+	TemplatePath string
+	// OuterAnnotations are the workload's own, and PinnedTo is the nodeName of a template or manifest.
+	OuterAnnotations map[string]string
+	PinnedTo         string
+	Replicas         int
+}
+
+// Title gives "pod default/train", or "deployment default/web".
+func (p *Pod) Title() string { return strings.ToLower(p.Kind) + " " + p.Key.String() }
+
+// Quota is a ResourceQuota.
+type Quota struct {
+	Origin
+	hami.Quota
+}
+
+// Read adds the objects of one source. An error names the source and the line.
+func (d *Dump) Read(source string, r io.Reader) error {
+	before := d.objects
+	var unnamed []parsed // items that take their kind from their List, as in a PodList
+	inList := false
+	err := manifest.Split(plaintext.NewReader(&bounded{Reader: r}), func(raw manifest.Object) error {
+		if d.objects++; d.objects > maxObjects {
+			return fmt.Errorf("over %d objects", maxObjects)
+		}
+		p := parsed{object: &object{}, line: raw.Line, source: source}
+		p.err = json.Unmarshal(raw.JSON, p.object)
+		itemKind, isList := strings.CutSuffix(p.Kind, "List")
+		afterItems := inList
+		switch inList = raw.Item; {
+		case afterItems && !raw.Item && p.Kind == "":
+			return errors.New("a List has no kind after its items: is the file cut short?")
+		case raw.Item && p.Kind == "" && p.Metadata.Name != "":
+			unnamed = append(unnamed, p)
+			return nil
+		case raw.Item && isList && p.Metadata.Name == "":
+			return fmt.Errorf("line %d: a List is nested in a List", raw.Line)
+		case raw.Item || !isList && len(unnamed) == 0:
+			return d.add(p)
+		}
+		items := unnamed
+		unnamed = nil
+		return d.addAll(items, itemKind)
+	})
+	if err == nil {
+		err = d.addAll(unnamed, "")
+	}
+	if err == nil && d.objects == before {
+		err = ErrEmpty
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", source, err)
+	}
+	return nil
+}
+
+// ErrEmpty is matched when a source holds no object at all.
+var ErrEmpty = errors.New("it is empty: save the cluster with kubectl get nodes,pods,resourcequotas -A -o yaml")
+
+var errNoKind = errors.New("an object has no kind: is this the output of kubectl get -o yaml or -o json?")
+
+type parsed struct {
+	*object
+	err    error
+	source string
+	line   int
+}
+
+func (d *Dump) addAll(items []parsed, kind string) error {
+	for _, item := range items {
+		item.Kind = kind
+		if err := d.add(item); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+var (
+	coreKinds     = []string{"Node", "Pod", "ResourceQuota"}
+	workloadKinds = []string{"Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job", "CronJob"}
+	kindForm      = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9]*$`)
+)
+
+// knownKind returns the kind as Kubernetes spells it, or nothing. Other API groups have a Node or a Job of their own.
+func (o *object) knownKind() string {
+	kinds := workloadKinds
+	if pod, _ := o.template(); pod == nil {
+		kinds = nil
+	}
+	if !strings.Contains(o.APIVersion, "/") {
+		kinds = slices.Concat(coreKinds, kinds)
+	}
+	if at := slices.IndexFunc(kinds, func(kind string) bool { return strings.EqualFold(kind, o.Kind) }); at >= 0 {
+		return kinds[at]
+	}
+	return ""
+}
+
+func (d *Dump) add(p parsed) error {
+	kind := p.knownKind()
+	switch {
+	case p.Kind == "":
+		return fmt.Errorf("line %d: %w", p.line, errNoKind)
+	case !kindForm.MatchString(p.Kind):
+		return fmt.Errorf("line %d: kind is %.60q, want one such as Node or Pod", p.line, p.Kind)
+	case kind == "":
+		if d.Others == nil {
+			d.Others = map[string]int{}
+		}
+		d.Others[p.Kind]++
+		return nil
+	case p.Metadata.Name == "" && p.Metadata.GenerateName == "":
+		return fmt.Errorf("line %d: a %s has no metadata.name", p.line, kind)
+	}
+	p.Kind = kind
+	switch key := p.Metadata.key(d.Namespace); kind {
+	case "Node":
+		n := p.node(p.origin("node " + p.Metadata.key("").Short()))
+		put(d, &d.Nodes, identity{kind, n.Key, ""}, n)
+	case "ResourceQuota":
+		put(d, &d.Quotas, identity{kind, key, ""}, Quota{p.origin("resourcequota " + key.String()), hami.Quota{Key: key, Hard: p.Spec.Hard.strings()}})
+	default:
+		pod := p.pod(p.origin(strings.ToLower(kind)+" "+key.String()), d.Namespace)
+		if p.Metadata.Name == "" { // each use of a generateName makes another object
+			pod.UID += fmt.Sprint(" ", len(d.Pods))
+		}
+		put(d, &d.Pods, identity{kind, key, pod.UID}, pod)
+	}
+	return nil
+}
+
+// Owner is a workload in its pod's namespace.
+type Owner struct{ Kind, Name string }
+
+func put[T any](d *Dump, list *[]T, id identity, item T) {
+	if at, ok := d.positions[id]; ok {
+		(*list)[at] = item
+		return
+	}
+	if d.positions == nil {
+		d.positions = map[identity]int{}
+	}
+	d.positions[id] = len(*list)
+	*list = append(*list, item)
+}
+
+func (p *parsed) origin(title string) Origin {
+	var mismatch *json.UnmarshalTypeError
+	if !errors.As(p.err, &mismatch) {
+		return Origin{p.source, p.err}
+	}
+	path := strings.Split(mismatch.Field, ".")
+	for i, name := range path {
+		path[i] = strings.ToLower(name[:min(1, len(name))]) + name[min(1, len(name)):]
+	}
+	got := map[string]string{"string": "text", "array": "a list", "object": "a mapping", "bool": "true or false", "number": "a number"}
+	want := map[reflect.Kind]string{reflect.String: "text in quotes", reflect.Slice: "a list", reflect.Map: "a mapping",
+		reflect.Struct: "a mapping", reflect.Bool: "true or false"}
+	return Origin{p.source, &allocator.FieldError{Object: title, Field: strings.Join(path, "."),
+		Got: cmp.Or(got[mismatch.Value], mismatch.Value), Want: cmp.Or(want[mismatch.Type.Kind()], "a whole number")}}
+}

@@ -1,0 +1,189 @@
+package dump
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/hami"
+	"github.com/accelfit/accelfit/internal/cluster/noderules"
+)
+
+// object has the fields of every kind that is read, since an item of a PodList does not say its kind.
+type object struct {
+	APIVersion, Kind string
+	Metadata         metadata
+	Spec             spec
+	Status           status
+}
+
+type metadata struct {
+	Name, GenerateName, Namespace, UID, DeletionTimestamp text
+	Labels, Annotations                                   texts
+	OwnerReferences                                       []Owner
+}
+
+type spec struct {
+	// A Pod's.
+	NodeName, SchedulerName    text
+	Priority                   text
+	InitContainers, Containers []container
+	Resources                  resources
+	Overhead, NodeSelector     texts
+	Tolerations                []noderules.Toleration
+	SchedulingGates            []struct{ Name string }
+	Affinity                   struct {
+		NodeAffinity struct {
+			Required *noderules.Affinity `json:"requiredDuringSchedulingIgnoredDuringExecution"`
+		}
+	}
+	// A Node's.
+	Taints        []noderules.Taint
+	Unschedulable bool
+	// A ResourceQuota's.
+	Hard texts
+	// A workload's.
+	Replicas, Parallelism *int
+	Template, JobTemplate *object
+}
+
+type container struct {
+	Name          text
+	RestartPolicy string
+	Resources     resources
+}
+
+type resources struct{ Limits, Requests texts }
+
+type status struct {
+	Phase                 string
+	Capacity, Allocatable texts
+	InitContainerStatuses []struct {
+		Name  text
+		State struct{ Terminated *struct{ ExitCode int } }
+	}
+}
+
+// text is a string that may be written as a number or a boolean, as quantities and names often are.
+type text string
+
+func (t *text) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' || data[0] == 'n' {
+		return json.Unmarshal(data, (*string)(t))
+	}
+	*t = text(data)
+	return nil
+}
+
+type texts map[string]text
+
+func (t texts) strings() map[string]string {
+	if len(t) == 0 {
+		return nil
+	}
+	plain := make(map[string]string, len(t))
+	for key, value := range t {
+		// That one annotation is a copy of the whole object.
+		if key != "kubectl.kubernetes.io/last-applied-configuration" {
+			plain[key] = string(value)
+		}
+	}
+	return plain
+}
+
+func (m *metadata) key(namespace string) allocator.Key {
+	return allocator.Key{Namespace: cmp.Or(string(m.Namespace), namespace, "default"), Name: string(cmp.Or(m.Name, m.GenerateName))}
+}
+
+func (o *object) node(origin Origin) Node {
+	labels := o.Metadata.Labels.strings()
+	return Node{
+		Origin: origin,
+		Node: hami.Node{Key: o.Metadata.key(""), Labels: labels, Annotations: o.Metadata.Annotations.strings(),
+			Capacity: o.Status.Capacity.strings(), Allocatable: o.Status.Allocatable.strings()},
+		Rules: noderules.Node{Name: string(o.Metadata.Name), Labels: labels, Taints: o.Spec.Taints, Unschedulable: o.Spec.Unschedulable},
+	}
+}
+
+// pod reads a Pod, or a workload's template under the workload's name.
+func (o *object) pod(origin Origin, namespace string) Pod {
+	p := Pod{Origin: origin, Kind: o.Kind, Submitted: o.Metadata.UID != "", Deleted: o.Metadata.DeletionTimestamp != "", Replicas: 1}
+	body := o
+	if o.Kind != "Pod" {
+		body, p.TemplatePath = o.template()
+		p.OuterAnnotations = o.Metadata.Annotations.strings()
+		p.Replicas = *cmp.Or(o.Spec.Replicas, o.Spec.Parallelism, &p.Replicas)
+	}
+	s := &body.Spec
+	p.Pod = hami.Pod{Key: o.Metadata.key(namespace), UID: string(o.Metadata.UID), Annotations: body.Metadata.Annotations.strings(),
+		NodeName: string(s.NodeName), Phase: body.Status.Phase, InitEnded: body.initEnded(),
+		InitContainers: containers(s.InitContainers), Containers: containers(s.Containers),
+		Requests: s.Resources.Requests.strings(), Overhead: s.Overhead.strings()}
+	p.Rules = noderules.Rules{Selector: s.NodeSelector.strings(), Affinity: s.Affinity.NodeAffinity.Required, Tolerations: s.Tolerations}
+	if priority, err := strconv.ParseFloat(string(cmp.Or(s.Priority, "0")), 64); err == nil && priority == float64(int32(priority)) {
+		p.Priority = int32(priority)
+	} else if p.Fault == nil {
+		p.Fault = &allocator.FieldError{Object: p.Title(), Field: "spec.priority", Got: fmt.Sprintf("%.40q", s.Priority), Want: "a whole number of 32 bits"}
+	}
+	p.SchedulerName = string(s.SchedulerName)
+	for _, gate := range s.SchedulingGates {
+		p.Gates = append(p.Gates, gate.Name)
+	}
+	for _, owner := range o.Metadata.OwnerReferences {
+		p.Owners, p.OfNode = append(p.Owners, owner), p.OfNode || owner.Kind == "DaemonSet" || owner.Kind == "Node"
+		above := map[string]string{"ReplicaSet": "Deployment", "Job": "CronJob"}[owner.Kind]
+		if dash := strings.LastIndexByte(owner.Name, '-'); dash > 0 && above != "" {
+			p.Owners = append(p.Owners, Owner{above, owner.Name[:dash]})
+		}
+	}
+	if o.Kind != "Pod" || p.isBareManifest() {
+		p.PinnedTo, p.NodeName = p.NodeName, ""
+	}
+	if p.UID == "" && p.NodeName == "" {
+		p.UID = "new " + o.Kind // so that it never stands for a running pod of its name
+	}
+	return p
+}
+
+// isBareManifest tells a pod that wants devices and was never submitted from one written down as running.
+func (p *Pod) isBareManifest() bool {
+	for key := range p.Annotations {
+		if strings.HasSuffix(key, "-devices-allocated") {
+			return false
+		}
+	}
+	return !p.Submitted && p.Phase == "" && slices.ContainsFunc(slices.Concat(p.InitContainers, p.Containers), func(c hami.Container) bool {
+		return slices.ContainsFunc(slices.Collect(maps.Keys(c.Limits)), func(name string) bool { return strings.Contains(name, "/") })
+	})
+}
+
+// template returns a workload's pod and the JSON Pointer to it, or nil.
+func (o *object) template() (*object, string) {
+	if job := o.Spec.JobTemplate; job != nil {
+		return job.Spec.Template, "/spec/jobTemplate/spec/template"
+	}
+	return o.Spec.Template, "/spec/template"
+}
+
+func containers(list []container) (all []hami.Container) {
+	for _, c := range list {
+		all = append(all, hami.Container{Name: string(c.Name), Sidecar: c.RestartPolicy == "Always",
+			Limits: c.Resources.Limits.strings(), Requests: c.Resources.Requests.strings()})
+	}
+	return all
+}
+
+func (o *object) initEnded() bool {
+	ended := map[text]bool{}
+	for _, s := range o.Status.InitContainerStatuses {
+		ended[s.Name] = s.State.Terminated != nil && s.State.Terminated.ExitCode == 0
+	}
+	return len(ended) > 0 && !slices.ContainsFunc(o.Spec.InitContainers, func(c container) bool {
+		return c.RestartPolicy != "Always" && !ended[c.Name]
+	})
+}
