@@ -1,7 +1,6 @@
 package allocator
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/accelfit/accelfit/topology"
@@ -36,8 +35,6 @@ type Grant struct {
 	Exclusive bool
 }
 
-func (a *Allocation) id() workloadID { return workloadID{a.Key.normal(), a.UID} }
-
 func (a *Allocation) clone() Allocation {
 	copied := *a
 	copied.Grants = slices.Clone(a.Grants)
@@ -48,7 +45,7 @@ func (a *Allocation) clone() Allocation {
 }
 
 func compareHoldings(a, b *holding) int {
-	return cmp.Or(a.Key.Compare(b.Key), cmp.Compare(a.UID, b.UID))
+	return a.ID().Compare(b.ID())
 }
 
 // footprint adds up one workload's grants on one card.

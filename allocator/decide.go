@@ -21,7 +21,7 @@ func (e *Engine) begin(r *Request, opts []PlanOption) (*planner, error) {
 func (e *Engine) beginChecked(l *ledger, r *Request, opts []PlanOption) *planner {
 	p, _ := e.planners.Get().(*planner)
 	p.load(e.config, r)
-	p.scope.load(l, workloadID{p.request.Key, r.UID}, opts)
+	p.scope.load(l, WorkloadID{p.request.Key, r.UID}, opts)
 	p.loadQuotas(l, p.scope.gone)
 	p.search.allowance = nodeAllowance(p.scope.size())
 	return p
@@ -64,7 +64,7 @@ func (p *planner) decide() (d decision) {
 	}
 	// The index does not know of the room on the freed nodes.
 	for slot, n := range scope.freed {
-		if p.request.Key.sees(n.Key) && scope.allows(slot) {
+		if p.request.Key.Sees(n.Key) && scope.allows(slot) {
 			p.consider(&d, n)
 		}
 	}

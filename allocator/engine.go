@@ -61,7 +61,7 @@ func (e *Engine) SetNode(described Node) error {
 func (e *Engine) RemoveNode(key Key) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.ledger.setNode(&node{layout: layout{Node: Node{Key: key.normal()}}})
+	e.ledger.setNode(&node{layout: layout{Node: Node{Key: key.Normal()}}})
 }
 
 // Allocate decides and reserves in one step. A workload that is held already, under
@@ -121,7 +121,7 @@ func (e *Engine) Restore(a Allocation) error {
 func (e *Engine) Release(key Key, uid string) bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	h := e.ledger.held(workloadID{key.normal(), uid})
+	h := e.ledger.held(WorkloadID{key.Normal(), uid})
 	if h != nil {
 		e.ledger.release(h)
 	}
@@ -132,7 +132,7 @@ func (e *Engine) Release(key Key, uid string) bool {
 func (e *Engine) Node(key Key) (NodeUse, bool) {
 	e.mu.RLock()
 	defer e.mu.RUnlock()
-	n := e.ledger.find(key.normal())
+	n := e.ledger.find(key.Normal())
 	if n == nil || !n.present() {
 		return NodeUse{}, false
 	}
@@ -151,7 +151,7 @@ func (e *Engine) Nodes() iter.Seq[NodeUse] {
 func (e *Engine) Allocation(key Key, uid string) (Allocation, bool) {
 	e.mu.RLock()
 	defer e.mu.RUnlock()
-	h := e.ledger.held(workloadID{key.normal(), uid})
+	h := e.ledger.held(WorkloadID{key.Normal(), uid})
 	if h == nil {
 		return Allocation{}, false
 	}

@@ -86,9 +86,9 @@ func (e *Engine) PlanGang(g Gang, opts ...PlanOption) (GangPlacement, error) {
 
 func (g *Gang) key() Key {
 	if len(g.Members) == 0 {
-		return Key{Name: g.Name}.normal()
+		return Key{Name: g.Name}.Normal()
 	}
-	return Key{g.Members[0].Key.Namespace, g.Name}.normal()
+	return Key{g.Members[0].Key.Namespace, g.Name}.Normal()
 }
 
 func (all drivers) checkGang(g *Gang) *FieldError {
@@ -99,7 +99,7 @@ func (all drivers) checkGang(g *Gang) *FieldError {
 	seen := map[Key]bool{}
 	for i := range g.Members {
 		r := &g.Members[i]
-		id := r.Key.normal()
+		id := r.Key.Normal()
 		fault := all.checkRequest(r)
 		switch {
 		case fault != nil:
@@ -129,9 +129,9 @@ func (e *Engine) placeGang(trial *ledger, g *Gang, opts []PlanOption) (GangPlace
 	}
 
 	placement := GangPlacement{Domain: s.best.domain.value, Incomplete: s.incomplete && len(s.best.allocations) < len(g.Members)}
-	placed := map[workloadID]Allocation{}
+	placed := map[WorkloadID]Allocation{}
 	for _, a := range s.best.allocations {
-		placed[a.id()] = a
+		placed[a.ID()] = a
 		if err := trial.hold(&a); err != nil {
 			return GangPlacement{}, err
 		}
@@ -140,18 +140,18 @@ func (e *Engine) placeGang(trial *ledger, g *Gang, opts []PlanOption) (GangPlace
 		return GangPlacement{}, s.refusal(g, placed)
 	}
 	for _, r := range g.Members {
-		if a, ok := placed[workloadID{r.Key.normal(), r.UID}]; ok {
+		if a, ok := placed[WorkloadID{r.Key.Normal(), r.UID}]; ok {
 			placement.Allocations = append(placement.Allocations, a)
 		} else {
-			placement.Unplaced = append(placement.Unplaced, r.Key.normal())
+			placement.Unplaced = append(placement.Unplaced, r.Key.Normal())
 		}
 	}
 	return placement, nil
 }
 
-func (s *gangSearch) refusal(g *Gang, placed map[workloadID]Allocation) error {
+func (s *gangSearch) refusal(g *Gang, placed map[WorkloadID]Allocation) error {
 	next := s.members[slices.IndexFunc(s.members, func(m member) bool {
-		_, ok := placed[m.id()]
+		_, ok := placed[m.ID()]
 		return !ok && (m.held || s.best.keepsHeld)
 	})]
 	s.domain = s.best.domain
@@ -159,5 +159,5 @@ func (s *gangSearch) refusal(g *Gang, placed map[workloadID]Allocation) error {
 	report := p.report(p.decide())
 	s.engine.end(p)
 	return &GangError{Gang: g.key(), Fit: len(placed), Min: s.min, Within: g.Within, Domain: s.best.domain.value,
-		Next: next.id().Key, Report: report, Incomplete: s.incomplete}
+		Next: next.ID().Key, Report: report, Incomplete: s.incomplete}
 }

@@ -40,8 +40,6 @@ type member struct {
 	size    [4]int64
 }
 
-func (m *member) id() workloadID { return workloadID{m.Key.normal(), m.UID} }
-
 type gangOutcome struct {
 	domain      domain
 	allocations []Allocation
@@ -54,12 +52,12 @@ func newGangSearch(e *Engine, trial *ledger, g *Gang, opts []PlanOption) *gangSe
 	s := &gangSearch{engine: e, trial: trial, min: cmp.Or(g.Min, len(g.Members))}
 	for _, opt := range opts {
 		for i := range opt.without {
-			s.release(opt.without[i].id())
+			s.release(opt.without[i].ID())
 		}
 	}
 	for _, r := range g.Members {
 		m := member{Request: r, size: sizeOf(&r)}
-		m.Gang, m.held = g.Name, s.release(m.id())
+		m.Gang, m.held = g.Name, s.release(m.ID())
 		s.members, s.named = append(s.members, m), s.named || r.selectsCards()
 	}
 	slices.SortStableFunc(s.members, func(a, b member) int {
@@ -84,7 +82,7 @@ func sizeOf(r *Request) [4]int64 {
 	return size
 }
 
-func (s *gangSearch) release(id workloadID) bool {
+func (s *gangSearch) release(id WorkloadID) bool {
 	h := s.trial.held(id)
 	if h != nil {
 		s.trial.release(h)
@@ -165,7 +163,7 @@ func (s *gangSearch) place(next, target int, state uint64) bool {
 		s.placed = append(s.placed, a)
 		reached := s.place(next+1, target, state+a.hash())
 		s.placed = s.placed[:len(s.placed)-1]
-		s.release(a.id())
+		s.release(a.ID())
 		return reached
 	}
 	if a, fits := s.preferred(m); fits {
@@ -190,7 +188,7 @@ func (s *gangSearch) place(next, target int, state uint64) bool {
 func (s *gangSearch) record() {
 	keepsHeld, next := true, 0
 	for i := range s.members {
-		if next < len(s.placed) && s.placed[next].id() == s.members[i].id() {
+		if next < len(s.placed) && s.placed[next].ID() == s.members[i].ID() {
 			next++
 		} else if s.members[i].held {
 			keepsHeld = false

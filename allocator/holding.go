@@ -33,7 +33,7 @@ func newHolding(a *Allocation) (h *holding) {
 		h = &holding{Allocation: *a, shares: make([]share, 0, len(a.Grants))}
 		h.Grants = slices.Clone(a.Grants)
 	}
-	h.Key, h.Node, h.hash = a.Key.normal(), a.Node.normal(), a.id().hash()
+	h.Key, h.Node, h.hash = a.Key.Normal(), a.Node.Normal(), a.ID().hash()
 	return h
 }
 

@@ -9,11 +9,11 @@ const defaultNamespace = "default"
 type Key struct{ Namespace, Name string }
 
 // String gives namespace/name.
-func (k Key) String() string { return k.normal().Namespace + "/" + k.Name }
+func (k Key) String() string { return k.Normal().Namespace + "/" + k.Name }
 
 // Short gives a node's name as reasons print it: bare in default, and namespace/name elsewhere.
 func (k Key) Short() string {
-	if k.normal().Namespace == defaultNamespace {
+	if k.Normal().Namespace == defaultNamespace {
 		return k.Name
 	}
 	return k.String()
@@ -21,22 +21,23 @@ func (k Key) Short() string {
 
 // Compare orders keys by namespace, then by name.
 func (k Key) Compare(other Key) int {
-	return cmp.Or(cmp.Compare(k.normal().Namespace, other.normal().Namespace), cmp.Compare(k.Name, other.Name))
+	return cmp.Or(cmp.Compare(k.Normal().Namespace, other.Normal().Namespace), cmp.Compare(k.Name, other.Name))
 }
 
-func (k Key) normal() Key {
+// Normal spells out an empty Namespace, so that keys can be compared with ==.
+func (k Key) Normal() Key {
 	if k.Namespace == "" {
 		k.Namespace = defaultNamespace
 	}
 	return k
 }
 
-// sees reports whether the workload k may use the node. Both keys must be normal.
-func (k Key) sees(node Key) bool {
-	return node.Namespace == defaultNamespace || node.Namespace == k.Namespace
+// Sees reports whether the workload k may use the node: one of its own namespace, or of default.
+func (k Key) Sees(node Key) bool {
+	return node.Namespace == defaultNamespace || node.Namespace == k.Namespace || node.Namespace == ""
 }
 
-// namespaces lists, in order, the namespaces whose nodes the workload k sees.
+// namespaces lists, in order, the namespaces whose nodes the workload k sees. The key must be normal.
 func (k Key) namespaces() []string {
 	if k.Namespace == defaultNamespace {
 		return []string{defaultNamespace}
@@ -44,11 +45,23 @@ func (k Key) namespaces() []string {
 	return []string{min(k.Namespace, defaultNamespace), max(k.Namespace, defaultNamespace)}
 }
 
-type workloadID struct {
-	Key
-	uid string
+// WorkloadID tells a workload from every other, earlier ones of its name included.
+type WorkloadID struct {
+	Key Key
+	UID string
 }
 
-func (id workloadID) hash() uint64 {
-	return scramble(hashText(id.Namespace) + 3*hashText(id.Name) + 5*hashText(id.uid))
+// Compare orders workloads by key, then by UID.
+func (id WorkloadID) Compare(other WorkloadID) int {
+	return cmp.Or(id.Key.Compare(other.Key), cmp.Compare(id.UID, other.UID))
+}
+
+// ID returns the request's key, made normal, and its UID.
+func (r Request) ID() WorkloadID { return WorkloadID{r.Key.Normal(), r.UID} }
+
+// ID returns the allocation's key, made normal, and its UID.
+func (a Allocation) ID() WorkloadID { return WorkloadID{a.Key.Normal(), a.UID} }
+
+func (id WorkloadID) hash() uint64 {
+	return scramble(hashText(id.Key.Namespace) + 3*hashText(id.Key.Name) + 5*hashText(id.UID))
 }

@@ -64,7 +64,7 @@ func (p *pool) equal(other *pool) bool {
 
 // newNode builds an idle node, whose pools are not yet shared with any other.
 func (all drivers) newNode(described Node) (*node, *FieldError) {
-	described.Key = described.Key.normal()
+	described.Key = described.Key.Normal()
 	if fault := all.checkNode(&described); fault != nil {
 		return nil, fault
 	}

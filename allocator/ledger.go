@@ -68,10 +68,10 @@ func (l *ledger) clone() *ledger {
 }
 
 // held returns the workload's holding, or nil.
-func (l *ledger) held(id workloadID) *holding { return l.heldUnder(id.hash(), id) }
+func (l *ledger) held(id WorkloadID) *holding { return l.heldUnder(id.hash(), id) }
 
-func (l *ledger) heldUnder(hash uint64, id workloadID) *holding {
-	return l.holdings.Find(hash, func(h *holding) bool { return h.Key == id.Key && h.UID == id.uid })
+func (l *ledger) heldUnder(hash uint64, id WorkloadID) *holding {
+	return l.holdings.Find(hash, func(h *holding) bool { return h.Key == id.Key && h.UID == id.UID })
 }
 
 // find returns the node's record, present or not, or nil.
@@ -124,7 +124,7 @@ func (l *ledger) store(n *node) {
 }
 
 // hold records an allocation on its node, in place of any with its key and UID.
-func (l *ledger) hold(a *Allocation) error { return l.holdOn(l.find(a.Node.normal()), a) }
+func (l *ledger) hold(a *Allocation) error { return l.holdOn(l.find(a.Node.Normal()), a) }
 
 // holdOn is hold for a caller that has the node's record, or knows that there is none.
 func (l *ledger) holdOn(target *node, a *Allocation) error {
@@ -135,7 +135,7 @@ func (l *ledger) holdOn(target *node, a *Allocation) error {
 	if target == nil {
 		target = &node{layout: layout{Node: Node{Key: h.Node}}, slot: l.nextSlot()}
 	}
-	old := l.heldUnder(h.hash, h.id())
+	old := l.heldUnder(h.hash, h.ID())
 	if old == nil || old.slot != target.slot {
 		if fault := outOfRange("the number of workloads on its node", int64(len(target.holdings))+1, 0, maxWorkloads); fault != nil {
 			return fault.of("allocation", a.Key)

@@ -78,7 +78,7 @@ func newPlanner() *planner { return &planner{setAside: map[quoteKey]*quote{}} }
 // load starts on a valid request. Its steps go in the order of placing: sidecars, init containers, apps.
 func (p *planner) load(c *config, r *Request) {
 	p.config, p.request, p.policy = c, *r, r.Policy.or(c.policy)
-	p.request.Key = r.Key.normal()
+	p.request.Key = r.Key.Normal()
 	p.steps, p.search = p.steps[:0], search{named: r.selectsCards()}
 	for _, role := range [...]Role{Sidecar, Init, App} {
 		first := 0

@@ -61,7 +61,7 @@ func (q *quota) capped() bool { return q.memory.set || q.cores.set }
 // SetQuota sets a namespace's cap on one kind of card, and the zero Quota lifts it.
 // What the namespace holds already is kept, even above the cap.
 func (e *Engine) SetQuota(namespace, kind string, q Quota) error {
-	key := quotaKey{Key{Namespace: namespace}.normal().Namespace, kind}
+	key := quotaKey{Key{Namespace: namespace}.Normal().Namespace, kind}
 	memory, cores := newLimit(q.MemoryMiB), newLimit(q.Cores)
 	fault := cmp.Or(checkSegment("namespace", key.namespace),
 		outOfRange("memoryMiB", memory.amount, 0, math.MaxInt64), outOfRange("cores", cores.amount, 0, math.MaxInt64))

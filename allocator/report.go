@@ -105,7 +105,7 @@ func (r Report) Fits() bool { return r.Allocation.Node.Name != "" }
 func (r Report) Node(key Key) NodeResult {
 	n := r.find(key)
 	if n == nil {
-		return NodeResult{Node: key.normal(), Tally: reason.Tally{Node: reason.NodeUnregistered}}
+		return NodeResult{Node: key.Normal(), Tally: reason.Tally{Node: reason.NodeUnregistered}}
 	}
 	return r.planner().result(n)
 }

@@ -19,12 +19,12 @@ type scope struct {
 	marks []int32
 }
 
-func (s *scope) load(l *ledger, id workloadID, opts []PlanOption) {
+func (s *scope) load(l *ledger, id WorkloadID, opts []PlanOption) {
 	s.ledger, s.workload, s.lists = l, id.Key, 0
 	s.forget(id)
 	for _, opt := range opts {
 		for i := range opt.without {
-			s.forget(opt.without[i].id())
+			s.forget(opt.without[i].ID())
 		}
 		if opt.restricts {
 			s.restrict(opt.nodes)
@@ -40,7 +40,7 @@ func (s *scope) reset() {
 	*s = scope{only: s.only[:0], marks: s.marks}
 }
 
-func (s *scope) forget(id workloadID) {
+func (s *scope) forget(id WorkloadID) {
 	h := s.ledger.held(id)
 	if h == nil {
 		return
@@ -62,8 +62,8 @@ func (s *scope) restrict(keys []Key) {
 		s.marks = append(s.marks, make([]int32, missing)...)
 	}
 	for _, key := range keys {
-		key = key.normal()
-		if slot, ok := s.ledger.slots[key]; ok && s.workload.sees(key) && s.marks[slot] == s.lists {
+		key = key.Normal()
+		if slot, ok := s.ledger.slots[key]; ok && s.workload.Sees(key) && s.marks[slot] == s.lists {
 			s.marks[slot]++
 			if s.lists == 0 {
 				s.only = append(s.only, slot)

@@ -39,7 +39,7 @@ func checkSegment(field, name string) *FieldError {
 }
 
 func checkWorkload(key Key, host Host) *FieldError {
-	return cmp.Or(checkSegment("key.namespace", key.normal().Namespace), checkName("key.name", key.Name), host.check())
+	return cmp.Or(checkSegment("key.namespace", key.Normal().Namespace), checkName("key.name", key.Name), host.check())
 }
 
 func (h Host) check() *FieldError {
@@ -184,7 +184,7 @@ func (a *Allocation) check() *FieldError {
 		outOfRange("the number of grants", int64(len(a.Grants)), 0, maxGrants)); fault != nil {
 		return fault
 	}
-	if !a.Key.normal().sees(a.Node.normal()) {
+	if !a.Key.Sees(a.Node) {
 		return badText("node.namespace", a.Node.Namespace, "the workload's own or default")
 	}
 	for i := range a.Grants {
