@@ -46,7 +46,7 @@ func nodes() *gentype.ClientWithList[*corev1.Node, *corev1.NodeList] {
 		func() *corev1.Node { return &corev1.Node{} }, func() *corev1.NodeList { return &corev1.NodeList{} })
 }
 
-var atOnce = metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))}
+var atOnce = *metav1.NewDeleteOptions(0)
 
 // cluster is one test's use of the control plane.
 type cluster struct{ testing.TB }

@@ -6,13 +6,13 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 )
 
 // plugin stands in for every node's kubelet and HAMi device plugin. Like the real one, it learns from the node lock
@@ -24,13 +24,13 @@ type plugin struct {
 	onStart func(n int)
 
 	begun, started atomic.Int64
-	running        sync.WaitGroup
+	running        wait.Group
 }
 
 func (c cluster) startPlugin() *plugin { return (&plugin{cluster: c}).start() }
 
 func (p *plugin) start() *plugin {
-	p.running.Go(func() { p.watch(p.Context()) })
+	p.running.Start(func() { p.watch(p.Context()) })
 	p.Cleanup(p.running.Wait)
 	return p
 }
@@ -46,7 +46,7 @@ func (p *plugin) watch(ctx context.Context) {
 		for event := range feed.ResultChan() {
 			if pod, ok := event.Object.(*corev1.Pod); ok && !seen[pod.UID] && pod.Annotations[phaseKey] == "allocating" && !onEnflame(pod) {
 				seen[pod.UID] = true
-				p.running.Go(func() { p.allocate(ctx, pod) })
+				p.running.Start(func() { p.allocate(ctx, pod) })
 			}
 		}
 	}

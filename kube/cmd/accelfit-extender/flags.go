@@ -106,7 +106,8 @@ func (o *options) check() error {
 	}
 	policy := func(flag string, p allocator.Policy) error {
 		_, err := allocator.New(vendors.All(), allocator.WithPolicy(p))
-		if fault, ok := errors.AsType[*allocator.FieldError](err); ok {
+		var fault *allocator.FieldError
+		if errors.As(err, &fault) {
 			return fmt.Errorf("--%s is %s, want %s", flag, fault.Got, fault.Want)
 		}
 		return err

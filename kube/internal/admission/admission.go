@@ -12,6 +12,7 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/hami"
@@ -36,7 +37,7 @@ func (w *Webhook) Admit(request *admissionv1.AdmissionRequest) *admissionv1.Admi
 	}
 	changes, err := w.review(request)
 	if err == nil && len(changes) > 0 {
-		response.PatchType = new(admissionv1.PatchTypeJSONPatch)
+		response.PatchType = ptr.To(admissionv1.PatchTypeJSONPatch)
 		response.Patch, err = json.Marshal(changes)
 	}
 	if err != nil {

@@ -41,7 +41,8 @@ func (e *Extender) bind(patience context.Context, args *extenderv1.ExtenderBindi
 	}
 	subject := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: args.PodNamespace, Name: args.PodName, UID: args.PodUID}}
 	err = v.place(patience, subject, args.Node)
-	if bound, ok := errors.AsType[*ledger.BoundError](err); ok && bound.Node == args.Node {
+	var bound *ledger.BoundError
+	if errors.As(err, &bound) && bound.Node == args.Node {
 		v.ledger.Cancel(podID(subject))
 		return nil
 	}

@@ -61,7 +61,8 @@ func (v *view) decide(subject *corev1.Pod, pod hami.Pod, names []string) (_ *fil
 		nodes = v.avoidJams(request, nodes)
 		report, err = v.ledger.Reserve(request, nodes)
 	}
-	switch bound, isBound := errors.AsType[*ledger.BoundError](err); {
+	var bound *ledger.BoundError
+	switch isBound := errors.As(err, &bound); {
 	case isBound && slices.Contains(names, bound.Node): // kube-scheduler missed the bind's reply, and its next bind succeeds
 		return &filterResult{NodeNames: &[]string{bound.Node}}, "already_bound", nil
 	case isBound:

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/klog/v2"
+	"k8s.io/utils/ptr"
 
 	"github.com/accelfit/accelfit/kube/internal/api"
 	"github.com/accelfit/accelfit/kube/internal/objects"
@@ -77,7 +78,7 @@ func (v *view) upkeep(ctx context.Context) {
 		}
 	}
 	for _, id := range v.ledger.Unblocked(retriesPerTick) {
-		change := api.Change{UID: types.UID(id.UID), Annotations: map[string]*string{retryKey: new(time.Now().UTC().Format(time.RFC3339Nano))}}
+		change := api.Change{UID: types.UID(id.UID), Annotations: map[string]*string{retryKey: ptr.To(time.Now().UTC().Format(time.RFC3339Nano))}}
 		if _, err := v.client.ChangePod(ctx, id.Namespace, id.Name, change); err != nil && !apierrors.IsNotFound(err) {
 			klog.ErrorS(err, "A pod that would now fit waits for kube-scheduler's own retry", "pod", id.Key)
 		}

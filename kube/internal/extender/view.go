@@ -70,14 +70,13 @@ func (v *view) run() {
 }
 
 type object interface {
-	cache.Object
 	runtime.Object
 	GetUID() types.UID
 }
 
 // inform starts an informer, and reports whether its first list was handled before ctx ended.
 func inform[T object](ctx context.Context, source cache.ListerWatcher, example T, trim func(T) T, set func(now T, first bool), remove func(T)) bool {
-	informer := cache.NewTypedSharedIndexInformer[T](cache.NewSharedIndexInformer(source, example, 0, nil))
+	informer := cache.NewSharedIndexInformer(source, example, 0, nil)
 	// These two fail only on an informer that has started.
 	_ = informer.SetTransform(func(item any) (any, error) {
 		if typed, ok := item.(T); ok && trim != nil {
@@ -85,22 +84,25 @@ func inform[T object](ctx context.Context, source cache.ListerWatcher, example T
 		}
 		return item, nil
 	})
-	handler, _ := informer.AddTypedEventHandler(cache.TypedResourceEventHandlerDetailedFuncs[T]{
-		AddFunc: set,
-		UpdateFunc: func(old, now T) {
-			if old.GetUID() != now.GetUID() { // replaced while the watch was down
-				remove(old)
+	handler, _ := informer.AddEventHandler(cache.ResourceEventHandlerDetailedFuncs{
+		AddFunc: func(now any, first bool) { set(now.(T), first) },
+		UpdateFunc: func(old, now any) {
+			if old.(T).GetUID() != now.(T).GetUID() { // replaced while the watch was down
+				remove(old.(T))
 			}
-			set(now, false)
+			set(now.(T), false)
 		},
-		DeleteFunc: func(gone cache.DeletedObject[T]) {
-			if unknown := *new(T); gone.OptionalObj != unknown {
-				remove(gone.OptionalObj)
+		DeleteFunc: func(gone any) {
+			if missed, ok := gone.(cache.DeletedFinalStateUnknown); ok {
+				gone = missed.Obj
+			}
+			if last, ok := gone.(T); ok {
+				remove(last)
 			}
 		},
 	})
 	go informer.RunWithContext(ctx)
-	return cache.WaitFor(ctx, "", handler.HasSyncedChecker())
+	return cache.WaitForCacheSync(ctx.Done(), handler.HasSynced)
 }
 
 func logBroken(err error) {

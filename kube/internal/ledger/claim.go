@@ -106,7 +106,8 @@ func (c *Claim) Annotations() (map[string]string, error) {
 	node := c.allocation.Node
 	if c.unsettled && l.engine.Commit(c.allocation) != nil {
 		again, err := l.engine.Allocate(*c.allocation.Request, allocator.OnlyNodes(node))
-		if unfit, ok := errors.AsType[*allocator.UnfitError](err); ok {
+		var unfit *allocator.UnfitError
+		if errors.As(err, &unfit) {
 			return nil, noRoom(unfit.Report, node)
 		} else if err != nil {
 			return nil, err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/utils/ptr"
 
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/hami"
@@ -24,7 +25,7 @@ func TestGaugesHaveHAMisNamesAndLabels(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, engine.SetNode(allocator.Node{Key: allocator.Key{Name: "n"}, Devices: []allocator.Device{
 		{ID: "GPU-0", Index: 2, Kind: "NVIDIA", Model: "T4", Capacity: allocator.Resources{Slots: 10, MemoryMiB: 1024, Cores: 100}}}}))
-	require.NoError(t, engine.SetQuota("team-a", "NVIDIA", allocator.Quota{MemoryMiB: new(int64(900))}))
+	require.NoError(t, engine.SetQuota("team-a", "NVIDIA", allocator.Quota{MemoryMiB: ptr.To[int64](900)}))
 	_, err = engine.Allocate(allocator.Request{Key: allocator.Key{Namespace: "team-a", Name: "pod"},
 		Containers: []allocator.Container{{Demands: []allocator.Demand{{Kind: "NVIDIA", Count: 1, MemoryMiB: 512, Cores: 30}}}}})
 	require.NoError(t, err)

@@ -93,7 +93,8 @@ func exchange[In, Out any](answer func(*http.Request, *In) (*Out, error)) http.H
 		} else {
 			out, err = answer(request, &in)
 		}
-		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		var tooLarge *http.MaxBytesError
+		if errors.As(err, &tooLarge) {
 			http.Error(w, fmt.Sprintf("the body is over %d bytes", maxBody), http.StatusRequestEntityTooLarge)
 		} else if err != nil {
 			http.Error(w, err.Error(), http.StatusBadRequest)
