@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/accelfit/accelfit/internal/render/term"
+	"github.com/accelfit/accelfit/internal/wording"
 )
 
 // Comparison is several policies' results on one schedule.
@@ -21,7 +22,7 @@ type Comparison struct {
 // Print shows what was allocated at 100% and at the end or, where pods leave, the mean and the peak.
 func (c Comparison) Print(p *term.Printer, podsLeave bool) {
 	p.Line(term.Plain.Fmt("%s with %s; %s, asking for %.0f%% of the cards in all",
-		term.Count(c.Nodes, "node"), term.Count(c.Cards, "card"), term.Count(c.Arrivals, "pod"), c.Policies[0].Asked))
+		wording.Count(c.Nodes, "node"), wording.Count(c.Cards, "card"), wording.Count(c.Arrivals, "pod"), c.Policies[0].Asked))
 	p.Line()
 	table := term.NewTable("POLICY", "ALLOCATED AT 100%", "AT THE END", "PLACED", "REFUSED")
 	if podsLeave {

@@ -10,7 +10,7 @@ import (
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/hami"
 	"github.com/accelfit/accelfit/internal/input/dump"
-	"github.com/accelfit/accelfit/internal/render/term"
+	"github.com/accelfit/accelfit/internal/wording"
 )
 
 func (s *Snapshot) inspect(d *dump.Dump) {
@@ -21,7 +21,7 @@ func (s *Snapshot) inspect(d *dump.Dump) {
 		for _, key := range slices.SortedFunc(maps.Keys(s.missing), allocator.Key.Compare) {
 			names = append(names, key.Name)
 		}
-		s.warn(Warning{}, "pods hold cards on nodes that are not in the input: %s", term.Some(names, 3))
+		s.warn(Warning{}, "pods hold cards on nodes that are not in the input: %s", wording.Some(names, 3))
 	}
 	words := newVocabulary(s)
 	for i := range s.Pods {
@@ -33,10 +33,10 @@ func (s *Snapshot) inspect(d *dump.Dump) {
 		s.inspectNode(&use, words)
 	}
 	if len(d.Others) > 0 {
-		s.warn(Warning{}, "objects of these kinds play no part, and were passed over: %s", term.Some(slices.Sorted(maps.Keys(d.Others)), 6))
+		s.warn(Warning{}, "objects of these kinds play no part, and were passed over: %s", wording.Some(slices.Sorted(maps.Keys(d.Others)), 6))
 	}
 	if len(d.SkippedFiles) > 0 {
-		s.warn(Warning{}, "these files hold no Kubernetes object, and were passed over: %s", term.Some(d.SkippedFiles, 3))
+		s.warn(Warning{}, "these files hold no Kubernetes object, and were passed over: %s", wording.Some(d.SkippedFiles, 3))
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/accelfit/accelfit/internal/cluster/snapshot"
 	"github.com/accelfit/accelfit/internal/render/term"
+	"github.com/accelfit/accelfit/internal/wording"
 )
 
 const (
@@ -41,12 +42,12 @@ func (o Output) Print(p *term.Printer, verbose bool) {
 		printOverview(p, nodes)
 	}
 	if len(nodes) > 1 {
-		p.Heading("All " + term.Count(len(nodes), "node"))
+		p.Heading("All " + wording.Count(len(nodes), "node"))
 		printTotals(p, all)
 	}
 	if len(bare) > 0 {
 		p.Gap()
-		p.Wrap(nil, term.Dim, "No cards registered: "+term.Some(bare, mostDetailed))
+		p.Wrap(nil, term.Dim, "No cards registered: "+wording.Some(bare, mostDetailed))
 	}
 }
 
@@ -108,7 +109,7 @@ func (c *Card) holders(verbose bool) term.Text {
 	if verbose {
 		most = len(names)
 	}
-	holders := term.Plain.Of(term.Some(names, most))
+	holders := term.Plain.Of(wording.Some(names, most))
 	if c.State != "ready" {
 		return term.Join(term.Red.Of(c.State), term.Plain.Of(" "), holders)
 	}

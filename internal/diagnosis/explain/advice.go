@@ -9,6 +9,7 @@ import (
 	"github.com/accelfit/accelfit/internal/diagnosis/podadvice"
 	"github.com/accelfit/accelfit/internal/input/dump"
 	"github.com/accelfit/accelfit/internal/render/term"
+	"github.com/accelfit/accelfit/internal/wording"
 )
 
 // systemCritical is the priority of system-cluster-critical.
@@ -60,7 +61,7 @@ func (e *Explanation) roomElsewhere(d *details) (notes []string) {
 	}
 	slices.SortStableFunc(rules, func(a, b string) int { return len(nodes[b]) - len(nodes[a]) })
 	for _, rule := range rules[:min(len(rules), 2)] {
-		notes = append(notes, fmt.Sprintf("There is room on %s, but Kubernetes keeps the pod off: %s.", term.Some(nodes[rule], 2), rule))
+		notes = append(notes, fmt.Sprintf("There is room on %s, but Kubernetes keeps the pod off: %s.", wording.Some(nodes[rule], 2), rule))
 	}
 	return notes
 }
@@ -70,10 +71,10 @@ func (e *Explanation) printAdvice(p *term.Printer, d *details) {
 		return
 	}
 	p.Heading("What would make it fit")
-	p.Wrap(indent, term.Dim, sentence(e.narrow(d)))
+	p.Wrap(indent, term.Dim, wording.Sentence(e.narrow(d)))
 	shown := e.limit(mostAdvice, len(d.advice.Advice))
 	for i, a := range d.advice.Advice[:shown] {
-		p.Wrap(term.Cyan.Fmt("%3d. ", i+1), term.Plain, sentence(a.Text))
+		p.Wrap(term.Cyan.Fmt("%3d. ", i+1), term.Plain, wording.Sentence(a.Text))
 	}
 	p.More(len(d.advice.Advice) - shown)
 	if shown == 0 {
@@ -91,13 +92,4 @@ func (e *Explanation) narrow(d *details) string {
 	default:
 		return d.advice.Summary
 	}
-}
-
-// sentence gives a clause a full stop, and a capital unless it opens with a name such as nvidia.com/gpu.
-func sentence(clause string) string {
-	first, _, _ := strings.Cut(clause, " ")
-	if first != "" && strings.Trim(first, "abcdefghijklmnopqrstuvwxyz") == "" {
-		clause = strings.ToUpper(clause[:1]) + clause[1:]
-	}
-	return clause + "."
 }

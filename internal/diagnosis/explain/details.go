@@ -9,7 +9,7 @@ import (
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/internal/diagnosis/podadvice"
 	"github.com/accelfit/accelfit/internal/input/dump"
-	"github.com/accelfit/accelfit/internal/render/term"
+	"github.com/accelfit/accelfit/internal/wording"
 )
 
 const (
@@ -93,7 +93,7 @@ func (e *Explanation) detail(g *group) (*details, error) {
 		return nil, err
 	}
 	for _, note := range d.advice.Notes {
-		d.notes = append(d.notes, sentence(note))
+		d.notes = append(d.notes, wording.Sentence(note))
 	}
 	return d, nil
 }
@@ -148,7 +148,7 @@ func caveats(d *details) (notes []string) {
 		notes = append(notes, "The search for an assignment of its containers ran out of steps, so it may fit all the same. --node searches one node deeper.")
 	}
 	if wanted := max(d.pod.Replicas, len(d.pods)); d.fits && d.copies <= maxCopies && wanted > d.copies {
-		notes = append(notes, fmt.Sprintf("There is room for only %d of the %s.", d.copies, term.Count(wanted, "pod")))
+		notes = append(notes, fmt.Sprintf("There is room for only %d of the %s.", d.copies, wording.Count(wanted, "pod")))
 	}
 	return notes
 }

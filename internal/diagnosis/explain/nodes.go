@@ -9,6 +9,7 @@ import (
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/internal/cluster/snapshot"
 	"github.com/accelfit/accelfit/internal/render/term"
+	"github.com/accelfit/accelfit/internal/wording"
 	"github.com/accelfit/accelfit/reason"
 )
 
@@ -42,7 +43,7 @@ func (e *Explanation) printNodes(p *term.Printer, d *details) {
 			hidden += len(r.nodes)
 		}
 		if hidden > 0 {
-			table.Note(term.Dim.Fmt("and %s %s (-v lists all)", term.Count(hidden, "more node"), rest))
+			table.Note(term.Dim.Fmt("and %s %s (-v lists all)", wording.Count(hidden, "more node"), rest))
 		}
 	}
 	add(fit, mostRows, "")

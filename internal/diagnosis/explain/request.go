@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/accelfit/accelfit/allocator"
-	"github.com/accelfit/accelfit/internal/render/term"
+	"github.com/accelfit/accelfit/internal/wording"
 	"github.com/accelfit/accelfit/vendors/nvidia"
 )
 
@@ -46,10 +46,10 @@ func describeDemand(d allocator.Demand) string {
 	parts = []string{amounts}
 	add(len(d.Models) > 0, "model %s", strings.Join(d.Models, " or "))
 	add(len(d.AvoidModels) > 0, "not model %s", strings.Join(d.AvoidModels, " or "))
-	add(len(d.IDs) > 0, "only %s", term.Some(d.IDs, 1))
-	add(len(d.AvoidIDs) > 0, "not %s", term.Some(d.AvoidIDs, 1))
+	add(len(d.IDs) > 0, "only %s", wording.Some(d.IDs, 1))
+	add(len(d.AvoidIDs) > 0, "not %s", wording.Some(d.AvoidIDs, 1))
 	add(len(d.Modes) > 0, "mode %s", strings.Join(d.Modes, " or "))
 	add(d.SameNUMA, "on one NUMA node")
 	add(d.Exclusive, "shared with nobody")
-	return term.Count(d.Count, d.Kind+" card") + ": " + strings.Join(parts, ", ")
+	return wording.Count(d.Count, d.Kind+" card") + ": " + strings.Join(parts, ", ")
 }

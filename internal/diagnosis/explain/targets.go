@@ -9,7 +9,7 @@ import (
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/internal/cluster/snapshot"
 	"github.com/accelfit/accelfit/internal/input/dump"
-	"github.com/accelfit/accelfit/internal/render/term"
+	"github.com/accelfit/accelfit/internal/wording"
 )
 
 // Waiting lists, by name, the pods that ask for cards and have no node, and the workloads that have made no pod yet.
@@ -92,7 +92,7 @@ func isKind(word, kind string) bool {
 // choose prefers a pod that waits, then a workload, then a pod that runs, and of equals the one given last.
 func choose(matches []*dump.Pod) (*dump.Pod, error) {
 	if all := keys(matches); len(all) > 1 {
-		return nil, fmt.Errorf("several namespaces have that name: say which of %s", term.Some(all, 5))
+		return nil, fmt.Errorf("several namespaces have that name: say which of %s", wording.Some(all, 5))
 	}
 	rank := func(p *dump.Pod) int {
 		return slices.Index([]bool{p.Kind == "Pod" && p.NodeName == "" && !p.Finished() && !p.Deleted, p.Kind != "Pod", p.Holds(), true}, true)
@@ -112,10 +112,10 @@ func keys(pods []*dump.Pod) []string {
 
 func notFound(s *snapshot.Snapshot, name string, namesakes []*dump.Pod) error {
 	if len(namesakes) > 0 {
-		return fmt.Errorf("the input has no pod %s. Did you mean %s?", name, term.Some(keys(namesakes), 3))
+		return fmt.Errorf("the input has no pod %s. Did you mean %s?", name, wording.Some(keys(namesakes), 3))
 	}
 	if waiting := Waiting(s, ""); len(waiting) > 0 {
-		return fmt.Errorf("the input has no pod %s. These wait for cards: %s", name, term.Some(keys(waiting), 3))
+		return fmt.Errorf("the input has no pod %s. These wait for cards: %s", name, wording.Some(keys(waiting), 3))
 	}
 	return fmt.Errorf("the input has no pod %s", name)
 }

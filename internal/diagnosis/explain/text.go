@@ -9,6 +9,7 @@ import (
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/internal/input/dump"
 	"github.com/accelfit/accelfit/internal/render/term"
+	"github.com/accelfit/accelfit/internal/wording"
 	"github.com/accelfit/accelfit/reason"
 )
 
@@ -37,7 +38,7 @@ func (e *Explanation) Print(p *term.Printer) error {
 		p.Line()
 	}
 	if len(e.groups) == 0 {
-		p.Line(term.Plain.Fmt("No pod is waiting for cards, among %s on %s.", term.Count(len(e.Pods), "pod"), term.Count(len(e.Nodes), "node")))
+		p.Line(term.Plain.Fmt("No pod is waiting for cards, among %s on %s.", wording.Count(len(e.Pods), "pod"), wording.Count(len(e.Nodes), "node")))
 	}
 	for i, g := range e.groups[:detailed] {
 		if i > 0 {
@@ -213,7 +214,7 @@ func (e *Explanation) summarize(g *group) (term.Text, error) {
 		return nil, err
 	}
 	if events := d.worstFirst(); len(events) > 0 {
-		return term.Red.Fmt("%s on %s", events[0].Code, term.Count(len(events[0].Nodes), "node")), nil
+		return term.Red.Fmt("%s on %s", events[0].Code, wording.Count(len(events[0].Nodes), "node")), nil
 	}
 	if !d.fits && len(d.scope.refused) > 0 {
 		return term.Red.Of(d.scope.refused[0].text), nil

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/accelfit/accelfit/internal/render/term"
+	"github.com/accelfit/accelfit/internal/wording"
 	"github.com/accelfit/accelfit/reason"
 )
 
@@ -203,7 +203,7 @@ func (s *story) mostPassed(tallies map[string]string) string {
 	if most == 0 {
 		return ""
 	}
-	return fmt.Sprintf("This fraction counts the cards that passed, not those that failed: the best node could give %s.", term.Count(most, "card"))
+	return fmt.Sprintf("This fraction counts the cards that passed, not those that failed: the best node could give %s.", wording.Count(most, "card"))
 }
 
 func sortedKeys[K cmp.Ordered](set map[K]bool) []K {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/accelfit/accelfit/internal/render/term"
+	"github.com/accelfit/accelfit/internal/wording"
 	"github.com/accelfit/accelfit/reason"
 )
 
@@ -34,7 +35,7 @@ func (o Output) Print(p *term.Printer, verbose bool) {
 	}
 	if len(placed) > 0 {
 		p.Gap()
-		p.Wrap(term.Green.Of("Placed: "), term.Plain, term.Some(placed, mostRows))
+		p.Wrap(term.Green.Of("Placed: "), term.Plain, wording.Some(placed, mostRows))
 	}
 	if first := o.Pods[0]; first.Outcome == Refused || first.Outcome == Waiting || first.Outcome == NotBound {
 		p.Gap()
@@ -73,7 +74,7 @@ func (pod *Pod) print(p *term.Printer, verbose bool, explained map[reason.Code]b
 		p.Line()
 		title := term.Join(term.Plain.Of("  "), term.Bold.Of(string(r.Code)))
 		if len(r.Nodes) > 0 {
-			title = term.Join(title, term.Dim.Of(" on "+term.Some(r.Nodes, 3)))
+			title = term.Join(title, term.Dim.Of(" on "+wording.Some(r.Nodes, 3)))
 		}
 		if p.Line(title); !explained[r.Code] {
 			p.Wrap(indent, term.Plain, r.Meaning)
@@ -113,7 +114,7 @@ func (pod *Pod) printNodes(p *term.Printer, verbose bool) {
 	for _, g := range pod.Groups {
 		count := "not named"
 		if g.Nodes > 0 {
-			count = term.Count(g.Nodes, "node")
+			count = wording.Count(g.Nodes, "node")
 		}
 		rows = append(rows, []term.Text{term.Dim.Of(count), term.Plain.Of(g.Reason)})
 	}

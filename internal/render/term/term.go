@@ -212,19 +212,3 @@ func WriteJSON[T any](w io.Writer, value T) error {
 	}
 	return out.Flush()
 }
-
-// Count gives "1 node" or "3 nodes".
-func Count[N int | int64](n N, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-// Some lists the first few names, and counts the rest: "a, b and 7 more".
-func Some(names []string, most int) string {
-	if len(names) <= most {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-}
