@@ -33,19 +33,18 @@ func (c *Codec) allocation(p *Pod, n *allocator.Node) (a allocator.Allocation, d
 		doubt = doubtsAll(f)
 	}
 	containers := p.containers()
-	for i := range c.vendors {
-		v := &c.vendors[i]
-		text, ok := p.Annotations[v.Allocated]
+	for _, k := range c.kinds {
+		text, ok := p.Annotations[k.Allocated]
 		if !ok {
 			continue
 		}
-		entries, f := parseGrants(v.Allocated, text, v.Kind)
+		entries, f := parseGrants(k.Allocated, text, k.Kind)
 		if f != nil {
 			doubt = doubt.and(doubtsAll(f))
 			continue
 		}
-		grants := attribute(entries, containers, v)
-		doubt = doubt.and(v.complete(v, p, n, grants))
+		grants := attribute(entries, containers, k)
+		doubt = doubt.and(k.format.complete(k, p, n, grants))
 		a.Grants = append(a.Grants, grants...)
 	}
 	sortByContainer(a.Grants, containers)
@@ -69,20 +68,20 @@ func sortByContainer(grants []allocator.Grant, containers []located) {
 }
 
 // chargeFor asks the backend what one of the node's cards would give to the demand, which tells how a grant was cut.
-func (v *vendor) chargeFor(n *allocator.Node, id string, d allocator.Demand) (_ allocator.Charge, ok bool) {
+func (k *cardKind) chargeFor(n *allocator.Node, id string, d allocator.Demand) (_ allocator.Charge, ok bool) {
 	device := findDevice(n, id)
-	if device == nil || device.Kind != v.Kind {
+	if device == nil || device.Kind != k.Kind {
 		return allocator.Charge{}, false
 	}
 	class := device.Class()
-	if resolver, ok := v.backend.(allocator.SpecResolver); ok {
+	if resolver, ok := k.backend.(allocator.SpecResolver); ok {
 		var err error
 		if class.Spec, err = resolver.ResolveSpec(class); err != nil {
 			return allocator.Charge{}, false
 		}
 	}
-	d.Kind, d.Count = v.Kind, 1
-	charge, code := v.backend.Charge(class, d)
+	d.Kind, d.Count = k.Kind, 1
+	charge, code := k.backend.Charge(class, d)
 	return charge, code == reason.None
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 
 	"github.com/accelfit/accelfit/allocator"
@@ -57,32 +56,23 @@ func (a *amounts) read(name string, least, most int64, unit string) int64 {
 
 func (a *amounts) count(name string) int { return int(a.read(name, 0, maxCount, "cards")) }
 
-func (a *amounts) memory(v *vendor, least int64) int64 {
-	return v.MemoryFactor * a.read(v.Memory, least, maxMemoryMiB/v.MemoryFactor, "MiB, with no unit,")
+func (a *amounts) memory(k *cardKind, least int64) int64 {
+	return k.MemoryFactor * a.read(k.Memory, least, maxMemoryMiB/k.MemoryFactor, "MiB, with no unit,")
 }
 
-// foreignCounts are the resources with which pods ask for the cards of HAMi's other vendors.
-var foreignCounts = []string{
-	"amd.com/gpu", "aws.amazon.com/neuron", "aws.amazon.com/neuroncore", "birentech.com/gpu", "cambricon.com/vmlu", "hygon.com/dcunum",
-	"iluvatar.ai/BI-V100-vgpu", "iluvatar.ai/BI-V150-vgpu", "iluvatar.ai/MR-V100-vgpu", "iluvatar.ai/MR-V50-vgpu", "iluvatar.ai/vgpu",
-	"kunlunxin.com/vxpu", "kunlunxin.com/xpu", "metax-tech.com/gpu", "metax-tech.com/sgpu", "mthreads.com/vgpu", "vastaitech.com/va",
-}
-
-// ascendCount also matches a chip that the configuration lacks.
-var ascendCount = regexp.MustCompile(`^huawei\.com/Ascend[0-9A-Za-z]+(-\d+)?$`)
-
-func (c *located) foreignDemands(configured []vendor) (demands []allocator.Demand, _ *fault) {
-	foreign := map[string]bool{}
-	for _, resources := range []map[string]string{c.Limits, c.Requests} {
+// unservedDemands reads the counts that a maker's row claims and no configured kind has.
+func (c *Codec) unservedDemands(container *located) (demands []allocator.Demand, _ *fault) {
+	unserved := map[string]bool{}
+	for _, resources := range []map[string]string{container.Limits, container.Requests} {
 		for name := range resources {
-			if !slices.ContainsFunc(configured, func(v vendor) bool { return v.Count == name }) &&
-				(slices.Contains(foreignCounts, name) || ascendCount.MatchString(name)) {
-				foreign[name] = true
+			if !slices.ContainsFunc(c.kinds, func(k *cardKind) bool { return k.Count == name }) &&
+				slices.ContainsFunc(c.table, func(m maker) bool { return m.claims(name) }) {
+				unserved[name] = true
 			}
 		}
 	}
-	a := amounts{container: c}
-	for _, name := range slices.Sorted(maps.Keys(foreign)) {
+	a := amounts{container: container}
+	for _, name := range slices.Sorted(maps.Keys(unserved)) {
 		if count := a.count(name); count > 0 {
 			demands = append(demands, allocator.Demand{Kind: name, Count: count})
 		}

@@ -36,11 +36,10 @@ func (c *Codec) Annotations(a allocator.Allocation, n Node, now time.Time) (map[
 	slices.SortStableFunc(containers, func(a, b allocator.Container) int {
 		return cmp.Compare(min(b.Role, allocator.Init), min(a.Role, allocator.Init))
 	})
-	for i := range c.vendors {
-		v := &c.vendors[i]
+	for _, k := range c.kinds {
 		p := placement{&n, now, make([][]allocator.Grant, len(containers)), annotations}
 		for _, g := range a.Grants {
-			if g.Kind == v.Kind {
+			if g.Kind == k.Kind {
 				at := containerOf(containers, g)
 				p.containers[at] = append(p.containers[at], g)
 			}
@@ -48,10 +47,10 @@ func (c *Codec) Annotations(a allocator.Allocation, n Node, now time.Time) (map[
 		if len(p.grants()) == 0 {
 			continue
 		}
-		for _, key := range present(v.Allocated, v.ToAllocate) {
+		for _, key := range present(k.Allocated, k.ToAllocate) {
 			annotations[key] = formatGrants(p.containers)
 		}
-		if f := v.annotate(v, &p); f != nil {
+		if f := k.format.annotate(k, &p); f != nil {
 			return nil, named(podName(a.Key), f)
 		}
 	}
@@ -67,7 +66,7 @@ func (c *Codec) checkPlacement(a *allocator.Allocation, n *Node) *fault {
 	}
 	for i, g := range a.Grants {
 		at := fmt.Sprintf("grants[%d].", i)
-		if !slices.ContainsFunc(c.vendors, func(v vendor) bool { return v.Kind == g.Kind }) {
+		if !slices.ContainsFunc(c.kinds, func(k *cardKind) bool { return k.Kind == g.Kind }) {
 			return badValue(at+"kind", g.Kind, "a configured kind")
 		}
 		if first := containerOf(a.Request.Containers, g); first < 0 || containerOf(a.Request.Containers[first+1:], g) >= 0 {

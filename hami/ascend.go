@@ -11,87 +11,95 @@ import (
 )
 
 const (
-	softNodeKey      = "hami-vnpu-core"
 	ascendModeKey    = "huawei.com/vnpu-mode"
 	softMode         = "hami-core"
 	predicateTimeKey = "predicate-time"
 )
 
+func (c *AscendConfig) lineup() (offered lineup, _ *fault) {
+	if f := c.check(); f != nil || len(c.Chips) == 0 {
+		return offered, f
+	}
+	var chips []ascend.Chip
+	for _, config := range c.Chips {
+		chip := config.chip()
+		chips = append(chips, chip)
+		offered.kinds = append(offered.kinds, config.kind(ascendFormat{chip: chip, softDefault: c.SoftSlicing}))
+		if config.OverwriteEnv {
+			offered.hide = EnvVar{Name: "ASCEND_VISIBLE_DEVICES"}
+		}
+	}
+	offered.backends = []allocator.Backend{ascend.New(chips)}
+	return offered, nil
+}
+
+func (c *ChipConfig) kind(format ascendFormat) *cardKind {
+	word := c.CommonWord
+	return &cardKind{
+		Names: Names{
+			Kind: word, Count: c.ResourceName, Memory: c.ResourceMemoryName, Cores: c.ResourceCoreName, MemoryFactor: c.MemoryFactor,
+			IDs: "hami.io/use-" + word + "-uuid", AvoidIDs: "hami.io/no-use-" + word + "-uuid",
+			Mode: ascendModeKey, ModeProfile: ascend.Soft, ModeSwitch: "hami-vnpu-core",
+			Allocated: allocatedKey(word), ToAllocate: toAllocateKey(word),
+			Register: "hami.io/node-register-" + word, Handshake: "hami.io/node-handshake-" + word,
+		},
+		lock: takesLock, format: format, runtimeClass: c.RuntimeClassName,
+		placementKeys: []string{format.runtimeKey(), predicateTimeKey},
+	}
+}
+
 type ascendFormat struct {
+	plain
 	chip        ascend.Chip
 	softDefault bool
 }
 
-// chip tells the wiring from the names, since HAMi's file does not state it.
-func (c *ChipConfig) chip() ascend.Chip {
-	chip := ascend.Chip{Kind: c.CommonWord, WholeMiB: c.MemoryAllocatable, CapacityMiB: cmp.Or(c.MemoryCapacity, c.MemoryAllocatable),
-		AICores: c.AICore, AICPUs: c.AICPU}
-	switch {
-	case c.SuperPod || c.CommonWord == "Ascend910C":
-		chip.Wiring = ascend.Pairs
-	case c.CommonWord == "Ascend910A":
-		chip.Wiring = ascend.RingsOfFour
-	case strings.HasPrefix(c.CommonWord, "Ascend910"):
-		chip.Wiring = ascend.RingsOfEight
-	}
-	for _, t := range c.Templates {
-		chip.Templates = append(chip.Templates, ascend.Template(t))
-	}
-	return chip
-}
+func (a ascendFormat) runtimeKey() string { return "huawei.com/" + a.chip.Kind }
 
-func ascendVendor(c ChipConfig, f ascendFormat, backend allocator.Backend) vendor {
-	kind := c.CommonWord
-	names := Names{Kind: kind, Count: c.ResourceName, Memory: c.ResourceMemoryName, Cores: c.ResourceCoreName, MemoryFactor: max(c.MemoryFactor, 1),
-		IDs: "hami.io/use-" + kind + "-uuid", AvoidIDs: "hami.io/no-use-" + kind + "-uuid", Mode: ascendModeKey}
-	names.Allocated, names.ToAllocate = grantKeys(kind)
-	return vendor{names, backend, []string{f.registerKey(), softNodeKey}, []string{f.runtimeKey(), predicateTimeKey}, f}
-}
-
-func (a ascendFormat) registerKey() string { return "hami.io/node-register-" + a.chip.Kind }
-func (a ascendFormat) runtimeKey() string  { return "huawei.com/" + a.chip.Kind }
-
-func (a ascendFormat) devices(v *vendor, n *Node) (devices []allocator.Device, _ bool, _ *fault) {
-	text, ok := n.Annotations[a.registerKey()]
-	if !ok {
-		return nil, false, nil
+func (a ascendFormat) devices(k *cardKind, n *Node) (devices []allocator.Device, _ bool, _ *fault) {
+	cards, ok, f := k.readRegister(n)
+	if f != nil {
+		return nil, ok, f
 	}
-	cards, f := readRegister(a.registerKey(), text)
+	rings, ringSizes, f := readRings(k.Register, cards)
 	soft := a.softDefault
-	if stated, ok := n.Annotations[softNodeKey]; ok {
+	if stated, ok := n.Annotations[k.ModeSwitch]; ok {
 		soft = stated == "true"
 	}
-	ringSizes := map[int]int{}
-	for _, card := range cards {
-		if ring := card.CustomInfo.Ring; ring != nil {
-			ringSizes[*ring]++
-		}
-	}
 	for i := range cards {
-		d, spec := cards[i].device(v.Kind), ascend.Spec{Soft: soft}
-		if ring := cards[i].CustomInfo.Ring; ring != nil {
-			spec.Ring, spec.RingSize = *ring, ringSizes[*ring]
+		d, spec := cards[i].device(k.Kind), ascend.Spec{Soft: soft}
+		if ring, stated := rings[i]; stated {
+			spec.Ring, spec.RingSize = ring, ringSizes[ring]
 		}
 		if d.Spec = spec; soft {
 			d.Capacity.Cores = 100 // older plugins register the AI cores even then
 		}
 		devices = append(devices, d)
 	}
-	return devices, true, f
+	return devices, ok, f
+}
+
+// readRings gives the ring of each card that states one, by position, and the size of each ring.
+func readRings(key string, cards []registered) (rings, sizes map[int]int, _ *fault) {
+	rings, sizes = map[int]int{}, map[int]int{}
+	for i, card := range cards {
+		var info struct {
+			Ring *int `json:"NetworkID"`
+		}
+		if f := decodeJSON(key, cmp.Or(string(card.CustomInfo), "null"), &info); f != nil {
+			return nil, nil, f
+		}
+		if info.Ring != nil {
+			rings[i] = *info.Ring
+			sizes[*info.Ring]++
+		}
+	}
+	return rings, sizes, nil
 }
 
 func (p *Pod) softSliced() bool { return strings.TrimSpace(p.Annotations[ascendModeKey]) == softMode }
 
-func (ascendFormat) demand(v *vendor, c *located) (d allocator.Demand, _ *fault) {
-	a := amounts{container: c}
-	d.Count, d.MemoryMiB, d.Cores = a.count(v.Count), a.memory(v, 0), a.read(v.Cores, 0, 100, "percent")
-	if a.fault == nil && !c.names(v.Count) {
-		return d, &fault{Field: c.field(v.Count), Got: "missing", Want: "a count beside the memory or cores"}
-	}
-	return d, a.fault
-}
-
-func (ascendFormat) modes(_ *vendor, p *Pod, d *allocator.Demand) *fault {
+func (ascendFormat) modes(_ *cardKind, p *Pod, d *allocator.Demand) *fault {
 	if p.softSliced() {
 		d.Profile = ascend.Soft
 	}
@@ -107,7 +115,7 @@ type vnpu struct {
 }
 
 // complete takes each hard slice's template from the device plugin's annotation, or else by the memory granted.
-func (a ascendFormat) complete(v *vendor, p *Pod, n *allocator.Node, grants []allocator.Grant) *usageFault {
+func (a ascendFormat) complete(k *cardKind, p *Pod, n *allocator.Node, grants []allocator.Grant) *usageFault {
 	var entries []vnpu
 	if decodeJSON(a.runtimeKey(), p.Annotations[a.runtimeKey()], &entries) != nil || len(entries) != len(grants) {
 		entries = make([]vnpu, len(grants))
@@ -124,14 +132,14 @@ func (a ascendFormat) complete(v *vendor, p *Pod, n *allocator.Node, grants []al
 		case soft:
 			g.Profile = ascend.Soft
 		default:
-			charge, _ := v.chargeFor(n, g.DeviceID, allocator.Demand{MemoryMiB: g.Resources.MemoryMiB})
+			charge, _ := k.chargeFor(n, g.DeviceID, allocator.Demand{MemoryMiB: g.Resources.MemoryMiB})
 			g.Profile = charge.Profile
 		}
 	}
 	return nil
 }
 
-func (a ascendFormat) annotate(_ *vendor, p *placement) *fault {
+func (a ascendFormat) annotate(_ *cardKind, p *placement) *fault {
 	var entries []vnpu
 	for _, g := range p.grants() {
 		entry := vnpu{ID: g.DeviceID, Memory: g.Resources.MemoryMiB, Cores: g.Resources.Cores}

@@ -1,7 +1,6 @@
 package hami
 
 import (
-	"cmp"
 	"errors"
 	"reflect"
 	"sync"
@@ -20,8 +19,8 @@ type Cluster struct {
 
 	mu     sync.Mutex
 	nodes  map[allocator.Key]*clusterNode
-	pods   map[podID]*boundPod
-	named  map[string]map[podID]*boundPod // by spec.nodeName
+	pods   map[allocator.WorkloadID]*boundPod
+	named  map[string]map[allocator.WorkloadID]*boundPod // by spec.nodeName
 	doubts doubts
 	quotas map[string]map[string]map[string]allocator.Quota // by namespace, name and kind
 }
@@ -39,23 +38,19 @@ func NewCluster(codec *Codec, opts ...allocator.Option) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Cluster{codec: codec, engine: engine, nodes: map[allocator.Key]*clusterNode{}, pods: map[podID]*boundPod{},
-		named: map[string]map[podID]*boundPod{}, doubts: doubts{}, quotas: map[string]map[string]map[string]allocator.Quota{}}, nil
+	return &Cluster{codec: codec, engine: engine, nodes: map[allocator.Key]*clusterNode{}, doubts: doubts{},
+		pods: map[allocator.WorkloadID]*boundPod{}, named: map[string]map[allocator.WorkloadID]*boundPod{},
+		quotas: map[string]map[string]map[string]allocator.Quota{}}, nil
 }
 
 // Engine returns the engine, to decide and reserve with. Leave its nodes and quotas to the cluster.
 func (c *Cluster) Engine() *allocator.Engine { return c.engine }
 
-func normal(key allocator.Key) allocator.Key {
-	key.Namespace = cmp.Or(key.Namespace, "default")
-	return key
-}
-
 // Node returns a node as it was last set.
 func (c *Cluster) Node(key allocator.Key) (Node, bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if n := c.nodes[normal(key)]; n != nil {
+	if n := c.nodes[key.Normal()]; n != nil {
 		return n.source, true
 	}
 	return Node{}, false
@@ -63,7 +58,7 @@ func (c *Cluster) Node(key allocator.Key) (Node, bool) {
 
 // SetNode adds or updates a node. The error joins the node's own fault and those of the pods on it.
 func (c *Cluster) SetNode(n Node) error {
-	n.Key = normal(n.Key)
+	n.Key = n.Key.Normal()
 	described, f := c.codec.node(&n)
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -103,7 +98,7 @@ func (c *Cluster) replace(n *clusterNode) (podErr, nodeErr error) {
 func (c *Cluster) RemoveNode(key allocator.Key) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	_ = c.remove(normal(key)) // the pods' faults have been reported before
+	_ = c.remove(key.Normal()) // the pods' faults have been reported before
 }
 
 // remove reads the node's pods again, since their nodeName may now mean default's node.

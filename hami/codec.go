@@ -6,13 +6,9 @@ import (
 	"slices"
 
 	"github.com/accelfit/accelfit/allocator"
-	"github.com/accelfit/accelfit/vendors/ascend"
-	"github.com/accelfit/accelfit/vendors/enflame"
-	"github.com/accelfit/accelfit/vendors/mig"
-	"github.com/accelfit/accelfit/vendors/nvidia"
 )
 
-// The annotations that belong to no vendor.
+// The annotations that belong to no maker.
 const (
 	// NodePolicyKey and CardPolicyKey are where a pod names its policies.
 	NodePolicyKey = "hami.io/node-scheduler-policy"
@@ -42,8 +38,10 @@ const (
 
 // Codec translates HAMi's objects under one configuration. It is immutable, and safe for concurrent use.
 type Codec struct {
-	vendors  []vendor
-	backends []allocator.Backend
+	table []maker
+	// lineups are in the table's order, and kinds has all of theirs by name.
+	lineups []lineup
+	kinds   []*cardKind
 	// podKeys and nodeKeys list every annotation that is read or written.
 	podKeys, nodeKeys []string
 }
@@ -51,76 +49,73 @@ type Codec struct {
 // Names is how one kind of card is spelt in a pod. A name is empty where the kind has no such thing.
 type Names struct {
 	Kind string
-	// These are resources. Count counts slices on an Enflame DRS card.
+	// These are resources. Count counts slices on a card that gives a container one profile.
 	Count, Memory, MemoryPercent, Cores string
 	// MemoryFactor is the MiB in one unit of Memory.
 	MemoryFactor int64
+	// CoresPickMemory is set where cores alone pick a profile, so that naming no memory does not ask for all of it.
+	CoresPickMemory bool
 	// These are the annotations with which a pod constrains its cards.
 	Models, AvoidModels, IDs, AvoidIDs, Mode, SameNUMA string
+	// ModeProfile is the profile for which Mode asks, a way of slicing and not a size. The node annotation ModeSwitch allows it.
+	ModeProfile, ModeSwitch string
 	// These are the annotations that hold its grants. The device plugin consumes the second.
 	Allocated, ToAllocate string
-}
-
-// vendor is one kind of card's share of the formats.
-type vendor struct {
-	Names
-	backend allocator.Backend
-	// nodeKeys and placementKeys are the annotations that format reads from nodes, and adds to placed pods.
-	nodeKeys, placementKeys []string
-	format
-}
-
-type format interface {
-	// devices reads a node's cards, and whether it has registered the kind at all.
-	devices(v *vendor, n *Node) ([]allocator.Device, bool, *fault)
-	// demand reads what a container asks for. A count of 0 is no demand.
-	demand(v *vendor, c *located) (allocator.Demand, *fault)
-	// modes adds what the vendor's own annotations ask of every card.
-	modes(v *vendor, p *Pod, d *allocator.Demand) *fault
-	// complete adds what the common annotation lacks to a running pod's grants.
-	complete(v *vendor, p *Pod, n *allocator.Node, grants []allocator.Grant) *usageFault
-	// annotate adds the vendor's own annotations for a placement.
-	annotate(v *vendor, p *placement) *fault
+	// These are the node annotations in which the device plugin lists the cards, and shows that it is alive.
+	Register, Handshake string
 }
 
 // NewCodec checks a configuration and returns its codec.
-func NewCodec(config Config) (*Codec, error) {
-	if f := config.check(); f != nil {
-		return nil, named("device configuration", f)
-	}
-	c := &Codec{podKeys: []string{NodePolicyKey, CardPolicyKey, NodeKey, timeKey}, nodeKeys: []string{CordonKey}}
-	c.backends = []allocator.Backend{nvidia.New(), mig.New(), enflame.New()}
-	c.vendors = append(enflameVendors(config.Enflame), nvidiaVendor(config.NVIDIA))
-	if len(config.Ascend.Chips) > 0 {
-		var chips []ascend.Chip
-		for _, chip := range config.Ascend.Chips {
-			chips = append(chips, chip.chip())
-		}
-		backend := ascend.New(chips)
-		c.backends = append(c.backends, backend)
-		for i, chip := range config.Ascend.Chips {
-			c.vendors = append(c.vendors, ascendVendor(chip, ascendFormat{chips[i], config.Ascend.SoftSlicing}, backend))
+func NewCodec(config Config) (*Codec, error) { return newCodec(makers, config, fileSections{}) }
+
+// newCodec decodes the file's sections over the configuration, and gathers what each maker then offers.
+func newCodec(table []maker, config Config, file fileSections) (*Codec, error) {
+	c := &Codec{table: table, podKeys: []string{NodePolicyKey, CardPolicyKey}, nodeKeys: []string{CordonKey}}
+	for i := range table {
+		if err := c.add(&table[i], config, file); err != nil {
+			return nil, err
 		}
 	}
-	slices.SortStableFunc(c.vendors, func(a, b vendor) int { return cmp.Compare(a.Kind, b.Kind) })
+	slices.SortStableFunc(c.kinds, func(a, b *cardKind) int { return cmp.Compare(a.Kind, b.Kind) })
 	if f := c.index(); f != nil {
 		return nil, named("device configuration", f)
 	}
 	return c, nil
 }
 
-// index gathers the vendors' annotations, and refuses a kind or a resource that two of them claim.
+func (c *Codec) add(m *maker, config Config, file fileSections) error {
+	if err := m.check(); err != nil || !m.served() {
+		return err
+	}
+	section := m.settingsUnder(config)
+	if err := file.decode(m.section, section); err != nil {
+		return err
+	}
+	offered, f := section.lineup()
+	if f != nil {
+		return named("device configuration", f)
+	}
+	for _, k := range offered.kinds {
+		if err := k.settle(offered.backends); err != nil {
+			return err
+		}
+	}
+	c.lineups, c.kinds = append(c.lineups, offered), append(c.kinds, offered.kinds...)
+	return nil
+}
+
+// index gathers the kinds' annotations, and refuses a kind or a resource that two of them claim.
 func (c *Codec) index() *fault {
 	owners := map[string]string{}
-	for _, v := range c.vendors {
-		for _, name := range present("kind "+v.Kind, v.Allocated, v.Count, v.Memory, v.MemoryPercent, v.Cores) {
+	for _, k := range c.kinds {
+		for _, name := range append([]string{"kind " + k.Kind, k.Allocated}, k.amountNames()...) {
 			if owner, taken := owners[name]; taken {
-				return &fault{Field: name, Got: "configured for both " + owner + " and " + v.Kind, Want: "it once"}
+				return &fault{Field: name, Got: "configured for both " + owner + " and " + k.Kind, Want: "it once"}
 			}
-			owners[name] = v.Kind
+			owners[name] = k.Kind
 		}
-		c.podKeys = append(c.podKeys, present(v.Models, v.AvoidModels, v.IDs, v.AvoidIDs, v.Mode, v.SameNUMA)...)
-		c.nodeKeys = append(c.nodeKeys, v.nodeKeys...)
+		c.podKeys = append(c.podKeys, present(k.Models, k.AvoidModels, k.IDs, k.AvoidIDs, k.Mode, k.SameNUMA)...)
+		c.nodeKeys = append(c.nodeKeys, present(k.Register, k.ModeSwitch, k.linksKey)...)
 	}
 	c.podKeys = slices.Compact(slices.Sorted(slices.Values(append(c.podKeys, c.PlacementKeys()...))))
 	return nil
@@ -131,13 +126,18 @@ func present(names ...string) []string {
 }
 
 // Backends returns the backends of the configured cards, for [allocator.New].
-func (c *Codec) Backends() []allocator.Backend { return slices.Clone(c.backends) }
+func (c *Codec) Backends() (backends []allocator.Backend) {
+	for _, l := range c.lineups {
+		backends = append(backends, l.backends...)
+	}
+	return backends
+}
 
 // Names lists how each configured kind is spelt, by kind.
 func (c *Codec) Names() []Names {
-	names := make([]Names, len(c.vendors))
-	for i := range c.vendors {
-		names[i] = c.vendors[i].Names
+	names := make([]Names, len(c.kinds))
+	for i := range c.kinds {
+		names[i] = c.kinds[i].Names
 	}
 	return names
 }
@@ -145,14 +145,27 @@ func (c *Codec) Names() []Names {
 // PlacementKeys lists, sorted, every annotation that [Codec.Annotations] can write.
 func (c *Codec) PlacementKeys() []string {
 	keys := map[string]bool{NodeKey: true, timeKey: true}
-	for _, v := range c.vendors {
-		for _, key := range append(present(v.Allocated, v.ToAllocate), v.placementKeys...) {
+	for _, k := range c.kinds {
+		for _, key := range append(present(k.Allocated, k.ToAllocate), k.placementKeys...) {
 			keys[key] = true
 		}
 	}
 	return slices.Sorted(maps.Keys(keys))
 }
 
-func grantKeys(word string) (allocated, toAllocate string) {
-	return "hami.io/" + word + "-devices-allocated", "hami.io/" + word + "-devices-to-allocate"
+// PodKeys lists, sorted, every annotation of a pod that the codec reads or writes.
+func (c *Codec) PodKeys() []string { return slices.Clone(c.podKeys) }
+
+// Resources lists the resources that kube-scheduler must leave to a scheduler with this codec, the commonest maker's first.
+// The unserved ones count the cards of HAMi's makers that have no backend here.
+func (c *Codec) Resources() (served, unserved []string) {
+	for _, l := range c.lineups {
+		for _, k := range l.kinds {
+			served = slices.Concat(served, k.amountNames(), k.resources)
+		}
+	}
+	for _, m := range c.table {
+		unserved = append(unserved, m.unserved...)
+	}
+	return served, slices.DeleteFunc(unserved, func(name string) bool { return slices.Contains(served, name) })
 }

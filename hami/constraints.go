@@ -9,16 +9,16 @@ import (
 )
 
 // constraints reads what the pod's annotations ask of every card of the kind.
-func (v *vendor) constraints(p *Pod) (d allocator.Demand, f *fault) {
+func (k *cardKind) constraints(p *Pod) (d allocator.Demand, f *fault) {
 	list := func(key string) []string {
 		items := p.list(key)
 		f = cmp.Or(f, within("the number of items in "+annotationField(key), int64(len(items)), 0, maxListItems))
 		return items
 	}
-	d.Models, d.AvoidModels, d.IDs, d.AvoidIDs = list(v.Models), list(v.AvoidModels), list(v.IDs), list(v.AvoidIDs)
+	d.Models, d.AvoidModels, d.IDs, d.AvoidIDs = list(k.Models), list(k.AvoidModels), list(k.IDs), list(k.AvoidIDs)
 	// Beside another card policy, mutex is only a constraint.
 	d.Exclusive = p.exclusive() && len(p.list(CardPolicyKey)) > 1
-	f = cmp.Or(f, v.modes(v, p, &d))
+	f = cmp.Or(f, k.format.modes(k, p, &d))
 	return d, f
 }
 

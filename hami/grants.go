@@ -54,14 +54,14 @@ func parseGrants(key, text, kind string) (containers [][]allocator.Grant, _ *fau
 //
 // HAMi leaves out the entries of containers without cards, so unless each container has one they go to those
 // that ask. Where that is in doubt they count as an app container's, which never frees what is still in use.
-func attribute(entries [][]allocator.Grant, containers []located, v *vendor) []allocator.Grant {
+func attribute(entries [][]allocator.Grant, containers []located, k *cardKind) []allocator.Grant {
 	if len(entries) != len(containers) {
 		entries = slices.DeleteFunc(entries, func(grants []allocator.Grant) bool { return len(grants) == 0 })
 		containers = slices.DeleteFunc(slices.Clone(containers), func(c located) bool {
-			if !c.names(v.Count, v.Memory, v.MemoryPercent, v.Cores) {
+			if !c.names(k.Count, k.Memory, k.MemoryPercent, k.Cores) {
 				return true
 			}
-			d, f := v.demand(v, &c)
+			d, f := k.format.demand(k, &c)
 			return f == nil && d.Count == 0
 		})
 		if len(entries) > len(containers) {

@@ -37,7 +37,7 @@ type migInstance struct {
 	Placement topology.Placement `json:"placement"`
 }
 
-func (nvidiaFormat) annotate(_ *vendor, p *placement) *fault {
+func (nvidiaFormat) annotate(_ *cardKind, p *placement) *fault {
 	var instances []migInstance
 	for i, grants := range p.containers {
 		for j, g := range grants {
@@ -53,7 +53,7 @@ func (nvidiaFormat) annotate(_ *vendor, p *placement) *fault {
 }
 
 // complete pairs each card's grants with its instances in order, since HAMi numbers containers in more than one way.
-func (nvidiaFormat) complete(_ *vendor, p *Pod, n *allocator.Node, grants []allocator.Grant) (doubt *usageFault) {
+func (nvidiaFormat) complete(_ *cardKind, p *Pod, n *allocator.Node, grants []allocator.Grant) (doubt *usageFault) {
 	text := p.Annotations[migAllocationsKey]
 	var instances []migInstance
 	var unreadable *fault

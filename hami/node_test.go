@@ -114,3 +114,27 @@ func TestABrokenNodeIsReportedAndTakesNoCards(t *testing.T) {
 		assert.Equal(t, allocator.Node{Key: nodeA, Host: allocator.Host{MilliCPU: 2000}, Unregistered: true}, use.Node, want)
 	}
 }
+
+func TestNodeLosesTheKindWhosePluginHasStopped(t *testing.T) {
+	for resource, kind := range map[string]string{gpu: "NVIDIA", npu: "Ascend910B3", drs: "Enflame", gcu: "GCU"} {
+		for count, stopped := range map[string]bool{"0": true, "0k": true, "1": false} {
+			source := mixedNode()
+			source.Allocatable[resource], source.Allocatable["huawei.com/Ascend310P"] = count, "0" // a kind that it has not registered
+			n, err := codec.Node(source)
+			require.NoError(t, err)
+			kinds := map[string]bool{}
+			for _, d := range n.Devices {
+				kinds[d.Kind] = true
+			}
+			if stopped {
+				assert.Len(t, kinds, 3)
+				assert.NotContains(t, kinds, kind)
+				require.Len(t, codec.Stopped(source), 1)
+				assert.Equal(t, kind, codec.Stopped(source)[0].Kind)
+			} else {
+				assert.Len(t, kinds, 4)
+				assert.Empty(t, codec.Stopped(source))
+			}
+		}
+	}
+}

@@ -11,30 +11,68 @@ import (
 	"github.com/accelfit/accelfit/vendors/nvidia"
 )
 
-const (
-	nvidiaRegisterKey = "hami.io/node-nvidia-register"
-	linksKey          = "hami.io/node-nvidia-score"
-)
+// NVIDIAConfig is the file's nvidia section.
+type NVIDIAConfig struct {
+	ResourceCountName            string `json:"resourceCountName"`
+	ResourceMemoryName           string `json:"resourceMemoryName"`
+	ResourceMemoryPercentageName string `json:"resourceMemoryPercentageName"`
+	ResourceCoreName             string `json:"resourceCoreName"`
+	// DefaultGPUNum is the count of a container that limits memory or cores and names no count.
+	DefaultGPUNum int64 `json:"defaultGPUNum"`
+	// DefaultCores goes to a container that asks for part of a card's memory and names no cores.
+	DefaultCores int64 `json:"defaultCores"`
+	// DefaultMemory, above 0, is the MiB of a container that names no memory, in place of the whole card's.
+	DefaultMemory int64 `json:"defaultMemory"`
+	// MemoryFactor multiplies the MiB of requests and quotas. 0 means 1.
+	MemoryFactor int64 `json:"memoryFactor"`
 
-type nvidiaFormat struct{ NVIDIAConfig }
-
-func nvidiaVendor(c NVIDIAConfig) vendor {
-	names := Names{
-		Kind: nvidia.Kind, Count: c.ResourceCountName, Memory: c.ResourceMemoryName, MemoryPercent: c.ResourceMemoryPercentageName,
-		Cores: c.ResourceCoreName, MemoryFactor: max(c.MemoryFactor, 1),
-		Models: "nvidia.com/use-gputype", AvoidModels: "nvidia.com/nouse-gputype",
-		IDs: "nvidia.com/use-gpuuuid", AvoidIDs: "nvidia.com/nouse-gpuuuid",
-		Mode: "nvidia.com/vgpu-mode", SameNUMA: "nvidia.com/numa-bind",
-	}
-	names.Allocated, names.ToAllocate = grantKeys("vgpu")
-	return vendor{names, nvidia.New(), []string{nvidiaRegisterKey, linksKey}, []string{migAllocationsKey}, nvidiaFormat{c}}
+	// ResourcePriorityName is the limit that admission turns into a container's priority on its card.
+	ResourcePriorityName string `json:"resourcePriorityName"`
+	// GPUCorePolicy tells containers how strictly their cores are limited.
+	GPUCorePolicy string `json:"gpuCorePolicy"`
+	// RuntimeClassName goes to a pod that asks for these cards and names no class.
+	RuntimeClassName string `json:"runtimeClassName"`
+	// OverwriteEnv hides the node's cards from containers that ask for none.
+	OverwriteEnv bool `json:"overwriteEnv"`
 }
 
-func (nvidiaFormat) devices(v *vendor, n *Node) (devices []allocator.Device, _ bool, _ *fault) {
-	text, ok := n.Annotations[nvidiaRegisterKey]
-	cards, f := readRegister(nvidiaRegisterKey, text)
+func defaultNVIDIA() NVIDIAConfig {
+	return NVIDIAConfig{
+		ResourceCountName: "nvidia.com/gpu", ResourceMemoryName: "nvidia.com/gpumem",
+		ResourceMemoryPercentageName: "nvidia.com/gpumem-percentage", ResourceCoreName: "nvidia.com/gpucores",
+		ResourcePriorityName: "nvidia.com/priority", DefaultGPUNum: 1, MemoryFactor: 1,
+	}
+}
+
+func (c *NVIDIAConfig) lineup() (lineup, *fault) {
+	offered := lineup{backends: []allocator.Backend{nvidia.New(), mig.New()}, kinds: []*cardKind{{
+		Names: Names{
+			Kind: nvidia.Kind, Count: c.ResourceCountName, Cores: c.ResourceCoreName,
+			Memory: c.ResourceMemoryName, MemoryPercent: c.ResourceMemoryPercentageName, MemoryFactor: c.MemoryFactor,
+			Models: "nvidia.com/use-gputype", AvoidModels: "nvidia.com/nouse-gputype",
+			IDs: "nvidia.com/use-gpuuuid", AvoidIDs: "nvidia.com/nouse-gpuuuid",
+			Mode: "nvidia.com/vgpu-mode", SameNUMA: "nvidia.com/numa-bind",
+			Allocated: allocatedKey("vgpu"), ToAllocate: toAllocateKey("vgpu"),
+			Register: "hami.io/node-nvidia-register", Handshake: "hami.io/node-handshake",
+		},
+		lock: takesLock, format: nvidiaFormat{*c}, runtimeClass: c.RuntimeClassName,
+		linksKey: "hami.io/node-nvidia-score", placementKeys: []string{migAllocationsKey}, resources: present(c.ResourcePriorityName),
+	}}}
+	if c.OverwriteEnv {
+		offered.hide = EnvVar{"NVIDIA_VISIBLE_DEVICES", "none"}
+	}
+	return offered, cmp.Or(required("nvidia.resourceCountName", c.ResourceCountName),
+		within("nvidia.defaultGPUNum", c.DefaultGPUNum, 0, maxCount), within("nvidia.defaultCores", c.DefaultCores, 0, 100),
+		within("nvidia.defaultMemory", c.DefaultMemory, 0, maxMemoryMiB), within("nvidia.memoryFactor", c.MemoryFactor, 0, maxMemoryMiB))
+}
+
+// nvidiaFormat has the rest of its methods, which concern MIG, in mig.go.
+type nvidiaFormat struct{ NVIDIAConfig }
+
+func (nvidiaFormat) devices(k *cardKind, n *Node) (devices []allocator.Device, _ bool, _ *fault) {
+	cards, ok, f := k.readRegister(n)
 	for i := range cards {
-		d := cards[i].device(v.Kind)
+		d := cards[i].device(k.Kind)
 		if d.Mode = cmp.Or(cards[i].Mode, nvidia.HAMiCore); d.Mode == mig.Mode {
 			d.Spec = migSpec(cards[i].Profiles)
 		}
@@ -43,19 +81,19 @@ func (nvidiaFormat) devices(v *vendor, n *Node) (devices []allocator.Device, _ b
 	return devices, ok, f
 }
 
-func (n nvidiaFormat) demand(v *vendor, c *located) (d allocator.Demand, _ *fault) {
+func (n nvidiaFormat) demand(k *cardKind, c *located) (d allocator.Demand, _ *fault) {
 	a := amounts{container: c}
-	d.Count, d.MemoryMiB = a.count(v.Count), a.memory(v, 0)
-	d.MemoryPercent, d.Cores = a.read(v.MemoryPercent, 0, 100, "percent"), a.read(v.Cores, 0, 100, "percent")
-	if !c.names(v.Count) && c.limits(v.Memory, v.MemoryPercent, v.Cores) {
+	d.Count, d.MemoryMiB = a.count(k.Count), a.memory(k, 0)
+	d.MemoryPercent, d.Cores = a.read(k.MemoryPercent, 0, 100, "percent"), a.read(k.Cores, 0, 100, "percent")
+	if !c.names(k.Count) && c.limits(k.Memory, k.MemoryPercent, k.Cores) {
 		d.Count = int(n.DefaultGPUNum)
 	}
 	if a.fault != nil || d.Count == 0 {
 		return d, a.fault
 	}
-	if !c.names(v.Cores) {
+	if !c.names(k.Cores) {
 		d.Cores = n.DefaultCores
-		if d.MemoryPercent == 100 || !c.names(v.Memory, v.MemoryPercent) {
+		if d.MemoryPercent == 100 || !c.names(k.Memory, k.MemoryPercent) {
 			d.Cores = 100
 		}
 	}
@@ -65,20 +103,34 @@ func (n nvidiaFormat) demand(v *vendor, c *located) (d allocator.Demand, _ *faul
 	return d, nil
 }
 
-func (nvidiaFormat) modes(v *vendor, p *Pod, d *allocator.Demand) *fault {
-	for _, mode := range p.list(v.Mode) {
+func (nvidiaFormat) modes(k *cardKind, p *Pod, d *allocator.Demand) *fault {
+	for _, mode := range p.list(k.Mode) {
 		if !slices.Contains([]string{nvidia.HAMiCore, nvidia.MPS, mig.Mode}, mode) {
-			return badAnnotation(v.Mode, mode, "a list of hami-core, mps and mig")
+			return badAnnotation(k.Mode, mode, "a list of hami-core, mps and mig")
 		}
 		if !slices.Contains(d.Modes, mode) {
 			d.Modes = append(d.Modes, mode)
 		}
 	}
-	if text := strings.TrimSpace(p.Annotations[v.SameNUMA]); text != "" {
+	if text := strings.TrimSpace(p.Annotations[k.SameNUMA]); text != "" {
 		var err error
 		if d.SameNUMA, err = strconv.ParseBool(text); err != nil {
-			return badAnnotation(v.SameNUMA, text, "true or false")
+			return badAnnotation(k.SameNUMA, text, "true or false")
 		}
 	}
 	return nil
+}
+
+// admit spells out the count, without which the kubelet would not call the device plugin, and a whole card's cores.
+func (n nvidiaFormat) admit(k *cardKind, c *located, d allocator.Demand, add *Additions) {
+	add.limit(c, k.Count, int64(d.Count))
+	if d.Cores == 100 {
+		add.limit(c, k.Cores, d.Cores)
+	}
+	if priority, _, ok := quantity(c.Limits[n.ResourcePriorityName], 1); ok {
+		add.Env = append(add.Env, EnvVar{"CUDA_TASK_PRIORITY", strconv.FormatInt(priority, 10)})
+	}
+	if n.GPUCorePolicy != "" && n.GPUCorePolicy != "default" {
+		add.Env = append(add.Env, EnvVar{"GPU_CORE_UTILIZATION_POLICY", n.GPUCorePolicy})
+	}
 }

@@ -7,7 +7,8 @@ type Node struct {
 	Key                 allocator.Key
 	Labels, Annotations map[string]string
 	Capacity            map[string]string
-	// Allocatable gives the host's CPU and memory. Leave it out if you check those yourself.
+	// Allocatable gives the host's CPU and memory, which you may leave out if you check those yourself,
+	// and tells a device plugin that has stopped by a count of 0.
 	Allocatable map[string]string
 }
 
@@ -18,6 +19,8 @@ type Pod struct {
 	Annotations     map[string]string
 	NodeName, Phase string
 	Priority        int32
+	// SchedulerName is read by admission alone.
+	SchedulerName string
 
 	InitContainers, Containers []Container
 	// InitEnded is set once every init container, sidecars aside, has exited with code 0.
@@ -32,6 +35,8 @@ type Container struct {
 	// Sidecar marks an init container whose restartPolicy is Always.
 	Sidecar          bool
 	Limits, Requests map[string]string
+	// Privileged is read by admission alone.
+	Privileged bool
 }
 
 // Quota is what this package reads of a ResourceQuota.

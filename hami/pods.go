@@ -10,11 +10,6 @@ import (
 	"github.com/accelfit/accelfit/allocator"
 )
 
-type podID struct {
-	key allocator.Key
-	uid string
-}
-
 type boundPod struct {
 	Pod
 	node allocator.Key
@@ -27,7 +22,7 @@ type boundPod struct {
 // SetPod records what a bound pod holds, and releases a finished one.
 // An unbound pod changes nothing, so a reservation made for it through the engine stands.
 func (c *Cluster) SetPod(p Pod) error {
-	p.Key = normal(p.Key)
+	p.Key = p.Key.Normal()
 	if p.Finished() {
 		c.RemovePod(p.Key, p.UID)
 	}
@@ -36,11 +31,11 @@ func (c *Cluster) SetPod(p Pod) error {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	id := podID{p.Key, p.UID}
+	id := allocator.WorkloadID{Key: p.Key, UID: p.UID}
 	pod := cmp.Or(c.unlist(id), &boundPod{})
 	pod.Pod = p
 	if c.named[p.NodeName] == nil {
-		c.named[p.NodeName] = map[podID]*boundPod{}
+		c.named[p.NodeName] = map[allocator.WorkloadID]*boundPod{}
 	}
 	c.pods[id], c.named[p.NodeName][id] = pod, pod
 	err := c.restore(pod)
@@ -52,12 +47,12 @@ func (c *Cluster) RemovePod(key allocator.Key, uid string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.engine.Release(key, uid)
-	if old := c.unlist(podID{normal(key), uid}); old != nil {
+	if old := c.unlist(allocator.WorkloadID{Key: key.Normal(), UID: uid}); old != nil {
 		c.countDoubts(old, -1)
 	}
 }
 
-func (c *Cluster) unlist(id podID) *boundPod {
+func (c *Cluster) unlist(id allocator.WorkloadID) *boundPod {
 	old := c.pods[id]
 	if old == nil {
 		return nil
@@ -123,7 +118,7 @@ func (c *Cluster) checkOverlap(node allocator.Key, pods ...*boundPod) error {
 
 // locate reads the pod on the node of its own namespace, unless there is none or only default's has its cards.
 func (c *Cluster) locate(p *Pod) (allocator.Allocation, *usageFault) {
-	shared := &allocator.Node{Key: normal(allocator.Key{Name: p.NodeName})}
+	shared := &allocator.Node{Key: allocator.Key{Name: p.NodeName}.Normal()}
 	if n := c.nodes[shared.Key]; n != nil {
 		shared = &n.described
 	}

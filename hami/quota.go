@@ -10,17 +10,17 @@ import (
 // Quotas reads a ResourceQuota's caps on card memory and cores, by kind. Counts are left to Kubernetes.
 func (c *Codec) Quotas(q Quota) (map[string]allocator.Quota, error) {
 	quotas := map[string]allocator.Quota{}
-	for _, v := range c.vendors {
-		memory, f := q.limit(v.Memory, v.MemoryFactor)
+	for _, k := range c.kinds {
+		memory, f := q.limit(k.Memory, k.MemoryFactor)
 		if f != nil {
 			return nil, named("resourcequota "+q.Key.String(), f)
 		}
-		cores, f := q.limit(v.Cores, 1)
+		cores, f := q.limit(k.Cores, 1)
 		if f != nil {
 			return nil, named("resourcequota "+q.Key.String(), f)
 		}
 		if memory != nil || cores != nil {
-			quotas[v.Kind] = allocator.Quota{MemoryMiB: memory, Cores: cores}
+			quotas[k.Kind] = allocator.Quota{MemoryMiB: memory, Cores: cores}
 		}
 	}
 	return quotas, nil
@@ -51,12 +51,12 @@ func (c *Cluster) SetQuota(q Quota) error {
 	if err != nil {
 		return err
 	}
-	return c.setCaps(normal(q.Key), caps)
+	return c.setCaps(q.Key.Normal(), caps)
 }
 
 // RemoveQuota drops a ResourceQuota.
 func (c *Cluster) RemoveQuota(key allocator.Key) {
-	_ = c.setCaps(normal(key), nil) // the engine has accepted the caps that remain
+	_ = c.setCaps(key.Normal(), nil) // the engine has accepted the caps that remain
 }
 
 func (c *Cluster) setCaps(key allocator.Key, caps map[string]allocator.Quota) error {
@@ -67,13 +67,13 @@ func (c *Cluster) setCaps(key allocator.Key, caps map[string]allocator.Quota) er
 	if byName[key.Name] = caps; len(caps) == 0 {
 		delete(byName, key.Name)
 	}
-	for _, v := range c.codec.vendors {
+	for _, k := range c.codec.kinds {
 		var strictest allocator.Quota
 		for _, caps := range byName {
-			strictest.MemoryMiB = stricter(strictest.MemoryMiB, caps[v.Kind].MemoryMiB)
-			strictest.Cores = stricter(strictest.Cores, caps[v.Kind].Cores)
+			strictest.MemoryMiB = stricter(strictest.MemoryMiB, caps[k.Kind].MemoryMiB)
+			strictest.Cores = stricter(strictest.Cores, caps[k.Kind].Cores)
 		}
-		if err := c.engine.SetQuota(key.Namespace, v.Kind, strictest); err != nil {
+		if err := c.engine.SetQuota(key.Namespace, k.Kind, strictest); err != nil {
 			return err
 		}
 	}

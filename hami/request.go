@@ -55,8 +55,8 @@ func (c *Codec) request(p *Pod) (r allocator.Request, f *fault) {
 	if !asks {
 		return r, nil
 	}
-	for i := range c.vendors {
-		if f := c.vendors[i].constrain(p, containers, &r); f != nil {
+	for _, k := range c.kinds {
+		if f := k.constrain(p, containers, &r); f != nil {
 			return r, f
 		}
 	}
@@ -66,30 +66,29 @@ func (c *Codec) request(p *Pod) (r allocator.Request, f *fault) {
 
 // demands reads the amounts that a container asks for.
 func (c *Codec) demands(container *located) (demands []allocator.Demand, _ *fault) {
-	for i := range c.vendors {
-		v := &c.vendors[i]
-		if !container.names(v.Count, v.Memory, v.MemoryPercent, v.Cores) {
+	for _, k := range c.kinds {
+		if !container.names(k.Count, k.Memory, k.MemoryPercent, k.Cores) {
 			continue
 		}
-		d, f := v.demand(v, container)
+		d, f := k.format.demand(k, container)
 		if f != nil {
 			return nil, f
 		}
-		if d.Kind = v.Kind; d.Count > 0 {
+		if d.Kind = k.Kind; d.Count > 0 {
 			demands = append(demands, d)
 		}
 	}
-	foreign, f := container.foreignDemands(c.vendors)
-	return append(demands, foreign...), f
+	unserved, f := c.unservedDemands(container)
+	return append(demands, unserved...), f
 }
 
 // constrain adds the pod's annotations to each of its demands of the kind, and has the backend check the result.
 // They are read once, and only if there is such a demand.
-func (v *vendor) constrain(p *Pod, containers []located, r *allocator.Request) *fault {
-	constraints := sync.OnceValues(func() (allocator.Demand, *fault) { return v.constraints(p) })
+func (k *cardKind) constrain(p *Pod, containers []located, r *allocator.Request) *fault {
+	constraints := sync.OnceValues(func() (allocator.Demand, *fault) { return k.constraints(p) })
 	for i := range r.Containers {
 		for j, asked := range r.Containers[i].Demands {
-			if asked.Kind != v.Kind {
+			if asked.Kind != k.Kind {
 				continue
 			}
 			d, f := constraints()
@@ -98,8 +97,8 @@ func (v *vendor) constrain(p *Pod, containers []located, r *allocator.Request) *
 			}
 			d.Kind, d.Count, d.Profile = asked.Kind, asked.Count, cmp.Or(asked.Profile, d.Profile)
 			d.MemoryMiB, d.MemoryPercent, d.Cores = asked.MemoryMiB, asked.MemoryPercent, asked.Cores
-			if err := v.backend.Validate(d); err != nil {
-				return v.reword(err, &containers[i])
+			if err := k.backend.Validate(d); err != nil {
+				return k.reword(err, &containers[i])
 			}
 			r.Containers[i].Demands[j] = d
 		}
@@ -108,11 +107,11 @@ func (v *vendor) constrain(p *Pod, containers []located, r *allocator.Request) *
 }
 
 // reword makes a backend's refusal name the pod's resource in place of the demand's field.
-func (v *vendor) reword(err error, c *located) *fault {
+func (k *cardKind) reword(err error, c *located) *fault {
 	var refusal *fault
 	if !errors.As(err, &refusal) {
-		return &fault{Field: c.field(v.Count), Got: "refused", Want: err.Error()}
+		return &fault{Field: c.field(k.Count), Got: "refused", Want: err.Error()}
 	}
-	name := cmp.Or(map[string]string{"memoryMiB": v.Memory, "cores": v.Cores}[refusal.Field], v.Count)
+	name := cmp.Or(map[string]string{"memoryMiB": k.Memory, "cores": k.Cores}[refusal.Field], k.Count)
 	return &fault{Field: c.field(name), Got: refusal.Got, Want: refusal.Want}
 }

@@ -2,12 +2,14 @@
 package deviceconfig
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
+	"slices"
+	"strings"
 
 	"sigs.k8s.io/yaml"
 
@@ -38,69 +40,39 @@ func Load(path string) (*hami.Codec, error) {
 	return codec, nil
 }
 
-// sections is the file's top level, or that of the ConfigMap that holds it.
-type sections struct {
-	Data    map[string]string `json:"data"`
-	NVIDIA  json.RawMessage   `json:"nvidia"`
-	Ascend  json.RawMessage   `json:"vnpus"`
-	Enflame json.RawMessage   `json:"enflame"`
-}
-
 func read(r io.Reader) (*hami.Codec, error) {
 	text, err := plaintext.ReadAll(r, maxBytes)
 	if err != nil {
 		return nil, err
 	}
-	var file sections
-	if err := decode(text, &file); err != nil {
+	file, err := split(text)
+	if err != nil {
 		return nil, err
 	}
-	if inner, ok := file.Data[configMapKey]; ok {
-		file = sections{}
-		if err := decode([]byte(inner), &file); err != nil {
+	var configMap map[string]string
+	if json.Unmarshal(file["data"], &configMap) == nil && configMap[configMapKey] != "" {
+		if file, err = split([]byte(configMap[configMapKey])); err != nil {
 			return nil, fmt.Errorf("data[%s]: %w", configMapKey, err)
 		}
 	}
-	if file.NVIDIA == nil && file.Ascend == nil && file.Enflame == nil {
-		return nil, errors.New("no nvidia, vnpus or enflame section: is this HAMi's " + configMapKey + "?")
-	}
-	config := hami.DefaultConfig()
-	if err := errors.Join(section("nvidia", file.NVIDIA, &config.NVIDIA), section("enflame", file.Enflame, &config.Enflame),
-		ascendSection(file.Ascend, &config.Ascend)); err != nil {
+	// As YAML, so that an unquoted name such as 310 is read as text.
+	return hami.ParseCodec(file, func(section []byte, into any) error { return yaml.Unmarshal(section, into) })
+}
+
+// split returns the top level of the file, or of the ConfigMap that holds it.
+// Like the rest of the file's keys, its own are matched in any case.
+func split(text []byte) (map[string]json.RawMessage, error) {
+	converted, err := safeyaml.ToJSON(text)
+	if err != nil {
 		return nil, err
 	}
-	return hami.NewCodec(config)
-}
-
-func decode(text []byte, file *sections) error {
-	converted, err := safeyaml.ToJSON(text)
-	if err == nil && json.Unmarshal(converted, file) != nil {
-		return errors.New("not a mapping of vendors, nor a ConfigMap: is this HAMi's " + configMapKey + "?")
+	var written map[string]json.RawMessage
+	if json.Unmarshal(converted, &written) != nil {
+		return nil, errors.New("not a mapping of vendors, nor a ConfigMap: is this HAMi's " + configMapKey + "?")
 	}
-	return err
-}
-
-func section[T any](name string, text json.RawMessage, into *T) error {
-	if text == nil {
-		return nil
+	sections := map[string]json.RawMessage{}
+	for _, name := range slices.Sorted(maps.Keys(written)) {
+		sections[strings.ToLower(name)] = written[name]
 	}
-	// As YAML, so that an unquoted chipName such as 310 is read as text.
-	if err := yaml.Unmarshal(text, into); err != nil {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	return nil
-}
-
-// ascendSection replaces the built-in chips whole, since decoding over them would mix two chips' fields.
-func ascendSection(text json.RawMessage, config *hami.AscendConfig) error {
-	builtIn := config.Chips
-	config.Chips = nil
-	if bytes.HasPrefix(text, []byte("[")) { // older charts have the list alone
-		return section("vnpus", text, &config.Chips)
-	}
-	err := section("vnpus", text, config)
-	if config.Chips == nil {
-		config.Chips = builtIn
-	}
-	return err
+	return sections, nil
 }

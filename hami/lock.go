@@ -1,0 +1,65 @@
+package hami
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/accelfit/accelfit/allocator"
+)
+
+// The handshake of a bind with HAMi's device plugins.
+const (
+	// LockKey is the node annotation that holds a [Lock].
+	LockKey = "hami.io/mutex.lock"
+	// LockTimeout is the age at which a lock may be broken, unless the scheduler is told another.
+	LockTimeout = 5 * time.Minute
+	// BindPhaseKey is "allocating" on a pod until its device plugin writes "success" or "failed".
+	BindPhaseKey = "hami.io/bind-phase"
+	// BindTimeKey has the time of a pod's bind, in Unix seconds.
+	BindTimeKey = "hami.io/bind-time"
+)
+
+// Lock tells a node's device plugins which pod the kubelet is starting. The plugin removes it.
+type Lock struct {
+	Taken time.Time
+	// Pod is zero in the old form, which has the time alone.
+	Pod allocator.Key
+}
+
+// lockHolder matches a namespace and a pod's name, so that what is read from a lock is safe in a URL.
+var lockHolder = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,62},[a-z0-9][a-z0-9.-]{0,252}$`)
+
+// ParseLock reads the value of [LockKey]. A lock that cannot be read is of no use to a device plugin, and may be broken.
+func ParseLock(text string) (_ Lock, ok bool) {
+	stamp, holder, named := strings.Cut(text, ",")
+	taken, err := time.Parse(time.RFC3339, stamp)
+	if err != nil || named && !lockHolder.MatchString(holder) {
+		return Lock{}, false
+	}
+	namespace, name, _ := strings.Cut(holder, ",")
+	return Lock{taken, allocator.Key{Namespace: namespace, Name: name}}, true
+}
+
+// String gives the value of [LockKey].
+func (l Lock) String() string {
+	if l.Pod.Name == "" {
+		return l.Taken.Format(time.RFC3339)
+	}
+	return l.Taken.Format(time.RFC3339) + "," + l.Pod.Normal().Namespace + "," + l.Pod.Name
+}
+
+// Expired reports whether the lock is too old to keep. So is one from far ahead, which a broken clock would keep for as long.
+func (l Lock) Expired(now time.Time, timeout time.Duration) bool {
+	return now.Sub(l.Taken).Abs() > timeout
+}
+
+// NeedsLock reports whether a device plugin will read the node lock when the request's pod starts, and remove it.
+func (c *Codec) NeedsLock(r allocator.Request) bool {
+	return slices.ContainsFunc(c.kinds, func(k *cardKind) bool {
+		return k.lock == takesLock && slices.ContainsFunc(r.Containers, func(container allocator.Container) bool {
+			return slices.ContainsFunc(container.Demands, k.isAskedBy)
+		})
+	})
+}
