@@ -30,7 +30,7 @@ func TestExplainPicksItsPods(t *testing.T) {
 		{"not a workload that has its pods", "", []doc{live, replica}, nil},
 		{"a job beside another job's pod", "", []doc{{kind: "Job", name: "train", metadata: "uid: j, ", spec: deployment.spec},
 			running("train-2-x", "a", 1).with(doc{metadata: "ownerReferences: [{kind: Job, name: train-2}], "})}, []string{"default/train new"}},
-		{"a manifest that names its node", "", []doc{{kind: "Pod", name: "p", spec: "nodeName: a, " + containers("nvidia.com/gpumem: 1")}}, []string{"default/p new"}},
+		{"a manifest that names its node", "", []doc{{kind: "Pod", name: "p", spec: "nodeName: a, schedulerName: own, " + containers("nvidia.com/gpumem: 1")}}, []string{"default/p new"}},
 		{"each use of a generateName", "", []doc{generated, generated}, []string{"default/job- new", "default/job- new"}},
 		{"a workload by kind and name", "deploy/web", []doc{live, replica, pending("web", 1)}, []string{"default/web new"}},
 		{"a shared name means the pending pod", "default/p", []doc{pending("p", 1), running("p", "a", 1)}, []string{"default/p pending"}},

@@ -19,6 +19,17 @@ const (
 // Prefer what the node reports, since a profile's memory varies with the driver.
 type Spec struct{ Profiles []Profile }
 
+// Extent returns how many memory slices the profiles' placements span, and the memory of the largest profile.
+func (s Spec) Extent() (memorySlices int, largestMiB int64) {
+	for _, profile := range s.Profiles {
+		largestMiB = max(largestMiB, profile.MemoryMiB)
+		for _, place := range profile.Placements {
+			memorySlices = max(memorySlices, int(place.Start+place.Size))
+		}
+	}
+	return memorySlices, largestMiB
+}
+
 // Profile is one shape of instance.
 type Profile struct {
 	Name      string

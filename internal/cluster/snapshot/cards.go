@@ -33,8 +33,8 @@ func DescribeCards(devices []allocator.Device) string {
 	}
 }
 
-// Model names a card without the vendor's name, which NVIDIA's plugin puts before it once or twice.
+// Model names a card without its kind, which a device plugin may put before it once or twice.
 func Model(d allocator.Device) string {
-	model := strings.NewReplacer("NVIDIA-", "", "NVIDIA ", "").Replace(d.Model)
+	model := strings.NewReplacer(d.Kind+"-", "", d.Kind+" ", "").Replace(d.Model)
 	return cmp.Or(model, d.Kind)
 }

@@ -113,12 +113,13 @@ func (s *Snapshot) inspectNode(use *allocator.NodeUse, words *vocabulary) {
 		if meant := words.nodeAnnotations.meant(key); meant != "" {
 			s.warn(about, "node %s: HAMi ignores the annotation %s. Did you mean %s?", use.Key.Short(), key, meant)
 		}
-		if parts := register.FindStringSubmatch(key); parts != nil {
-			vendor := parts[1] + parts[2]
-			if !slices.ContainsFunc(s.Codec.Names(), func(n hami.Names) bool { return strings.EqualFold(n.Kind, vendor) }) {
-				s.warn(about, "node %s registers %s cards, a vendor that accelfit does not support, so they are left out", use.Key.Short(), vendor)
-			}
+		parts := register.FindStringSubmatch(key)
+		if parts != nil && !slices.ContainsFunc(s.Codec.Names(), func(n hami.Names) bool { return n.Register == key }) {
+			s.warn(about, "node %s registers %s cards, a vendor that accelfit does not support, so they are left out", use.Key.Short(), parts[1]+parts[2])
 		}
+	}
+	for _, stopped := range s.Codec.Stopped(s.byKey[use.Key].Node.Node) {
+		s.warn(about, "node %s has 0 allocatable %s: its device plugin has stopped, so its %s cards are left out", use.Key.Short(), stopped.Count, stopped.Kind)
 	}
 	for _, card := range use.Cards {
 		if excess := overCommitment(card); len(excess) > 0 {

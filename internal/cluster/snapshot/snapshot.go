@@ -99,11 +99,6 @@ func (s *Snapshot) warn(about Warning, format string, args ...any) {
 // Node returns a node, or nil.
 func (s *Snapshot) Node(key allocator.Key) *Node { return s.byKey[key] }
 
-// Sees reports whether the pods of a namespace may use the node, or be told of it.
-func Sees(namespace string, node allocator.Key) bool {
-	return node.Namespace == "" || node.Namespace == "default" || node.Namespace == namespace
-}
-
 // Names returns how a kind of card is spelt in a pod, and whether it is supported.
 func (s *Snapshot) Names(kind string) (hami.Names, bool) {
 	names := s.Codec.Names()

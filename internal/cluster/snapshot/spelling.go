@@ -7,20 +7,21 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/accelfit/accelfit/hami"
-	"github.com/accelfit/accelfit/vendors/nvidia"
 )
 
 type vocabulary struct{ podAnnotations, nodeAnnotations, resources *words }
 
 func newVocabulary(s *Snapshot) *vocabulary {
 	v := &vocabulary{newWords(hami.NodePolicyKey, hami.CardPolicyKey), newWords(hami.CordonKey), newWords()}
-	commonest, _ := s.Names(nvidia.Kind) // first, so that it wins a tie
-	for _, n := range append([]hami.Names{commonest}, s.Codec.Names()...) {
-		v.podAnnotations.add(n.Models, n.AvoidModels, n.IDs, n.AvoidIDs, n.Mode, n.SameNUMA)
-		v.resources.add(n.Count, n.Memory, n.MemoryPercent, n.Cores)
-	}
+	served, _ := s.Codec.Resources()
+	v.resources.add(served...)
 	v.resources.closed = true
-	v.resources.meanings["nvidia.com/priority"] = "" // HAMi's, though placement does not read it
+	// The commonest maker comes first, so that it wins a tie.
+	kinds := s.Codec.Names()
+	slices.SortStableFunc(kinds, func(a, b hami.Names) int { return slices.Index(served, a.Count) - slices.Index(served, b.Count) })
+	for _, n := range kinds {
+		v.podAnnotations.add(n.Models, n.AvoidModels, n.IDs, n.AvoidIDs, n.Mode, n.SameNUMA)
+	}
 	for _, n := range s.Nodes {
 		for name := range n.Capacity {
 			v.resources.meanings[name] = ""
@@ -46,6 +47,10 @@ func (w *words) add(names ...string) {
 
 func (w *words) has(name string) bool { return slices.Contains(w.right, name) }
 
+func (w *words) hasDomain(domain string) bool {
+	return slices.ContainsFunc(w.right, func(name string) bool { return strings.HasPrefix(name, domain+"/") })
+}
+
 // meant returns the name that was probably meant, or nothing if the name is right or is someone else's.
 func (w *words) meant(name string) string {
 	const longestKey = 317
@@ -67,7 +72,7 @@ func (w *words) compare(name, right string) (distance int, near bool) {
 	const slips = 2
 	domain, word := splitKey(name)
 	rightDomain, rightWord := splitKey(right)
-	if word == rightWord && (domain == "hami.io" || domain == "nvidia.com" || domain == "") {
+	if word == rightWord && (domain == "hami.io" || domain == "" || w.hasDomain(domain)) {
 		return 0, true
 	}
 	if levenshtein.ComputeDistance(domain, rightDomain) > slips {

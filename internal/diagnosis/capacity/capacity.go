@@ -10,7 +10,6 @@ import (
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/internal/cluster/snapshot"
 	"github.com/accelfit/accelfit/topology"
-	"github.com/accelfit/accelfit/vendors/mig"
 )
 
 // Output is the JSON that docs/command.md describes.
@@ -103,6 +102,11 @@ func restrictions(n *snapshot.Node) []string {
 	return all
 }
 
+// sliced is the spec of a card whose instances lie on numbered memory slices.
+type sliced interface {
+	Extent() (slices int, largestMiB int64)
+}
+
 func measure(p probe) Card {
 	c := p.card
 	card := Card{ID: c.ID, Index: c.Index, Kind: c.Kind, Model: snapshot.Model(c.Device), State: "ready",
@@ -120,14 +124,10 @@ func measure(p probe) Card {
 		return cmp.Or(cmp.Compare(a.Placement.Start, b.Placement.Start), cmp.Compare(a.Pod, b.Pod), cmp.Compare(a.Container, b.Container))
 	})
 	card.Largest, card.Stranded = p.fill()
-	if spec, ok := c.Spec.(mig.Spec); ok {
-		overhead := c.Capacity.MemoryMiB // what even the largest profile leaves
-		for _, profile := range spec.Profiles {
-			overhead = min(overhead, max(c.Capacity.MemoryMiB-profile.MemoryMiB, 0))
-			for _, place := range profile.Placements {
-				card.slices = max(card.slices, int(place.Start+place.Size))
-			}
-		}
+	if spec, ok := c.Spec.(sliced); ok {
+		var largestMiB int64
+		card.slices, largestMiB = spec.Extent()
+		overhead := max(c.Capacity.MemoryMiB-largestMiB, 0) // what even the largest profile leaves
 		card.Stranded.MemoryMiB = max(card.Stranded.MemoryMiB-overhead, 0)
 	}
 	// Cores are no amount of their own where they come with a profile, or where the card counts AI cores and not percent.

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/hami"
 	"github.com/accelfit/accelfit/internal/diagnosis/podadvice"
 	"github.com/accelfit/accelfit/internal/input/dump"
 	"github.com/accelfit/accelfit/internal/wording"
@@ -16,7 +18,6 @@ const (
 	maxCopies = 1000
 	// maxAdvised bounds the search for advice, in nodes summed over the different pods.
 	maxAdvised = 20_000
-	lockKey    = "hami.io/mutex.lock"
 )
 
 // details is all that is said of a group, on the evidence of its first pod.
@@ -119,25 +120,28 @@ func (e *Explanation) obstacles(d *details) (notes []string) {
 	if len(p.Gates) > 0 {
 		notes = append(notes, fmt.Sprintf("No scheduler looks at it until its scheduling gates are removed: %s.", strings.Join(p.Gates, ", ")))
 	}
-	// HAMi's webhook replaces the default scheduler's name when a pod is submitted.
-	rewritten := p.SchedulerName == "" || p.SchedulerName == "default-scheduler" && state(p) == "new"
-	if !rewritten && p.SchedulerName != e.Scheduler && e.Codec.AsksForCards(p.Pod) {
+	admission, _ := e.Admit(p, e.Scheduler) // a pod that it refuses gets no details
+	if scheduler := cmp.Or(admission.SchedulerName, p.SchedulerName, e.Scheduler); scheduler != e.Scheduler && e.Codec.AsksForCards(p.Pod) {
 		notes = append(notes, fmt.Sprintf("Its schedulerName is %s, so %s never sees it. Create it again with that name, or with HAMi's webhook running.",
 			p.SchedulerName, e.Scheduler))
 	}
-	if n := e.Snapshot.Node(d.report.Allocation.Node); n != nil && n.Annotations[lockKey] != "" {
-		notes = append(notes, e.describeLock(n.Key, n.Annotations[lockKey]))
+	if n := e.Snapshot.Node(d.report.Allocation.Node); n != nil && n.Annotations[hami.LockKey] != "" && e.Codec.NeedsLock(d.request) {
+		notes = append(notes, describeLock(n.Key, n.Annotations[hami.LockKey]))
 	}
 	return notes
 }
 
-func (e *Explanation) describeLock(node allocator.Key, lock string) string {
-	since, holder, _ := strings.Cut(lock, ",")
-	if holder != "" {
-		holder = " for pod " + strings.Replace(holder, ",", "/", 1)
+func describeLock(node allocator.Key, text string) string {
+	lock, ok := hami.ParseLock(text)
+	if !ok {
+		return fmt.Sprintf("The node lock on %s cannot be read. If binds fail there, remove the node's %s annotation.", node.Short(), hami.LockKey)
 	}
-	return fmt.Sprintf("A node lock has been held on %s since %s%s, and no other pod binds there until the device plugin frees it or 5 minutes pass. "+
-		"If it stays, check that plugin, and remove the node's %s annotation.", node.Short(), since, holder, lockKey)
+	since := lock.Taken.Format(time.RFC3339)
+	if lock.Pod.Name != "" {
+		since += " for pod " + lock.Pod.String()
+	}
+	return fmt.Sprintf("A node lock has been held on %s since %s, and no other pod binds there until the device plugin frees it or %.0f minutes pass. "+
+		"If it stays, check that plugin, and remove the node's %s annotation.", node.Short(), since, hami.LockTimeout.Minutes(), hami.LockKey)
 }
 
 func caveats(d *details) (notes []string) {

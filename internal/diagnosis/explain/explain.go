@@ -77,6 +77,9 @@ func (e *Explanation) read(p *dump.Pod) (allocator.Request, error) {
 	if fault := p.Rules.Check(); fault != nil && err == nil {
 		err = fault
 	}
+	if err == nil {
+		_, err = e.Admit(p, e.Scheduler)
+	}
 	var fault *allocator.FieldError
 	if errors.As(err, &fault) {
 		fault.Object = p.Title()
@@ -91,13 +94,14 @@ func (e *Explanation) read(p *dump.Pod) (allocator.Request, error) {
 func (e *Explanation) signature(p *dump.Pod, r allocator.Request) string {
 	r.Key.Name, r.UID = "", ""
 	return encode(r) + encode(p.InitContainers) + encode(p.Containers) + encode(p.Rules) + encode(p.Gates) +
-		encode([]string{p.Kind, p.PinnedTo, p.SchedulerName, state(p), strconv.Itoa(p.Replicas), e.hamiAnnotations(p)})
+		encode([]string{p.Kind, p.PinnedTo, p.SchedulerName, state(p), strconv.Itoa(p.Replicas), strconv.FormatBool(p.SkipsWebhook),
+			strconv.FormatBool(len(p.Annotations) == 0), e.hamiAnnotations(p)})
 }
 
 func (e *Explanation) hamiAnnotations(p *dump.Pod) string {
 	kept := map[string]string{}
-	for key, value := range p.Annotations {
-		if domain, _, _ := strings.Cut(key, "/"); slices.Contains([]string{"hami.io", "nvidia.com", "huawei.com", "enflame.com"}, domain) {
+	for _, key := range e.Codec.PodKeys() {
+		if value, ok := p.Annotations[key]; ok {
 			kept[key] = value
 		}
 	}
@@ -171,7 +175,7 @@ func (e *Explanation) warnings() []string {
 	own, others := []string{}, []string{}
 	for _, w := range e.Warnings {
 		switch {
-		case len(e.pods) > 0 && !snapshot.Sees("", w.Node) && !namespaces[w.Node.Namespace]:
+		case len(e.pods) > 0 && !(allocator.Key{}).Sees(w.Node) && !namespaces[w.Node.Namespace]:
 		case explained[w.Pod]:
 			own = append(own, w.Text)
 		default:

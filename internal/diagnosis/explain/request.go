@@ -5,12 +5,12 @@ import (
 	"strings"
 
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/hami"
 	"github.com/accelfit/accelfit/internal/wording"
-	"github.com/accelfit/accelfit/vendors/nvidia"
 )
 
 // describeRequest has a line for each demand, with HAMi's defaults spelt out, since those are what surprises people.
-func describeRequest(r *allocator.Request) (lines []string) {
+func (e *Explanation) describeRequest(r *allocator.Request) (lines []string) {
 	roles := map[allocator.Role]string{allocator.App: "container", allocator.Init: "init container", allocator.Sidecar: "sidecar"}
 	for _, c := range r.Containers {
 		who := ""
@@ -18,7 +18,8 @@ func describeRequest(r *allocator.Request) (lines []string) {
 			who = roles[c.Role] + " " + c.Name + " "
 		}
 		for _, d := range c.Demands {
-			lines = append(lines, who+"asks for "+describeDemand(d))
+			names, _ := e.Names(d.Kind)
+			lines = append(lines, who+"asks for "+describeDemand(d, names))
 		}
 	}
 	if len(lines) == 0 {
@@ -27,7 +28,7 @@ func describeRequest(r *allocator.Request) (lines []string) {
 	return lines
 }
 
-func describeDemand(d allocator.Demand) string {
+func describeDemand(d allocator.Demand, names hami.Names) string {
 	var parts []string
 	add := func(when bool, format string, args ...any) {
 		if when {
@@ -37,7 +38,7 @@ func describeDemand(d allocator.Demand) string {
 	add(d.Profile != "", "profile %s", d.Profile)
 	add(d.MemoryMiB > 0, "%d MiB", d.MemoryMiB)
 	add(d.MemoryMiB == 0 && d.MemoryPercent > 0, "%d%% of the memory", d.MemoryPercent)
-	add(len(parts) == 0 && (d.Cores == 0 || d.Kind == nvidia.Kind), "all the memory")
+	add(len(parts) == 0 && !names.CoresPickMemory, "all the memory")
 	add(d.Cores > 0, "%d%% of the cores", d.Cores)
 	amounts := strings.Join(parts, " and ")
 	if d.Count > 1 {

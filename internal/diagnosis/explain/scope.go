@@ -44,7 +44,7 @@ func (e *Explanation) candidates(p *dump.Pod, name string) []*snapshot.Node {
 		}
 		nodes = []*snapshot.Node{n}
 	}
-	return slices.DeleteFunc(nodes, func(n *snapshot.Node) bool { return n == nil || !snapshot.Sees(p.Key.Namespace, n.Key) })
+	return slices.DeleteFunc(nodes, func(n *snapshot.Node) bool { return n == nil || !p.Key.Sees(n.Key) })
 }
 
 func (e *Explanation) scope(p *dump.Pod, only string) *scope {

@@ -91,7 +91,7 @@ func (e *Explanation) printGroup(p *term.Printer, g *group) error {
 		return err
 	}
 	p.Line(title, term.Plain.Of(" "), verdict(d))
-	for _, line := range describeRequest(&d.request) {
+	for _, line := range e.describeRequest(&d.request) {
 		p.Wrap(indent, term.Plain, line)
 	}
 	printGrants(p, d.report.Allocation.Grants)

@@ -11,7 +11,6 @@ import (
 	"github.com/accelfit/accelfit/advice"
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/hami"
-	"github.com/accelfit/accelfit/vendors/ascend"
 )
 
 // editor makes one advice's changes in a copy of the pod, and records them as a patch and in words.
@@ -104,7 +103,8 @@ func (e *editor) lower(c advice.Change, resource string, from, to int64) bool {
 		old = "a whole card"
 	}
 	text := fmt.Sprintf("lower %s from %s to %s%s", resource, cmp.Or(old, fmt.Sprint("the default ", from)), value, e.within(container))
-	if profile := e.grant(c).Profile; profile != "" && profile != ascend.Soft && c.Field != advice.Count && c.Field != advice.Cores {
+	profile := e.grant(c).Profile
+	if profile != "" && profile != e.query.names(c.Kind).ModeProfile && c.Field != advice.Count && c.Field != advice.Cores {
 		text += " (profile " + profile + ")"
 	}
 	e.said = append(e.said, text)

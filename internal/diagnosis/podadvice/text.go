@@ -7,7 +7,6 @@ import (
 
 	"github.com/accelfit/accelfit/advice"
 	"github.com/accelfit/accelfit/hami"
-	"github.com/accelfit/accelfit/vendors/ascend"
 )
 
 // shownEntries is how many of a list a sentence spells out.
@@ -105,8 +104,9 @@ func (q *Query) note(f advice.Finding, values string) string {
 	case advice.NoModel:
 		return fmt.Sprintf("%s asks for %s, which no node that it may use has", names.Models, values)
 	case advice.NoProfile:
-		if values == ascend.Soft {
-			return names.Mode + ` asks for soft slicing, which is off on every node that it may use (the node annotation hami-vnpu-core: "true" turns it on)`
+		if values == names.ModeProfile {
+			return fmt.Sprintf(`%s asks for %s slicing, which is off on every node that it may use (the node annotation %s: "true" turns it on)`,
+				names.Mode, values, names.ModeSwitch)
 		}
 		return fmt.Sprintf("%s asks for %s, a profile that no node that it may use has", names.Count, values)
 	case advice.StaleID:

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/accelfit/accelfit/hami"
 	"github.com/accelfit/accelfit/reason"
 )
 
@@ -51,23 +52,40 @@ func explainTrouble(code reason.Code, message string) Reason {
 	return r
 }
 
-// kubernetesRules explains kube-scheduler's own reasons, each known by a part of its text. The first that matches holds.
-var kubernetesRules = []struct{ part, meaning, remedy string }{
+// chart has the resource names of HAMi's chart, since pasted text comes with no configuration.
+var chart, _ = hami.NewCodec(hami.DefaultConfig()) // the defaults are sound
+
+// kubernetesRule explains one of kube-scheduler's own reasons, known by a part of its text.
+type kubernetesRule struct{ part, meaning, remedy string }
+
+// Of kubernetesRules, the first that matches holds.
+var kubernetesRules = append(unmanagedRules(), []kubernetesRule{
 	{"Insufficient cpu", "The node has too little CPU unreserved.", "Lower the pod's CPU request, or wait for a pod to end."},
 	{"Insufficient memory", "The node has too little host memory unreserved.", "Lower the pod's memory request, or wait for a pod to end."},
-	{"Insufficient nvidia.com/gpumem", unmanaged, unmanagedRemedy},
-	{"Insufficient nvidia.com/gpucores", unmanaged, unmanagedRemedy},
 	{"Insufficient ", "The node does not offer this resource, or all of it is taken.", "Check the resource's spelling, and that the device plugin runs on the node."},
 	{"taint", "The node has a taint that the pod does not tolerate.", "If the pod belongs there, add a toleration."},
 	{"node affinity/selector", "The node's labels do not match the pod's nodeSelector or required affinity.", "Widen the selector, or label the node."},
 	{"unschedulable", "The node is cordoned.", "Run kubectl uncordon when its maintenance is over."},
 	{"Too many pods", "The node runs as many pods as its kubelet allows.", "Wait for a pod to end, or raise the kubelet's maxPods."},
+}...)
+
+func unmanagedRules() (rules []kubernetesRule) {
+	for _, names := range chart.Names() {
+		for _, resource := range []string{names.Memory, names.Cores} {
+			if resource != "" {
+				rules = append(rules, kubernetesRule{"Insufficient " + resource,
+					"Only HAMi's scheduler knows this resource, so another scheduler has taken the pod.",
+					"Create the pod again with schedulerName: hami-scheduler, or with HAMi's webhook running."})
+			}
+		}
+	}
+	return rules
 }
 
-const (
-	unmanaged       = "Only HAMi's scheduler knows this resource, so another scheduler has taken the pod."
-	unmanagedRemedy = "Create the pod again with schedulerName: hami-scheduler, or with HAMi's webhook running."
-)
+func commonestResources() string {
+	served, _ := chart.Resources()
+	return served[0] + " and " + served[1]
+}
 
 func kubernetesReasons(groups []Group) (reasons []Reason) {
 	for _, g := range groups {
@@ -86,7 +104,7 @@ func kubernetesReasons(groups []Group) (reasons []Reason) {
 
 var neverFiltered = []string{
 	"That the pod's schedulerName is hami-scheduler. HAMi's webhook sets it, unless it was down or the namespace is labelled hami.io/webhook=ignore.",
-	"That the resources are spelt as HAMi's, such as nvidia.com/gpu and nvidia.com/gpumem, under limits.",
+	"That the resources are spelt as HAMi's, such as " + commonestResources() + ", under limits.",
 	"That Kubernetes' own rules leave a node. HAMi only sees those that pass taints, selectors, CPU and memory.",
 	"That the scheduler is running, and that the events have not expired, as they do after an hour.",
 }

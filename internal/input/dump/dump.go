@@ -70,12 +70,13 @@ type Pod struct {
 	// Kind is "Pod", or the workload's.
 	Kind               string
 	Submitted, Deleted bool
-	SchedulerName      string
 	Gates              []string
 	// Owners names the workloads that made it.
 	Owners []Owner
 	// OfNode marks the pod of a DaemonSet or of a kubelet, which would come straight back if it were evicted.
 	OfNode bool
+	// SkipsWebhook is set by the label with which a pod opts out of HAMi's admission.
+	SkipsWebhook bool
 
 	// TemplatePath is the JSON Pointer from a workload to its template.
 	TemplatePath string

@@ -12,6 +12,7 @@ import (
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/hami"
 	"github.com/accelfit/accelfit/internal/cluster/noderules"
+	"github.com/accelfit/accelfit/internal/cluster/podrules"
 )
 
 // object has the fields of every kind that is read, since an item of a PodList does not say its kind.
@@ -53,9 +54,10 @@ type spec struct {
 }
 
 type container struct {
-	Name          text
-	RestartPolicy string
-	Resources     resources
+	Name            text
+	RestartPolicy   string
+	Resources       resources
+	SecurityContext struct{ Privileged bool }
 }
 
 type resources struct{ Limits, Requests texts }
@@ -65,7 +67,7 @@ type status struct {
 	Capacity, Allocatable texts
 	InitContainerStatuses []struct {
 		Name  text
-		State struct{ Terminated *struct{ ExitCode int } }
+		State struct{ Terminated *struct{ ExitCode int32 } }
 	}
 }
 
@@ -97,7 +99,7 @@ func (t texts) strings() map[string]string {
 }
 
 func (m *metadata) key(namespace string) allocator.Key {
-	return allocator.Key{Namespace: cmp.Or(string(m.Namespace), namespace, "default"), Name: string(cmp.Or(m.Name, m.GenerateName))}
+	return allocator.Key{Namespace: cmp.Or(string(m.Namespace), namespace), Name: string(cmp.Or(m.Name, m.GenerateName))}.Normal()
 }
 
 func (o *object) node(origin Origin) Node {
@@ -121,7 +123,7 @@ func (o *object) pod(origin Origin, namespace string) Pod {
 	}
 	s := &body.Spec
 	p.Pod = hami.Pod{Key: o.Metadata.key(namespace), UID: string(o.Metadata.UID), Annotations: body.Metadata.Annotations.strings(),
-		NodeName: string(s.NodeName), Phase: body.Status.Phase, InitEnded: body.initEnded(),
+		NodeName: string(s.NodeName), Phase: body.Status.Phase, SchedulerName: string(s.SchedulerName),
 		InitContainers: containers(s.InitContainers), Containers: containers(s.Containers),
 		Requests: s.Resources.Requests.strings(), Overhead: s.Overhead.strings()}
 	p.Rules = noderules.Rules{Selector: s.NodeSelector.strings(), Affinity: s.Affinity.NodeAffinity.Required, Tolerations: s.Tolerations}
@@ -130,7 +132,8 @@ func (o *object) pod(origin Origin, namespace string) Pod {
 	} else if p.Fault == nil {
 		p.Fault = &allocator.FieldError{Object: p.Title(), Field: "spec.priority", Got: fmt.Sprintf("%.40q", s.Priority), Want: "a whole number of 32 bits"}
 	}
-	p.SchedulerName = string(s.SchedulerName)
+	p.InitEnded = podrules.InitEnded(p.InitContainers, body.Status.initExitCodes())
+	p.SkipsWebhook = body.Metadata.Labels["hami.io/webhook"] == "ignore"
 	for _, gate := range s.SchedulingGates {
 		p.Gates = append(p.Gates, gate.Name)
 	}
@@ -172,18 +175,18 @@ func (o *object) template() (*object, string) {
 
 func containers(list []container) (all []hami.Container) {
 	for _, c := range list {
-		all = append(all, hami.Container{Name: string(c.Name), Sidecar: c.RestartPolicy == "Always",
+		all = append(all, hami.Container{Name: string(c.Name), Sidecar: podrules.IsSidecar(c.RestartPolicy), Privileged: c.SecurityContext.Privileged,
 			Limits: c.Resources.Limits.strings(), Requests: c.Resources.Requests.strings()})
 	}
 	return all
 }
 
-func (o *object) initEnded() bool {
-	ended := map[text]bool{}
-	for _, s := range o.Status.InitContainerStatuses {
-		ended[s.Name] = s.State.Terminated != nil && s.State.Terminated.ExitCode == 0
+func (s *status) initExitCodes() map[string]int32 {
+	codes := map[string]int32{}
+	for _, c := range s.InitContainerStatuses {
+		if c.State.Terminated != nil {
+			codes[string(c.Name)] = c.State.Terminated.ExitCode
+		}
 	}
-	return len(ended) > 0 && !slices.ContainsFunc(o.Spec.InitContainers, func(c container) bool {
-		return c.RestartPolicy != "Always" && !ended[c.Name]
-	})
+	return codes
 }
