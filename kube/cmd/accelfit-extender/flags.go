@@ -13,6 +13,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/hami"
 	"github.com/accelfit/accelfit/internal/input/deviceconfig"
 	"github.com/accelfit/accelfit/kube/internal/admission"
 	"github.com/accelfit/accelfit/kube/internal/extender"
@@ -58,7 +59,7 @@ func define(o *options, f *flags) *pflag.FlagSet {
 	set.StringToStringVar(&f.nodeLabels, "node-label-selector", nil, "use only the nodes with these key=value labels")
 	set.DurationVar(&o.extender.ReservationTimeout, "reservation-timeout", 30*time.Second, "how long a reservation waits for its bind")
 	set.DurationVar(&o.extender.LockWait, "node-lock-retry-timeout", 25*time.Second, "how long a bind waits for the node lock; keep it under kube-scheduler's httpTimeout")
-	set.DurationVar(&o.extender.LockTimeout, "node-lock-timeout", 5*time.Minute, "age at which a node lock is broken; $"+lockTimeoutVariable+" sets the default")
+	set.DurationVar(&o.extender.LockTimeout, "node-lock-timeout", hami.LockTimeout, "age at which a node lock is broken; $"+lockTimeoutVariable+" sets the default")
 	set.BoolVar(&f.elect, "leader-elect", false, "decide only while the kube-scheduler on this host holds its lease")
 	set.StringVar(&f.election.Name, "leader-elect-resource-name", "", "name of kube-scheduler's lease")
 	set.StringVar(&f.election.Namespace, "leader-elect-resource-namespace", "", "namespace of kube-scheduler's lease")
@@ -119,10 +120,8 @@ func (o *options) check() error {
 }
 
 func (o *options) readFiles(f *flags) (err error) {
-	if o.extender.Codec, err = deviceconfig.Load(f.deviceConfig); err == nil {
-		o.webhook.Codec = o.extender.Codec
-		o.webhook.Runtime, err = admission.LoadRuntime(f.deviceConfig)
-	}
+	o.extender.Codec, err = deviceconfig.Load(f.deviceConfig)
+	o.webhook.Codec = o.extender.Codec
 	switch {
 	case err != nil:
 		return fmt.Errorf("--device-config-file: %w", err)

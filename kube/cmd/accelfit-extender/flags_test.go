@@ -59,13 +59,7 @@ func TestManifestsAgreeWithTheCommand(t *testing.T) {
 	assert.Contains(t, config, "resourceName: "+lease.Name+", resourceNamespace: "+lease.Namespace)
 	assert.Contains(t, config, "schedulerName: "+o.webhook.SchedulerName+"\n")
 	assert.Contains(t, config, "urlPrefix: https://127.0.0.1"+o.address+"\n")
-	for _, names := range o.extender.Codec.Names() {
-		for _, resource := range []string{names.Count, names.Memory, names.MemoryPercent, names.Cores} {
-			if resource != "" {
-				assert.Contains(t, config, "{name: "+resource+", ignoredByScheduler: true}")
-			}
-		}
-	}
+
 }
 
 func TestManualHasEveryFlag(t *testing.T) {

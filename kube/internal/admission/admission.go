@@ -1,13 +1,11 @@
-// Package admission prepares new pods for the extender, as HAMi's webhook does.
+// Package admission serves HAMi's rules for new pods as a mutating webhook.
 package admission
 
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 
 	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -19,15 +17,8 @@ import (
 	"github.com/accelfit/accelfit/kube/internal/objects"
 )
 
-// Webhook reviews pods.
-type Webhook struct {
-	Codec   *hami.Codec
-	Runtime Runtime
-	// SchedulerName, if not empty, is given to pods that ask for cards.
-	SchedulerName string
-	// OverwriteDefault takes a pod that names the default scheduler for one that names none. The API server fills that name in before admission.
-	OverwriteDefault bool
-}
+// Webhook reviews pods, and turns the answers of package hami into patches.
+type Webhook hami.Webhook
 
 // Admit allows, changes or refuses the creation of a pod, and allows whatever else it is asked about.
 func (w *Webhook) Admit(request *admissionv1.AdmissionRequest) *admissionv1.AdmissionResponse {
@@ -53,22 +44,13 @@ func (w *Webhook) review(request *admissionv1.AdmissionRequest) (changes patch, 
 		return nil, fmt.Errorf("the pod cannot be read: %w", err)
 	}
 	w.dropPlacement(pod, &changes)
-	if !w.serves(pod.Spec.SchedulerName) {
-		return changes, nil
-	}
 	plain := objects.Pod(pod)
 	plain.Key = allocator.Key{Namespace: request.Namespace, Name: cmp.Or(pod.Name, pod.GenerateName)}
-	var asked allocator.Request
-	if w.Codec.AsksForCards(plain) {
-		var err error
-		if asked, err = w.Codec.Request(plain); err != nil {
-			return nil, err
-		}
-		if err := w.claim(pod, &changes); err != nil {
-			return nil, err
-		}
+	admission, err := hami.Webhook(*w).Admit(plain)
+	if err != nil {
+		return nil, err
 	}
-	w.prepare(pod, asked, &changes)
+	apply(&changes, pod, admission)
 	return changes, nil
 }
 
@@ -82,24 +64,4 @@ func (w *Webhook) dropPlacement(pod *corev1.Pod, changes *patch) {
 	if _, present := pod.Labels[hami.NodeKey]; present {
 		changes.remove("/metadata/labels/" + escape(hami.NodeKey))
 	}
-}
-
-func (w *Webhook) serves(scheduler string) bool {
-	return scheduler == "" || scheduler == w.SchedulerName || scheduler == corev1.DefaultSchedulerName && w.OverwriteDefault
-}
-
-// claim sends a pod that asks for cards to the scheduler, or says why it cannot have any.
-func (w *Webhook) claim(pod *corev1.Pod, changes *patch) error {
-	for _, c := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
-		if c.SecurityContext != nil && c.SecurityContext.Privileged != nil && *c.SecurityContext.Privileged {
-			return fmt.Errorf("container %s is privileged, so it would see every card of its node whatever the pod is granted", c.Name)
-		}
-	}
-	if pod.Spec.NodeName != "" {
-		return errors.New("spec.nodeName is set, so no scheduler would choose the pod's cards: use a nodeSelector on kubernetes.io/hostname")
-	}
-	if w.SchedulerName != "" && pod.Spec.SchedulerName != w.SchedulerName {
-		add(changes, "/spec/schedulerName", w.SchedulerName)
-	}
-	return nil
 }

@@ -16,22 +16,22 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/yaml"
 
-	"github.com/accelfit/accelfit/hami"
+	"github.com/accelfit/accelfit/internal/input/deviceconfig"
 )
+
+const chip = `{commonWord: Ascend910B3, resourceName: huawei.com/Ascend910B3, memoryAllocatable: 65536, overwriteEnv: true, runtimeClassName: ascend}`
 
 const config = `
 nvidia: {overwriteEnv: true, runtimeClassName: nvidia, gpuCorePolicy: force}
-vnpus: {configs: [{commonWord: Ascend910B3, overwriteEnv: true, runtimeClassName: ascend}]}`
+vnpus: {configs: [` + chip + `]}`
 
 func newWebhook(tb testing.TB, deviceConfig string) *Webhook {
 	tb.Helper()
-	codec, err := hami.NewCodec(hami.DefaultConfig())
-	require.NoError(tb, err)
 	path := filepath.Join(tb.TempDir(), "config.yaml")
-	require.NoError(tb, os.WriteFile(path, []byte(deviceConfig), 0o600))
-	settings, err := LoadRuntime(path)
+	require.NoError(tb, os.WriteFile(path, []byte(cmp.Or(deviceConfig, "nvidia: {}")), 0o600))
+	codec, err := deviceconfig.Load(path)
 	require.NoError(tb, err)
-	return &Webhook{Codec: codec, Runtime: settings, SchedulerName: "hami", OverwriteDefault: true}
+	return &Webhook{Codec: codec, SchedulerName: "hami", OverwriteDefault: true}
 }
 
 func creation(pod []byte) *admissionv1.AdmissionRequest {
@@ -83,7 +83,7 @@ func TestAdmit(t *testing.T) {
 				{name: b, resources: {limits: {nvidia.com/gpu: "1", nvidia.com/gpumem: "1", nvidia.com/priority: "0"}},
 				env: [{name: CUDA_TASK_PRIORITY, value: "0"}, {name: GPU_CORE_UTILIZATION_POLICY, value: force}, {name: ASCEND_VISIBLE_DEVICES}]}]}`},
 		{name: "Ascend's runtime is read from an older chart's ConfigMap",
-			config: "data:\n  device-config.yaml: |\n    vnpus: [{commonWord: Ascend910B3, overwriteEnv: true, runtimeClassName: ascend}]",
+			config: "data:\n  device-config.yaml: |\n    vnpus: [" + chip + "]",
 			pod:    `spec: {containers: [{name: a, resources: {limits: {huawei.com/Ascend910B3: "1"}}}]}`,
 			want:   `spec: {schedulerName: hami, runtimeClassName: ascend, containers: [{name: a, resources: {limits: {huawei.com/Ascend910B3: "1"}}}]}`},
 	} {

@@ -19,7 +19,6 @@ import (
 
 	"github.com/accelfit/accelfit/hami"
 	"github.com/accelfit/accelfit/kube/internal/api"
-	"github.com/accelfit/accelfit/kube/internal/objects"
 )
 
 // mostConflicts is how often a bind starts over on a pod that others keep changing.
@@ -106,7 +105,7 @@ func (b *Binder) write(ctx context.Context, job *Job) error {
 		return err
 	}
 	if len(annotations) > 0 {
-		annotations[objects.BindPhaseKey], annotations[objects.BindTimeKey] = "allocating", strconv.FormatInt(time.Now().Unix(), 10)
+		annotations[hami.BindPhaseKey], annotations[hami.BindTimeKey] = "allocating", strconv.FormatInt(time.Now().Unix(), 10)
 	}
 	pod := job.Pod
 	for conflicts := 1; ; conflicts++ {

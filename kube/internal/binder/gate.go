@@ -6,7 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/accelfit/accelfit/kube/internal/objects"
+	"github.com/accelfit/accelfit/hami"
 )
 
 // ErrLocked ends a wait for the node lock. It leaves out who holds the lock, since that pod may be another namespace's.
@@ -53,7 +53,7 @@ func (b *Binder) SetNode(node *corev1.Node) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.nodes[node.Name] = node
-	if g := b.gates[node.Name]; g != nil && node.Annotations[objects.LockKey] == "" {
+	if g := b.gates[node.Name]; g != nil && node.Annotations[hami.LockKey] == "" {
 		select {
 		case g.unlocked <- struct{}{}:
 		default:

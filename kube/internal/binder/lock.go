@@ -4,15 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/klog/v2"
 
-	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/hami"
 	"github.com/accelfit/accelfit/kube/internal/api"
 	"github.com/accelfit/accelfit/kube/internal/objects"
@@ -24,26 +21,6 @@ const (
 	// abandonedAfter is how long a lock may name a pod that is not bound. A bind takes milliseconds.
 	abandonedAfter = 10 * time.Second
 )
-
-// nodeLock is the annotation that tells a device plugin which pod the kubelet is starting.
-type nodeLock struct {
-	taken time.Time
-	pod   allocator.Key // zero in the old form
-}
-
-func (l nodeLock) String() string {
-	return l.taken.Format(time.RFC3339) + "," + l.pod.Namespace + "," + l.pod.Name
-}
-
-func parseLock(text string) (lock nodeLock, ok bool) {
-	stamp, holder, named := strings.Cut(text, ",")
-	taken, err := time.Parse(time.RFC3339, stamp)
-	namespace, name, _ := strings.Cut(holder, ",")
-	if err != nil || named && len(validation.IsDNS1123Label(namespace))+len(validation.IsDNS1123Subdomain(name)) > 0 {
-		return nodeLock{}, false
-	}
-	return nodeLock{taken, allocator.Key{Namespace: namespace, Name: name}}, true
-}
 
 // lock waits for the node lock and takes it. The caller has the node's turn.
 func (b *Binder) lock(ctx, patience context.Context, g *gate, job *Job) error {
@@ -76,10 +53,10 @@ func (b *Binder) tryLock(ctx context.Context, job *Job, node *corev1.Node, suspi
 			return false, err
 		}
 	}
-	own := nodeLock{time.Now().UTC(), objects.Key(job.Pod)}
-	if text, locked := node.Annotations[objects.LockKey]; locked {
-		held, _ := parseLock(text)
-		if held.pod == own.pod {
+	own := hami.Lock{Taken: time.Now().UTC(), Pod: objects.Key(job.Pod)}
+	if text, locked := node.Annotations[hami.LockKey]; locked {
+		held, _ := hami.ParseLock(text)
+		if held.Pod == own.Pod {
 			// It is an earlier attempt's, or an earlier pod's, unless this pod was bound during the wait.
 			if bound, err := b.Undo(ctx, job.Pod); err != nil || bound != "" {
 				return false, cmp.Or(err, errTaken)
@@ -94,7 +71,7 @@ func (b *Binder) tryLock(ctx context.Context, job *Job, node *corev1.Node, suspi
 }
 
 func (b *Binder) setLock(ctx context.Context, node *corev1.Node, lock *string) error {
-	change := api.Change{ResourceVersion: node.ResourceVersion, Annotations: map[string]*string{objects.LockKey: lock}}
+	change := api.Change{ResourceVersion: node.ResourceVersion, Annotations: map[string]*string{hami.LockKey: lock}}
 	changed, err := b.Client.ChangeNode(ctx, node.Name, change)
 	if err == nil {
 		b.advance(node, changed)
@@ -104,7 +81,7 @@ func (b *Binder) setLock(ctx context.Context, node *corev1.Node, lock *string) e
 
 // stale reports whether no device plugin will use the node's lock. Why goes to the log alone, since it names the holder.
 func (b *Binder) stale(ctx context.Context, node *corev1.Node, grace time.Duration) bool {
-	text := node.Annotations[objects.LockKey]
+	text := node.Annotations[hami.LockKey]
 	cause, err := b.whyStale(ctx, node.Name, text, grace)
 	if err != nil {
 		klog.ErrorS(err, "Cannot tell whether a node lock is stale", "node", node.Name, "lock", text)
@@ -115,18 +92,16 @@ func (b *Binder) stale(ctx context.Context, node *corev1.Node, grace time.Durati
 }
 
 func (b *Binder) whyStale(ctx context.Context, node, text string, grace time.Duration) (string, error) {
-	lock, ok := parseLock(text)
-	// A time far ahead is a broken clock's, and would keep the lock for as long.
-	age := time.Since(lock.taken).Abs()
+	lock, ok := hami.ParseLock(text)
 	switch {
 	case !ok:
 		return "it cannot be read", nil
-	case age > b.LockTimeout:
+	case lock.Expired(time.Now(), b.LockTimeout):
 		return "it has expired", nil
-	case lock.pod.Name == "":
+	case lock.Pod.Name == "":
 		return "", nil
 	}
-	holder, err := b.Client.Pod(ctx, lock.pod.Namespace, lock.pod.Name)
+	holder, err := b.Client.Pod(ctx, lock.Pod.Namespace, lock.Pod.Name)
 	switch {
 	case apierrors.IsNotFound(err):
 		return "its pod is gone", nil
@@ -134,7 +109,7 @@ func (b *Binder) whyStale(ctx context.Context, node, text string, grace time.Dur
 		return "", err
 	case objects.Pod(holder).Finished():
 		return "its pod has finished", nil
-	case holder.Spec.NodeName == node, holder.Spec.NodeName == "" && age < grace:
+	case holder.Spec.NodeName == node, holder.Spec.NodeName == "" && !lock.Expired(time.Now(), grace):
 		return "", nil
 	case HalfBound(holder) && holder.Annotations[hami.NodeKey] == node:
 		if bound, err := b.Undo(ctx, holder); err != nil || bound == node {
@@ -146,7 +121,7 @@ func (b *Binder) whyStale(ctx context.Context, node, text string, grace time.Dur
 
 // ClearStaleLock removes a lock that an earlier leader left. It is for the start of a term, when no bind is running.
 func (b *Binder) ClearStaleLock(ctx context.Context, node *corev1.Node) error {
-	if text, locked := node.Annotations[objects.LockKey]; locked && b.stale(ctx, node, 0) {
+	if text, locked := node.Annotations[hami.LockKey]; locked && b.stale(ctx, node, 0) {
 		return b.unlock(ctx, node.Name, text)
 	}
 	return nil
@@ -156,7 +131,7 @@ func (b *Binder) ClearStaleLock(ctx context.Context, node *corev1.Node) error {
 func (b *Binder) unlock(ctx context.Context, name, lock string) (err error) {
 	for range mostConflicts {
 		var node *corev1.Node
-		if node, err = b.Client.Node(ctx, name); err == nil && node.Annotations[objects.LockKey] == lock {
+		if node, err = b.Client.Node(ctx, name); err == nil && node.Annotations[hami.LockKey] == lock {
 			err = b.setLock(ctx, node, nil)
 		}
 		if apierrors.IsNotFound(err) {

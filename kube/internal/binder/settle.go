@@ -8,7 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/klog/v2"
 
-	"github.com/accelfit/accelfit/kube/internal/objects"
+	"github.com/accelfit/accelfit/hami"
 )
 
 const (
@@ -19,7 +19,7 @@ const (
 
 // HalfBound reports whether a bind has annotated the pod and not bound it, so that a Binding may be on its way.
 func HalfBound(pod *corev1.Pod) bool {
-	return pod.Spec.NodeName == "" && pod.Annotations[objects.BindPhaseKey] != ""
+	return pod.Spec.NodeName == "" && pod.Annotations[hami.BindPhaseKey] != ""
 }
 
 // Undo takes the placement off a pod that is not bound, which cancels any Binding on its way.

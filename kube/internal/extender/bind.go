@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/klog/v2"
 	extenderv1 "k8s.io/kube-scheduler/extender/v1"
 
-	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/kube/internal/binder"
 	"github.com/accelfit/accelfit/kube/internal/ledger"
 	"github.com/accelfit/accelfit/kube/internal/objects"
@@ -74,7 +72,7 @@ func (v *view) place(patience context.Context, subject *corev1.Pod, node string)
 	if job.Room, err = v.ledger.Pin(request, objects.NodeKey(node)); err != nil {
 		return err
 	}
-	job.NeedsLock = needsLock(request)
+	job.NeedsLock = v.Codec.NeedsLock(request)
 	if err := v.binder.Bind(v.ctx, patience, job); err != nil {
 		if errors.Is(err, binder.ErrLocked) {
 			v.jam(node)
@@ -85,13 +83,6 @@ func (v *view) place(patience context.Context, subject *corev1.Pod, node string)
 		return fmt.Sprintf("Successfully binding node [%s] to %s", node, plain.Key)
 	})
 	return nil
-}
-
-// needsLock is false for Enflame's cards alone, whose device plugins would never remove a lock.
-func needsLock(r allocator.Request) bool {
-	return slices.ContainsFunc(r.Containers, func(c allocator.Container) bool {
-		return slices.ContainsFunc(c.Demands, func(d allocator.Demand) bool { return !objects.IsEnflame(d.Kind) })
-	})
 }
 
 // noCards is the room of a pod that asks for none.

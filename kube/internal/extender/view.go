@@ -121,7 +121,7 @@ func (v *view) setNode(node *corev1.Node, first bool) {
 	v.binder.SetNode(node)
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if _, locked := node.Annotations[objects.LockKey]; !locked {
+	if _, locked := node.Annotations[hami.LockKey]; !locked {
 		delete(v.jammed, node.Name)
 	} else if first {
 		v.locked = append(v.locked, node)

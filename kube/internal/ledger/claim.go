@@ -55,15 +55,15 @@ func (l *Ledger) reserve(r allocator.Request, nodes []allocator.Key) (allocator.
 	default:
 		l.release(id)
 	}
-	report, err := l.engine.Explain(r, allocator.OnlyNodes(nodes...))
+	report, err := l.decide(r, nodes...)
 	if err != nil {
 		return report, err
 	}
 	if !report.Fits() {
-		l.waiting[id] = &waiter{request: r, freed: l.freed, since: time.Now()}
+		l.waiting[id] = &waiter{request: cardsOnly(r), freed: l.freed, since: time.Now()}
 		return report, nil
 	}
-	if err := l.engine.Commit(report.Allocation); err != nil {
+	if err := l.hold(report.Allocation); err != nil {
 		return report, err
 	}
 	delete(l.waiting, id)
@@ -104,19 +104,32 @@ func (c *Claim) Annotations() (map[string]string, error) {
 		return nil, errors.New("the pod has been deleted, or bound by another")
 	}
 	node := c.allocation.Node
-	if c.unsettled && l.engine.Commit(c.allocation) != nil {
-		again, err := l.engine.Allocate(*c.allocation.Request, allocator.OnlyNodes(node))
-		var unfit *allocator.UnfitError
-		if errors.As(err, &unfit) {
-			return nil, noRoom(unfit.Report, node)
-		} else if err != nil {
+	if c.unsettled && l.hold(c.allocation) != nil {
+		if err := c.chooseAgain(); err != nil {
 			return nil, err
 		}
-		c.allocation = again
 	}
 	c.unsettled = false
 	source, _ := l.cluster.Node(node)
 	return l.codec.Annotations(c.allocation, source, time.Now())
+}
+
+// chooseAgain takes other cards on the claim's node.
+func (c *Claim) chooseAgain() error {
+	request, node := *c.allocation.Request, c.allocation.Node
+	request.Host = c.allocation.Host
+	report, err := c.ledger.decide(request, node)
+	if err != nil {
+		return err
+	}
+	if !report.Fits() {
+		return noRoom(report, node)
+	}
+	if err := c.ledger.hold(report.Allocation); err != nil {
+		return err
+	}
+	c.allocation = report.Allocation
+	return nil
 }
 
 // Keep holds the room of a pod that is bound, until the informer shows the pod or its end.

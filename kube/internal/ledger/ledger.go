@@ -26,8 +26,7 @@ type Ledger struct {
 	cluster *hami.Cluster
 	engine  *allocator.Engine
 	// lifetime is how long a reservation waits for its bind.
-	lifetime  time.Duration
-	grantKeys []string
+	lifetime time.Duration
 
 	mu      sync.Mutex
 	seen    map[PodID]string // the node of each holder that the informer has shown
@@ -43,12 +42,8 @@ func New(codec *hami.Codec, policy allocator.Policy, lifetime time.Duration) (*L
 	if err != nil {
 		return nil, err
 	}
-	l := &Ledger{codec: codec, cluster: cluster, engine: cluster.Engine(), lifetime: lifetime,
-		seen: map[PodID]string{}, claims: map[PodID]*Claim{}, waiting: map[PodID]*waiter{}}
-	for _, names := range codec.Names() {
-		l.grantKeys = append(l.grantKeys, names.Allocated)
-	}
-	return l, nil
+	return &Ledger{codec: codec, cluster: cluster, engine: cluster.Engine(), lifetime: lifetime,
+		seen: map[PodID]string{}, claims: map[PodID]*Claim{}, waiting: map[PodID]*waiter{}}, nil
 }
 
 // Engine returns the engine, to read or clone.
@@ -93,12 +88,13 @@ func (l *Ledger) unsettle(node string) {
 }
 
 // SetPod records a pod as the API server shows it. An unbound one changes nothing, whatever its annotations say.
+// A bound one without cards counts too, for its CPU and memory.
 func (l *Ledger) SetPod(p hami.Pod) error {
 	id := PodID{p.Key, p.UID}
 	switch {
 	case p.NodeName == "" && !p.Finished():
 		return nil
-	case p.Finished() || !l.hasGrants(p):
+	case p.Finished():
 		l.RemovePod(id)
 		return nil
 	}
@@ -110,17 +106,13 @@ func (l *Ledger) SetPod(p hami.Pod) error {
 	l.seen[id] = p.NodeName
 	delete(l.claims, id)
 	delete(l.waiting, id)
-	if before.Node != after.Node || !slices.Equal(before.Grants, after.Grants) {
+	if before.Node != after.Node && len(before.Grants) > 0 || !slices.Equal(before.Grants, after.Grants) {
 		l.unsettle(p.NodeName)
 		if held {
 			l.freed++
 		}
 	}
 	return err
-}
-
-func (l *Ledger) hasGrants(p hami.Pod) bool {
-	return slices.ContainsFunc(l.grantKeys, func(key string) bool { return p.Annotations[key] != "" })
 }
 
 // RemovePod frees whatever the pod holds or was promised.
@@ -134,10 +126,12 @@ func (l *Ledger) RemovePod(id PodID) {
 }
 
 func (l *Ledger) release(id PodID) {
+	if held, _ := l.engine.Allocation(id.Key, id.UID); len(held.Grants) > 0 {
+		l.freed++
+	}
 	l.cluster.RemovePod(id.Key, id.UID)
 	delete(l.seen, id)
 	delete(l.claims, id)
-	l.freed++
 }
 
 // SetQuota adds or updates a ResourceQuota. One with no caps is as good as removed.
@@ -161,5 +155,5 @@ func (l *Ledger) Try(r allocator.Request, nodes []hami.Node) (allocator.Report, 
 		}
 		keys = append(keys, n.Key)
 	}
-	return engine.Explain(r, allocator.OnlyNodes(keys...))
+	return engine.Explain(cardsOnly(r), allocator.OnlyNodes(keys...))
 }

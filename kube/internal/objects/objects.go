@@ -1,33 +1,22 @@
 // Package objects turns Kubernetes' objects into the plain ones of package hami.
-// Host CPU and memory are left out, since kube-scheduler checks those.
+// It has no rules of its own: the command reads the same objects from text, and must see the same cluster.
 package objects
 
 import (
 	"maps"
-	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/hami"
-	"github.com/accelfit/accelfit/vendors/enflame"
-	"github.com/accelfit/accelfit/vendors/nvidia"
-)
-
-// The annotations of the handshake with HAMi's device plugins.
-const (
-	LockKey      = "hami.io/mutex.lock"
-	BindPhaseKey = "hami.io/bind-phase"
-	BindTimeKey  = "hami.io/bind-time"
-
-	heartbeatPrefix = "hami.io/node-handshake"
+	"github.com/accelfit/accelfit/internal/cluster/podrules"
 )
 
 // PlacementKeys lists every annotation that a bind writes, and that nobody else may put on an unbound pod.
 func PlacementKeys(codec *hami.Codec) []string {
-	return append(codec.PlacementKeys(), BindPhaseKey, BindTimeKey)
+	return append(codec.PlacementKeys(), hami.BindPhaseKey, hami.BindTimeKey)
 }
 
 // Key names a namespaced object.
@@ -37,95 +26,85 @@ func Key(object metav1.Object) allocator.Key {
 
 // NodeKey names a node. Real nodes have no namespace, so every pod sees them.
 func NodeKey(name string) allocator.Key {
-	return allocator.Key{Namespace: metav1.NamespaceDefault, Name: name}
+	return allocator.Key{Name: name}.Normal()
 }
 
 // Pod converts a pod.
 func Pod(pod *corev1.Pod) hami.Pod {
-	p := hami.Pod{Key: Key(pod), UID: string(pod.UID), Annotations: pod.Annotations, NodeName: pod.Spec.NodeName,
-		Phase: string(pod.Status.Phase), InitContainers: containers(pod.Spec.InitContainers), Containers: containers(pod.Spec.Containers)}
-	if pod.Spec.Priority != nil {
-		p.Priority = *pod.Spec.Priority
+	spec := &pod.Spec
+	p := hami.Pod{Key: Key(pod), UID: string(pod.UID), Annotations: pod.Annotations, Phase: string(pod.Status.Phase),
+		NodeName: spec.NodeName, SchedulerName: spec.SchedulerName, Priority: ptr.Deref(spec.Priority, 0),
+		InitContainers: containers(spec.InitContainers), Containers: containers(spec.Containers), Overhead: amounts(spec.Overhead)}
+	if spec.Resources != nil {
+		p.Requests = amounts(spec.Resources.Requests)
 	}
-	p.InitEnded = len(p.InitContainers) > 0 && !slices.ContainsFunc(p.InitContainers, func(c hami.Container) bool {
-		return !c.Sidecar && !succeeded(pod.Status.InitContainerStatuses, c.Name)
-	})
+	p.InitEnded = podrules.InitEnded(p.InitContainers, exitCodes(pod.Status.InitContainerStatuses))
 	return p
 }
 
-func succeeded(statuses []corev1.ContainerStatus, name string) bool {
-	return slices.ContainsFunc(statuses, func(s corev1.ContainerStatus) bool {
-		return s.Name == name && s.State.Terminated != nil && s.State.Terminated.ExitCode == 0
-	})
+func exitCodes(statuses []corev1.ContainerStatus) map[string]int32 {
+	codes := map[string]int32{}
+	for i := range statuses {
+		if ended := statuses[i].State.Terminated; ended != nil {
+			codes[statuses[i].Name] = ended.ExitCode
+		}
+	}
+	return codes
 }
 
 func containers(list []corev1.Container) (converted []hami.Container) {
 	for i := range list {
 		c := &list[i]
 		converted = append(converted, hami.Container{
-			Name:    c.Name,
-			Sidecar: c.RestartPolicy != nil && *c.RestartPolicy == corev1.ContainerRestartPolicyAlways,
-			Limits:  extended(c.Resources.Limits), Requests: extended(c.Resources.Requests),
+			Name:       c.Name,
+			Sidecar:    podrules.IsSidecar(string(ptr.Deref(c.RestartPolicy, ""))),
+			Privileged: c.SecurityContext != nil && ptr.Deref(c.SecurityContext.Privileged, false),
+			Limits:     amounts(c.Resources.Limits), Requests: amounts(c.Resources.Requests),
 		})
 	}
 	return converted
 }
 
-// extended keeps the resources that have a vendor's prefix.
-func extended(list corev1.ResourceList) map[string]string {
-	amounts := map[string]string{}
-	for name, amount := range list {
-		if strings.Contains(string(name), "/") {
-			amounts[string(name)] = amount.String()
-		}
+func amounts(list corev1.ResourceList) map[string]string {
+	if len(list) == 0 {
+		return nil
 	}
-	return amounts
+	texts := make(map[string]string, len(list))
+	for name, amount := range list {
+		texts[string(name)] = amount.String()
+	}
+	return texts
 }
 
 // Quota converts a ResourceQuota.
 func Quota(quota *corev1.ResourceQuota) hami.Quota {
-	return hami.Quota{Key: Key(quota), Hard: extended(quota.Spec.Hard)}
+	return hami.Quota{Key: Key(quota), Hard: amounts(quota.Spec.Hard)}
 }
 
-// Node converts a node, without the lock and the heartbeats, so that the result changes only when its cards may have.
-// A kind whose allocatable count is 0 is left out too: its device plugin has stopped, and the kubelet would refuse the pod.
+// Node converts a node, without the lock and the handshakes, so that the result changes only when what it offers may have.
 func Node(codec *hami.Codec, node *corev1.Node) hami.Node {
-	n := hami.Node{Key: NodeKey(node.Name), Labels: node.Labels, Annotations: maps.Clone(node.Annotations), Capacity: extended(node.Status.Capacity)}
-	maps.DeleteFunc(n.Annotations, func(key, _ string) bool { return key == LockKey || strings.HasPrefix(key, heartbeatPrefix) })
+	annotations := maps.Clone(node.Annotations)
+	delete(annotations, hami.LockKey)
 	for _, names := range codec.Names() {
-		if count, stated := node.Status.Allocatable[corev1.ResourceName(names.Count)]; stated && count.IsZero() {
-			delete(n.Annotations, registerKey(names.Kind))
-			delete(n.Capacity, names.Count)
-		}
+		delete(annotations, names.Handshake)
 	}
-	return n
+	return hami.Node{Key: NodeKey(node.Name), Labels: node.Labels, Annotations: annotations,
+		Capacity: amounts(node.Status.Capacity), Allocatable: amounts(node.Status.Allocatable)}
 }
-
-func registerKey(kind string) string {
-	switch kind {
-	case nvidia.Kind:
-		return "hami.io/node-nvidia-register"
-	case enflame.DRS:
-		return "enflame.com/gcu-drs-capacity"
-	default:
-		return "hami.io/node-register-" + kind
-	}
-}
-
-// IsEnflame reports whether the kind is one of Enflame's two.
-func IsEnflame(kind string) bool { return kind == enflame.DRS || kind == enflame.GCU }
 
 // Trim drops what [Pod] does not read, which is most of a pod, before an informer stores it.
 func Trim(pod *corev1.Pod) *corev1.Pod {
 	trim := func(list []corev1.Container) (trimmed []corev1.Container) {
 		for i := range list {
-			trimmed = append(trimmed, corev1.Container{Name: list[i].Name, Resources: list[i].Resources, RestartPolicy: list[i].RestartPolicy})
+			c := &list[i]
+			trimmed = append(trimmed, corev1.Container{Name: c.Name, Resources: c.Resources, RestartPolicy: c.RestartPolicy, SecurityContext: c.SecurityContext})
 		}
 		return trimmed
 	}
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID, ResourceVersion: pod.ResourceVersion, Annotations: pod.Annotations},
-		Spec: corev1.PodSpec{NodeName: pod.Spec.NodeName, Priority: pod.Spec.Priority,
+		Spec: corev1.PodSpec{NodeName: pod.Spec.NodeName, SchedulerName: pod.Spec.SchedulerName, Priority: pod.Spec.Priority,
+			Resources: pod.Spec.Resources, Overhead: pod.Spec.Overhead,
 			InitContainers: trim(pod.Spec.InitContainers), Containers: trim(pod.Spec.Containers)},
 		Status: corev1.PodStatus{Phase: pod.Status.Phase, InitContainerStatuses: pod.Status.InitContainerStatuses},
 	}
