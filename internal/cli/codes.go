@@ -11,17 +11,9 @@ import (
 
 	"github.com/accelfit/accelfit/internal/diagnosis/why"
 	"github.com/accelfit/accelfit/internal/render/term"
+	"github.com/accelfit/accelfit/internal/render/text"
 	"github.com/accelfit/accelfit/reason"
 )
-
-// scopeTitles heads each part of the catalogue, here and in docs/reasons.md.
-var scopeTitles = map[reason.Scope]string{
-	reason.CardScope:    "Codes that count cards, in the order of the checks",
-	reason.NodeScope:    "Codes that refuse a whole node",
-	reason.LogScope:     "Codes that open a log line",
-	reason.MessageScope: "Messages without a code",
-	why.EventScope:      "Events before and after the choice of a node",
-}
 
 func catalogue() []reason.Entry { return append(reason.Catalogue(), why.Troubles()...) }
 
@@ -43,7 +35,7 @@ func newCodes() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return write(command, *format, entries, func(p *term.Printer) { printCodes(p, entries, len(args) == 0) })
+		return write(command, *format, entries, func(p *term.Printer) { text.Codes(p, entries, len(args) == 0) })
 	}
 	return command
 }
@@ -60,16 +52,4 @@ func lookUp(word string) ([]reason.Entry, error) {
 		return cmp.Compare(levenshtein.ComputeDistance(lower(a), wanted), levenshtein.ComputeDistance(lower(b), wanted))
 	})
 	return nil, fmt.Errorf("there is no code %.60q. The nearest is %s", word, nearest.Code)
-}
-
-func printCodes(p *term.Printer, entries []reason.Entry, titled bool) {
-	for i, entry := range entries {
-		if titled && (i == 0 || entries[i-1].Scope != entry.Scope) {
-			p.Gap()
-			p.Line(term.Dim.Of(strings.ToUpper(scopeTitles[entry.Scope])))
-		}
-		p.Heading(string(entry.Code))
-		p.Wrap(term.Plain.Of("  "), term.Plain, entry.Meaning)
-		p.Wrap(term.Cyan.Of("  Fix: "), term.Plain, entry.Remedy)
-	}
 }

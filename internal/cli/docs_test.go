@@ -11,6 +11,8 @@ import (
 	"github.com/spf13/pflag"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/accelfit/accelfit/internal/render/text"
 )
 
 func TestGoldenOutput(t *testing.T) {
@@ -55,8 +57,8 @@ func TestReasonsPageIsTheCatalogue(t *testing.T) {
 	entries := catalogue()
 	for i, entry := range entries {
 		if i == 0 || entries[i-1].Scope != entry.Scope {
-			require.NotEmpty(t, scopeTitles[entry.Scope])
-			fmt.Fprintf(&page, "\n## %s\n\n| Text | Meaning | Remedy |\n|---|---|---|\n", scopeTitles[entry.Scope])
+			require.NotEmpty(t, text.ScopeTitles[entry.Scope])
+			fmt.Fprintf(&page, "\n## %s\n\n| Text | Meaning | Remedy |\n|---|---|---|\n", text.ScopeTitles[entry.Scope])
 		}
 		fmt.Fprintf(&page, "| `%s` | %s | %s |\n", entry.Code, entry.Meaning, entry.Remedy)
 	}

@@ -10,17 +10,19 @@ import (
 
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/internal/cluster/snapshot"
-	"github.com/accelfit/accelfit/internal/demo"
 	"github.com/accelfit/accelfit/internal/diagnosis/explain"
 	"github.com/accelfit/accelfit/internal/input/dump"
+	"github.com/accelfit/accelfit/internal/render/jsonform"
 	"github.com/accelfit/accelfit/internal/render/term"
+	"github.com/accelfit/accelfit/internal/render/text"
 )
 
 type explainCommand struct {
 	source
-	explain.Options
-	policy allocator.Policy
-	format *format
+	options explain.Options
+	verbose bool
+	policy  allocator.Policy
+	format  *format
 }
 
 func newExplain() *cobra.Command {
@@ -41,9 +43,9 @@ func newExplain() *cobra.Command {
 	c.format = addFormat(command)
 	flags := command.Flags()
 	flags.StringVarP(&c.namespace, "namespace", "n", "", "only the pods of this `NAMESPACE`, which also goes to manifests that name none")
-	flags.StringVar(&c.Node, "node", "", "hold the pod to this `NODE`")
-	flags.BoolVarP(&c.Verbose, "verbose", "v", false, "list every pod and node, and every check that each card fails")
-	flags.StringVar(&c.Scheduler, "scheduler-name", "hami-scheduler", "the `NAME` under which the scheduler runs")
+	flags.StringVar(&c.options.Node, "node", "", "hold the pod to this `NODE`")
+	flags.BoolVarP(&c.verbose, "verbose", "v", false, "list every pod and node, and every check that each card fails")
+	flags.StringVar(&c.options.Scheduler, "scheduler-name", "hami-scheduler", "the `NAME` under which the scheduler runs")
 	flags.StringVar((*string)(&c.policy.Node), "node-scheduler-policy", "binpack", "the scheduler's default `POLICY` for nodes")
 	flags.StringVar((*string)(&c.policy.Card), "gpu-scheduler-policy", "spread", "the scheduler's default `POLICY` for cards")
 	complete(command, "node-scheduler-policy", "binpack", "spread")
@@ -64,12 +66,19 @@ func (c *explainCommand) run(command *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	explanation, err := explain.New(s, pods, c.Options)
-	if err == nil {
-		err = c.write(command, explanation)
+	c.options.Now, c.options.Cards = time.Now(), c.verbose
+	c.options.Brief = *c.format == asText && !c.verbose
+	result, err := explain.Explain(s, pods, c.options)
+	if err != nil {
+		return err
 	}
-	if err == nil && explanation.Status() != explain.AllFit {
-		return exitStatus(explanation.Status())
+	if *c.format == asJSON {
+		err = term.WriteJSON(command.OutOrStdout(), jsonform.Explain(result))
+	} else {
+		err = writeText(command, func(p *term.Printer) { text.Explain(p, result, c.verbose) })
+	}
+	if err == nil && result.Status() != explain.StatusOK {
+		return exitStatus(result.Status())
 	}
 	return err
 }
@@ -90,17 +99,6 @@ func (c *explainCommand) targets(s *snapshot.Snapshot, args []string) ([]*dump.P
 	return []*dump.Pod{pod}, err
 }
 
-func (c *explainCommand) write(command *cobra.Command, explanation *explain.Explanation) error {
-	if *c.format == asText {
-		return printText(command, explanation.Print)
-	}
-	output, err := explanation.JSON(time.Now())
-	if err != nil {
-		return err
-	}
-	return term.WriteJSON(command.OutOrStdout(), output)
-}
-
 func (c *explainCommand) completePods(command *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
 	return c.completions(command, func(s *snapshot.Snapshot) (names []string) {
 		for _, p := range explain.Waiting(s, c.namespace) {
@@ -110,18 +108,4 @@ func (c *explainCommand) completePods(command *cobra.Command, args []string, _ s
 		}
 		return names
 	})
-}
-
-func newDemo() *cobra.Command {
-	var verbose bool
-	command := &cobra.Command{
-		Use:   "demo",
-		Short: "Fill a made-up cluster until a pod fails, and explain that pod",
-		Args:  cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			return printText(command, func(p *term.Printer) error { return demo.Run(p, verbose) })
-		},
-	}
-	command.Flags().BoolVarP(&verbose, "verbose", "v", false, "list every check that each card fails")
-	return command
 }

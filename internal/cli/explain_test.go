@@ -42,7 +42,7 @@ func TestExplainPicksItsPods(t *testing.T) {
 			output, status := explainJSON(t, cluster(append(tt.pods, node("a"))...), tt.flags)
 			var got []string
 			for _, a := range output.Pods {
-				got = append(got, a.Pod+" "+a.State)
+				got = append(got, a.Pod+" "+string(a.State))
 				assert.Equal(t, "a", a.Node)
 			}
 			assert.Equal(t, tt.want, got)

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/accelfit/accelfit/internal/diagnosis/explain"
+	"github.com/accelfit/accelfit/internal/render/jsonform"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files, and the output in the docs")
@@ -36,15 +36,15 @@ func accelfitArgs(stdin string, args ...string) outcome {
 // prose joins wrapped lines and table columns with single spaces.
 func (o outcome) prose() string { return strings.Join(strings.Fields(o.out), " ") }
 
-func explainJSON(t *testing.T, input, flags string) (explain.Output, int) {
+func explainJSON(t *testing.T, input, flags string) (jsonform.Explanation, int) {
 	t.Helper()
 	got := accelfit(input, "explain -f - -o json "+flags)
-	var output explain.Output
+	var output jsonform.Explanation
 	require.NoError(t, json.Unmarshal([]byte(got.out), &output), got.out)
 	return output, got.status
 }
 
-func explainOne(t *testing.T, input, flags string) explain.Answer {
+func explainOne(t *testing.T, input, flags string) jsonform.Answer {
 	t.Helper()
 	output, _ := explainJSON(t, input, flags)
 	require.Len(t, output.Pods, 1, output.Error)

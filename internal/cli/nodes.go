@@ -6,7 +6,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/accelfit/accelfit/internal/diagnosis/capacity"
+	"github.com/accelfit/accelfit/internal/render/jsonform"
 	"github.com/accelfit/accelfit/internal/render/term"
+	"github.com/accelfit/accelfit/internal/render/text"
 )
 
 func newNodes() *cobra.Command {
@@ -30,11 +32,11 @@ func newNodes() *cobra.Command {
 		if len(s.Nodes) == 0 {
 			return errors.New("the input has no nodes: save them with kubectl get nodes,pods -A -o yaml")
 		}
-		output, err := capacity.Measure(s, names)
+		result, err := capacity.Measure(s, names)
 		if err != nil {
 			return err
 		}
-		return write(command, *format, output, func(p *term.Printer) { output.Print(p, *verbose) })
+		return write(command, *format, jsonform.Nodes(result), func(p *term.Printer) { text.Nodes(p, result, *verbose) })
 	}
 	return command
 }

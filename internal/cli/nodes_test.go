@@ -8,8 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/accelfit/accelfit/internal/cluster/snapshot"
-	"github.com/accelfit/accelfit/internal/diagnosis/capacity"
+	"github.com/accelfit/accelfit/internal/render/jsonform"
 )
 
 func holding(grant, more string) doc {
@@ -26,7 +25,7 @@ func migCluster() []doc {
 }
 
 func TestLargestAndStranded(t *testing.T) {
-	type amounts = snapshot.Amounts
+	type amounts = jsonform.Amounts
 	quota := doc{kind: "ResourceQuota", name: "q", spec: "hard: {limits.nvidia.com/gpumem: 0}"}
 	for _, tt := range []struct {
 		name              string
@@ -42,7 +41,7 @@ func TestLargestAndStranded(t *testing.T) {
 		{"MIG slices that no profile covers", migCluster(), amounts{Slots: 1, MemoryMiB: 10000, Cores: 29}, amounts{MemoryMiB: 10000}},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
-			var output capacity.Output
+			var output jsonform.Capacity
 			require.NoError(t, json.Unmarshal([]byte(accelfit(cluster(tt.docs...), "nodes -f - -o json").out), &output))
 			assert.Equal(t, tt.largest, output.Nodes[0].Cards[0].Largest)
 			assert.Equal(t, tt.stranded, output.Nodes[0].Cards[0].Stranded)

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"regexp"
 	"strings"
@@ -46,19 +45,16 @@ var jsonFlag = regexp.MustCompile(` (?:-v?o[ =]?|--output[ =])json `)
 // wantsJSON reads the arguments itself, since a bad flag before -o stops the parser.
 func wantsJSON(args []string) bool { return jsonFlag.MatchString(strings.Join(args, " ") + " ") }
 
-// printText gives a subcommand a printer on its standard output.
-func printText(command *cobra.Command, write func(*term.Printer) error) error {
-	p := term.NewPrinter(command.OutOrStdout())
-	return cmp.Or(write(p), p.Flush())
-}
-
 // write prints a value as JSON, or has it drawn as text.
 func write[T any](command *cobra.Command, f format, value T, draw func(*term.Printer)) error {
 	if f == asJSON {
 		return term.WriteJSON(command.OutOrStdout(), value)
 	}
-	return printText(command, func(p *term.Printer) error {
-		draw(p)
-		return nil
-	})
+	return writeText(command, draw)
+}
+
+func writeText(command *cobra.Command, draw func(*term.Printer)) error {
+	p := term.NewPrinter(command.OutOrStdout())
+	draw(p)
+	return p.Flush()
 }

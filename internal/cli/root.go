@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/accelfit/accelfit/internal/diagnosis/explain"
+	"github.com/accelfit/accelfit/internal/render/jsonform"
 	"github.com/accelfit/accelfit/internal/render/term"
 )
 
@@ -61,9 +61,9 @@ func (p Program) Run(args []string) int {
 	}
 	if wantsJSON(args) {
 		if command.Name() == "explain" {
-			_ = term.WriteJSON(p.Out, explain.Output{Pods: []explain.Answer{}, Warnings: []string{}, Error: err.Error()})
+			_ = term.WriteJSON(p.Out, jsonform.ExplainFailure(err))
 		} else {
-			_ = term.WriteJSON(p.Out, map[string]string{"error": err.Error()})
+			_ = term.WriteJSON(p.Out, jsonform.Failure{Error: err.Error()})
 		}
 	}
 	lines := []string{err.Error()}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/internal/render/term"
+	"github.com/accelfit/accelfit/internal/render/text"
 	"github.com/accelfit/accelfit/internal/simulate"
 )
 
@@ -122,9 +123,10 @@ func (c *simulateCommand) run(command *cobra.Command, _ []string) error {
 	}
 	comparison := simulate.Comparison{Nodes: len(trace.Nodes), Cards: trace.Cards(), Arrivals: schedule.Arrivals(), Departures: c.departures}
 	for _, policy := range c.policies {
-		bar := simulate.NewProgress(command.ErrOrStderr(), policy, schedule.Arrivals())
+		bar := term.NewProgress(command.ErrOrStderr(), policy, schedule.Arrivals())
 		result, err := simulate.Replay(trace, schedule, allocator.NodePolicy(policy), bar.Show)
-		if bar.Clear(); err != nil {
+		bar.Clear()
+		if err != nil {
 			return err
 		}
 		comparison.Policies = append(comparison.Policies, result)
@@ -132,16 +134,8 @@ func (c *simulateCommand) run(command *cobra.Command, _ []string) error {
 	if err := errors.Join(writeFile(c.placements, comparison.Policies[0].WritePlacements), writeFile(c.plot, comparison.WritePlot)); err != nil {
 		return err
 	}
-	if *c.format == asJSON {
-		return term.WriteJSON(command.OutOrStdout(), comparison)
-	}
-	return printText(command, func(p *term.Printer) error {
-		comparison.Print(p, c.departures != noDepartures)
-		if c.plot == "" {
-			p.Line()
-			p.Line(term.Dim.Of("Add --plot FILE.svg to draw it."))
-		}
-		return nil
+	return write(command, *c.format, comparison, func(p *term.Printer) {
+		text.Simulation(p, comparison, c.departures != noDepartures, c.plot != "")
 	})
 }
 
@@ -184,9 +178,9 @@ func writeFile(path string, write func(io.Writer) error) error {
 	if path == "" {
 		return nil
 	}
-	var text bytes.Buffer
-	if err := write(&text); err != nil {
+	var content bytes.Buffer
+	if err := write(&content); err != nil {
 		return err
 	}
-	return os.WriteFile(path, text.Bytes(), 0o666)
+	return os.WriteFile(path, content.Bytes(), 0o666)
 }

@@ -7,7 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/accelfit/accelfit/internal/diagnosis/why"
+	"github.com/accelfit/accelfit/internal/render/jsonform"
 	"github.com/accelfit/accelfit/internal/render/term"
+	"github.com/accelfit/accelfit/internal/render/text"
 )
 
 func newWhy() *cobra.Command {
@@ -23,30 +25,30 @@ func newWhy() *cobra.Command {
 	}
 	format, verbose := addFormat(command), command.Flags().BoolP("verbose", "v", false, "list every pod and node")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		output, err := readPaste(command, args)
+		result, err := readPaste(command, args)
 		if err != nil {
 			return err
 		}
-		return write(command, *format, output, func(p *term.Printer) { output.Print(p, *verbose) })
+		return write(command, *format, jsonform.Why(result), func(p *term.Printer) { text.Why(p, result, *verbose) })
 	}
 	return command
 }
 
-func readPaste(command *cobra.Command, args []string) (why.Output, error) {
+func readPaste(command *cobra.Command, args []string) (why.Result, error) {
 	name, in := standardInput, command.InOrStdin()
 	if len(args) == 1 && args[0] != "-" {
 		file, err := os.Open(args[0])
 		if err != nil {
-			return why.Output{}, err
+			return why.Result{}, err
 		}
 		defer file.Close()
 		name, in = args[0], file
 	} else if file, ok := in.(*os.File); ok && term.IsTerminal(file) {
 		command.PrintErrln("Paste the text, then press Ctrl-D (on Windows, Ctrl-Z and Enter).")
 	}
-	output, err := why.Read(in)
+	result, err := why.Read(in)
 	if err != nil {
-		return why.Output{}, fmt.Errorf("%s: %w", name, err)
+		return why.Result{}, fmt.Errorf("%s: %w", name, err)
 	}
-	return output, nil
+	return result, nil
 }

@@ -11,6 +11,15 @@ import (
 	"github.com/accelfit/accelfit/vendors/nvidia"
 )
 
+// Comparison is several policies' results on one schedule.
+type Comparison struct {
+	Nodes      int      `json:"nodes"`
+	Cards      int      `json:"cards"`
+	Arrivals   int      `json:"arrivals"`
+	Departures string   `json:"departures"`
+	Policies   []Result `json:"policies"`
+}
+
 // Result is how one policy did. Its figures are percentages of the cluster's card capacity.
 type Result struct {
 	Policy  allocator.NodePolicy `json:"policy"`

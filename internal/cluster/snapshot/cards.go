@@ -9,18 +9,6 @@ import (
 	"github.com/accelfit/accelfit/allocator"
 )
 
-// Amounts is [allocator.Resources] with JSON names.
-type Amounts struct {
-	Slots     int64 `json:"slots"`
-	MemoryMiB int64 `json:"memoryMiB"`
-	Cores     int64 `json:"cores"`
-}
-
-// Add returns a + other.
-func (a Amounts) Add(other Amounts) Amounts {
-	return Amounts(allocator.Resources(a).Add(allocator.Resources(other)))
-}
-
 // DescribeCards gives "8 × A100-SXM4-40GB", or "6 cards" where the models differ.
 func DescribeCards(devices []allocator.Device) string {
 	switch {

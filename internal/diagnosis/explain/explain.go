@@ -1,14 +1,12 @@
-// Package explain says where the pods of a snapshot would go, or why they go nowhere, as text and as JSON.
+// Package explain works out where the pods of a snapshot would go, or why they go nowhere and what would make them fit.
 package explain
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
+	"time"
 
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/internal/cluster/snapshot"
@@ -21,164 +19,146 @@ type Options struct {
 	Node string
 	// Scheduler is the schedulerName under which HAMi or accelfit runs.
 	Scheduler string
-	// Verbose adds every pod, node, card and warning.
-	Verbose bool
+	// Now goes into the annotations that hold a time.
+	Now time.Time
+	// Brief goes past [Decided] only for the few answers that fare worst, since that takes a visit to every node.
+	Brief bool
+	// Cards adds each card of each node that lacks them.
+	Cards bool
 }
 
-// Explanation is the verdict on some pods. Each is judged alone against the snapshot, as if the others were not waiting.
-type Explanation struct {
+// explainer holds what the pods of one call share.
+type explainer struct {
 	*snapshot.Snapshot
-	Options
-	pods    []*dump.Pod
-	groups  []*group
-	groupOf map[*dump.Pod]*group
-	scopes  map[string]*scope
-	running map[podID]*dump.Pod
+	options  Options
+	scopes   map[string]*scope
+	hardware map[allocator.Key]string
+	running  map[allocator.WorkloadID]*dump.Pod
+	// advised sums the nodes on which advice has been sought.
 	advised int
 }
 
-// group is the pods that get the same answer, such as the replicas of a workload.
-type group struct {
-	pods    []*dump.Pod
+// inquiry is one answer in the making, on the evidence of the first of its pods.
+type inquiry struct {
+	*explainer
+	pod     *dump.Pod
 	request allocator.Request
-	err     error
-	fits    bool
+	scope   *scope
+	answer  Answer
 }
 
-// New decides whether each pod fits. The details are worked out when they are printed.
-func New(s *snapshot.Snapshot, pods []*dump.Pod, options Options) (*Explanation, error) {
-	e := &Explanation{Snapshot: s, Options: options, pods: pods, groupOf: map[*dump.Pod]*group{}, scopes: map[string]*scope{}}
-	if options.Node != "" && len(pods) > 0 && !slices.ContainsFunc(pods, func(p *dump.Pod) bool { return len(e.candidates(p, options.Node)) > 0 }) {
-		return nil, fmt.Errorf("--node: the input has no node %s that %s can use", options.Node, pods[0].Title())
+// Explain judges each pod alone against the snapshot, as if the others were not waiting.
+func Explain(s *snapshot.Snapshot, pods []*dump.Pod, options Options) (Result, error) {
+	e := &explainer{Snapshot: s, options: options, scopes: map[string]*scope{}, hardware: map[allocator.Key]string{}}
+	if err := e.checkNodeOption(pods); err != nil {
+		return Result{}, err
 	}
-	alike := map[string]*group{}
-	for _, p := range pods {
-		request, err := e.read(p)
-		signature := e.signature(p, request)
-		g := alike[signature]
-		if g == nil || err != nil || p.Holds() {
-			g = e.decide(p, request, err)
-			e.groups = append(e.groups, g)
+	inquiries := e.group(pods)
+	for _, q := range inquiries {
+		q.decide()
+	}
+	slices.SortStableFunc(inquiries, func(a, b *inquiry) int {
+		return cmp.Compare(b.answer.Outcome.Status(), a.answer.Outcome.Status())
+	})
+	result := Result{Warnings: e.warnings(pods), InputNodes: len(s.Nodes), InputPods: len(s.Pods)}
+	for rank, q := range inquiries {
+		if err := q.deepen(e.depth(rank, len(inquiries))); err != nil {
+			return Result{}, err
 		}
-		if g.err == nil && !p.Holds() {
-			alike[signature] = g
-		}
-		g.pods, e.groupOf[p] = append(g.pods, p), g
+		result.Answers = append(result.Answers, q.answer)
 	}
-	slices.SortStableFunc(e.groups, func(a, b *group) int { return cmp.Compare(b.status(), a.status()) })
-	return e, nil
+	return result, nil
 }
 
-func (e *Explanation) read(p *dump.Pod) (allocator.Request, error) {
-	if p.Fault != nil {
-		return allocator.Request{}, p.Fault
+func (e *explainer) checkNodeOption(pods []*dump.Pod) error {
+	seesIt := func(p *dump.Pod) bool { return len(e.candidates(p, e.options.Node)) > 0 }
+	if e.options.Node == "" || len(pods) == 0 || slices.ContainsFunc(pods, seesIt) {
+		return nil
 	}
-	request, err := e.Codec.Request(p.Pod)
-	if fault := p.Rules.Check(); fault != nil && err == nil {
-		err = fault
-	}
-	if err == nil {
-		_, err = e.Admit(p, e.Scheduler)
-	}
-	var fault *allocator.FieldError
-	if errors.As(err, &fault) {
-		fault.Object = p.Title()
-		if path := strings.ReplaceAll(p.TemplatePath, "/", "."); path != "" && !strings.Contains(fault.Field, " ") {
-			fault.Field = path[1:] + "." + fault.Field
-		}
-	}
-	return request, err
+	return fmt.Errorf("--node: the input has no node %s that %s can use", e.options.Node, pods[0].Title())
 }
 
-// signature is equal for two pods whose answers, patches included, must be.
-func (e *Explanation) signature(p *dump.Pod, r allocator.Request) string {
-	r.Key.Name, r.UID = "", ""
-	return encode(r) + encode(p.InitContainers) + encode(p.Containers) + encode(p.Rules) + encode(p.Gates) +
-		encode([]string{p.Kind, p.PinnedTo, p.SchedulerName, state(p), strconv.Itoa(p.Replicas), strconv.FormatBool(p.SkipsWebhook),
-			strconv.FormatBool(len(p.Annotations) == 0), e.hamiAnnotations(p)})
+// depth is how far to go into the answer of that rank, of so many.
+func (e *explainer) depth(rank, answers int) Depth {
+	const fewAnswers, fewNodes, mostSurveyed = 3, 6, 6
+	switch {
+	case !e.options.Brief, rank == 0, answers <= fewAnswers && len(e.Nodes) <= fewNodes:
+		return Examined
+	case rank <= mostSurveyed:
+		return Surveyed
+	default:
+		return Decided
+	}
 }
 
-func (e *Explanation) hamiAnnotations(p *dump.Pod) string {
-	kept := map[string]string{}
-	for _, key := range e.Codec.PodKeys() {
-		if value, ok := p.Annotations[key]; ok {
-			kept[key] = value
-		}
+// decide finds the outcome, as cheaply as it can.
+func (q *inquiry) decide() {
+	if q.answer.Outcome == Placed || q.answer.Outcome == Malformed {
+		return
 	}
-	return encode(kept)
+	switch err := q.plan(); {
+	case err == nil:
+		q.answer.Outcome = Fits
+	case !errors.As(err, new(*allocator.UnfitError)):
+		q.reject(err)
+	case errors.Is(err, allocator.ErrSearchLimit):
+		q.answer.Outcome = Undecided
+	default:
+		q.answer.Outcome = Unfit
+	}
 }
 
-func encode[T any](value T) string {
-	text, _ := json.Marshal(value) // plain data always encodes
-	return string(text)
-}
-
-func (e *Explanation) decide(p *dump.Pod, request allocator.Request, err error) *group {
-	g := &group{request: request, fits: p.Holds()}
-	if p.Holds() {
-		return g
-	}
-	if err == nil {
-		err = e.plan(p, request)
-		g.fits = err == nil
-	}
-	if err != nil && !errors.As(err, new(*allocator.UnfitError)) {
-		g.err = p.Blame(err)
-	}
-	return g
+// reject makes the pod's error its whole answer.
+func (q *inquiry) reject(err error) {
+	q.answer = Answer{Pods: q.answer.Pods, Depth: q.answer.Depth, Outcome: Malformed, Err: q.pod.Blame(err)}
 }
 
 // plan tries the whole cluster first, which the engine's index answers without a visit to every node.
-func (e *Explanation) plan(p *dump.Pod, request allocator.Request) error {
-	if e.Options.Node == "" {
-		a, err := e.Engine.Plan(request)
-		if err == nil && refuse(p, e.Snapshot.Node(a.Node)) == "" || err != nil && !errors.Is(err, allocator.ErrSearchLimit) {
+func (q *inquiry) plan() error {
+	if q.options.Node == "" {
+		a, err := q.Engine.Plan(q.request)
+		if err != nil && !errors.Is(err, allocator.ErrSearchLimit) {
 			return err
 		}
+		if err == nil && allows(q.pod, q.Node(a.Node)) {
+			return nil
+		}
 	}
-	_, err := e.Engine.Plan(request, e.within(e.scope(p, e.Options.Node))...)
+	_, err := q.Engine.Plan(q.request, q.scopeOf(q.pod, q.options.Node).planOptions...)
 	return err
 }
 
-// The statuses of an explanation, which are the command's exit codes.
-const (
-	AllFit = iota
-	SomeUnfit
-	SomeMalformed
-)
-
-func (g *group) status() int {
-	switch {
-	case g.err != nil:
-		return SomeMalformed
-	case !g.fits:
-		return SomeUnfit
-	default:
-		return AllFit
+// deepen fills in the answer as far as the depth.
+func (q *inquiry) deepen(depth Depth) error {
+	q.answer.Depth = depth
+	if depth == Decided || q.answer.Outcome == Malformed {
+		return nil
 	}
-}
-
-// Status is that of the pod that fares worst.
-func (e *Explanation) Status() (worst int) {
-	for _, g := range e.groups {
-		worst = max(worst, g.status())
+	if q.answer.Outcome == Placed {
+		q.showPlacement()
+		return nil
 	}
-	return worst
+	planned, err := q.survey()
+	if err != nil || depth == Surveyed {
+		return err
+	}
+	return q.examine(planned)
 }
 
 // warnings leaves out those about nodes that none of the pods sees, and puts those about the pods first.
-func (e *Explanation) warnings() []string {
-	explained, namespaces := map[allocator.Key]bool{}, map[string]bool{}
-	for _, p := range e.pods {
-		explained[p.Key], namespaces[p.Key.Namespace] = true, true
+func (e *explainer) warnings(pods []*dump.Pod) []string {
+	explained, byNamespace := map[allocator.Key]bool{}, map[string]allocator.Key{}
+	for _, p := range pods {
+		explained[p.Key], byNamespace[p.Key.Namespace] = true, p.Key
 	}
-	own, others := []string{}, []string{}
+	var own, others []string
 	for _, w := range e.Warnings {
+		// A pod of the node's own namespace sees it if any does. Without one, the zero key stands for all the others.
+		seen := len(pods) == 0 || byNamespace[w.Node.Namespace].Sees(w.Node)
 		switch {
-		case len(e.pods) > 0 && !(allocator.Key{}).Sees(w.Node) && !namespaces[w.Node.Namespace]:
-		case explained[w.Pod]:
+		case seen && explained[w.Pod]:
 			own = append(own, w.Text)
-		default:
+		case seen:
 			others = append(others, w.Text)
 		}
 	}

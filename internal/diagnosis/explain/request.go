@@ -10,7 +10,7 @@ import (
 )
 
 // describeRequest has a line for each demand, with HAMi's defaults spelt out, since those are what surprises people.
-func (e *Explanation) describeRequest(r *allocator.Request) (lines []string) {
+func (e *explainer) describeRequest(r *allocator.Request) (lines []string) {
 	roles := map[allocator.Role]string{allocator.App: "container", allocator.Init: "init container", allocator.Sidecar: "sidecar"}
 	for _, c := range r.Containers {
 		who := ""

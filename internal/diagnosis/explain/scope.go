@@ -2,9 +2,7 @@ package explain
 
 import (
 	"cmp"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/accelfit/accelfit/allocator"
@@ -15,50 +13,30 @@ import (
 // keptScopes bounds the cache of scopes, each of which lists every node.
 const keptScopes = 64
 
-// scope divides the nodes that a pod sees into those that Kubernetes allows and those that it refuses.
+// scope divides the nodes that a pod sees by the [exclusionRules].
 type scope struct {
-	allowed []allocator.Key
-	refused []refusal
+	allowed  []allocator.Key
+	excluded []ExcludedNode
+	// planOptions hold the engine to the allowed nodes. There are none if those are all, so that it can use its index.
+	planOptions []allocator.PlanOption
 }
 
-type refusal struct {
-	node allocator.Key
-	text string
-}
-
-func (e *Explanation) within(s *scope) []allocator.PlanOption {
-	if len(s.refused) == 0 && e.Options.Node == "" {
-		return nil
-	}
-	return []allocator.PlanOption{allocator.OnlyNodes(s.allowed...)}
-}
-
-// candidates are the nodes that the pod sees, or the one of that name.
-func (e *Explanation) candidates(p *dump.Pod, name string) []*snapshot.Node {
-	nodes := slices.Clone(e.Nodes)
-	if name != "" {
-		namespace, bare, qualified := strings.Cut(name, "/")
-		n := e.Snapshot.Node(allocator.Key{Namespace: namespace, Name: bare})
-		if !qualified {
-			n = cmp.Or(e.Snapshot.Node(allocator.Key{Namespace: "default", Name: name}), e.Snapshot.Node(allocator.Key{Namespace: p.Key.Namespace, Name: name}))
-		}
-		nodes = []*snapshot.Node{n}
-	}
-	return slices.DeleteFunc(nodes, func(n *snapshot.Node) bool { return n == nil || !p.Key.Sees(n.Key) })
-}
-
-func (e *Explanation) scope(p *dump.Pod, only string) *scope {
+// scopeOf covers every node that the pod sees, or only the one of that name.
+func (e *explainer) scopeOf(p *dump.Pod, only string) *scope {
 	signature := encode([]string{p.Key.Namespace, p.PinnedTo, only}) + encode(p.Rules)
 	if s := e.scopes[signature]; s != nil {
 		return s
 	}
 	s := &scope{}
 	for _, n := range e.candidates(p, only) {
-		if text := refuse(p, n); text != "" {
-			s.refused = append(s.refused, refusal{n.Key, text})
+		if exclusion, excluded := exclude(p, n); excluded {
+			s.excluded = append(s.excluded, ExcludedNode{e.describe(n.Key), exclusion})
 		} else {
 			s.allowed = append(s.allowed, n.Key)
 		}
+	}
+	if len(s.excluded) > 0 || only != "" {
+		s.planOptions = []allocator.PlanOption{allocator.OnlyNodes(s.allowed...)}
 	}
 	if len(e.scopes) == keptScopes {
 		clear(e.scopes)
@@ -67,29 +45,26 @@ func (e *Explanation) scope(p *dump.Pod, only string) *scope {
 	return s
 }
 
-// byKubernetes opens the reason of a node that is refused before its cards are looked at.
-const byKubernetes = "Kubernetes: "
-
-func refuse(p *dump.Pod, n *snapshot.Node) string {
-	switch rule := p.Rules.Refusal(&n.Rules); {
-	case n.Unreadable:
-		return "unreadable: the node or a pod on it is malformed"
-	case p.PinnedTo != "" && p.PinnedTo != n.Key.Name:
-		return byKubernetes + "nodeName wants " + p.PinnedTo
-	case rule != "":
-		return byKubernetes + rule
-	case podRoom(n) <= 0:
-		return byKubernetes + "too many pods"
-	default:
-		return ""
+func (e *explainer) candidates(p *dump.Pod, only string) []*snapshot.Node {
+	nodes := e.Nodes
+	if only != "" {
+		nodes = []*snapshot.Node{e.named(only, p.Key.Namespace)}
 	}
+	return slices.DeleteFunc(slices.Clone(nodes), func(n *snapshot.Node) bool { return n == nil || !p.Key.Sees(n.Key) })
 }
 
-// podRoom is how many more pods the kubelet takes.
-func podRoom(n *snapshot.Node) int {
-	most, err := strconv.Atoi(n.Allocatable["pods"])
-	if err != nil {
-		return math.MaxInt
+// named finds NAMESPACE/NODE, or a bare name in default and then in the pod's namespace. It may return nil.
+func (e *explainer) named(name, podNamespace string) *snapshot.Node {
+	if namespace, bare, qualified := strings.Cut(name, "/"); qualified {
+		return e.Node(allocator.Key{Namespace: namespace, Name: bare})
 	}
-	return most - n.Pods
+	return cmp.Or(e.Node(allocator.Key{Name: name}.Normal()), e.Node(allocator.Key{Namespace: podNamespace, Name: name}))
+}
+
+func (e *explainer) describe(key allocator.Key) Node {
+	if e.hardware[key] == "" {
+		use, _ := e.Engine.Node(key) // one that the engine refused has no cards
+		e.hardware[key] = snapshot.DescribeCards(use.Devices)
+	}
+	return Node{Key: key, Hardware: e.hardware[key]}
 }

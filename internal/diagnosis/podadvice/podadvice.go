@@ -2,6 +2,7 @@
 package podadvice
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -18,8 +19,10 @@ type Query struct {
 	Pod hami.Pod
 	// Nodes are those that Kubernetes would let the pod use. An empty list allows none.
 	Nodes []allocator.Key
-	// NodesFor gives the same for a running pod. Without it, no pod is advised to move.
-	NodesFor func(pod allocator.Key, uid string) []allocator.Key
+	// Where is how the summary speaks of those nodes. The default is "this cluster as it stands".
+	Where string
+	// NodesFor gives the nodes of a running pod. Without it, no pod is advised to move.
+	NodesFor func(allocator.WorkloadID) []allocator.Key
 	// Protect, if set, tells the pods that must not be named for eviction.
 	Protect func(allocator.Allocation) bool
 	// PathPrefix is the JSON Pointer of the pod within its object, such as "/spec/template".
@@ -32,32 +35,32 @@ type Query struct {
 
 // Result is what there is to say to the pod's owner.
 type Result struct {
-	Verdict advice.Verdict `json:"verdict"`
+	Verdict advice.Verdict
 	// Summary is the verdict as a clause, and says so if the search stopped early.
-	Summary string `json:"summary"`
+	Summary string
 	// Notes are what the pod names and cannot have, such as a stale UUID.
-	Notes []string `json:"notes"`
+	Notes []string
 	// Advice has the least disturbing first.
-	Advice     []Advice `json:"advice"`
-	Incomplete bool     `json:"incomplete"`
+	Advice     []Advice
+	Incomplete bool
 }
 
 // Advice is one way to make the pod fit.
 type Advice struct {
-	Text string `json:"text"`
-	Node string `json:"node"`
+	Text string
+	Node string
 	// Steps has a patch or evictions that are enough by themselves.
 	Steps
 	// Together has them instead when they need each other, or a change to the cluster that Text names.
-	Together *Steps `json:"together,omitempty"`
+	Together *Steps
 	// Move has the node on which each evicted pod fits, if they all fit elsewhere.
-	Move map[string]string `json:"move,omitempty"`
+	Move map[string]string
 }
 
 // Steps are the parts of an advice that a program can carry out.
 type Steps struct {
-	Patch []Operation `json:"patch,omitempty"`
-	Evict []string    `json:"evict,omitempty"`
+	Patch []Operation
+	Evict []string
 }
 
 // Operation is one step of a JSON Patch (RFC 6902).
@@ -79,7 +82,7 @@ func Find(q Query) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Verdict: found.Verdict, Summary: summary(found), Notes: q.notes(found.Findings), Advice: []Advice{}, Incomplete: found.Incomplete}
+	result := Result{Verdict: found.Verdict, Summary: q.summary(found), Notes: q.notes(found.Findings), Advice: []Advice{}, Incomplete: found.Incomplete}
 	for _, a := range found.Advice {
 		if worded, ok := q.translate(a); ok && !slices.ContainsFunc(result.Advice, func(old Advice) bool { return old.Text == worded.Text }) {
 			result.Advice = append(result.Advice, worded)
@@ -93,7 +96,7 @@ func (q *Query) options() []advice.Option {
 		if q.NodesFor == nil {
 			return nil
 		}
-		return q.NodesFor(a.Key, a.UID)
+		return q.NodesFor(a.ID())
 	})}
 	for _, names := range q.Codec.Names() {
 		opts = append(opts, advice.MemoryUnit(names.Kind, names.MemoryFactor))
@@ -138,7 +141,8 @@ func evictions(a advice.Advice) (pods []string, moves map[string]string) {
 		moves = map[string]string{}
 	}
 	for _, v := range a.Victims {
-		if pods = append(pods, v.Key.String()); a.Moves() {
+		pods = append(pods, v.Key.String())
+		if a.Moves() {
 			moves[v.Key.String()] = v.MoveTo.Short()
 		}
 	}
@@ -165,11 +169,11 @@ func (q *Query) fits(pod hami.Pod, a advice.Advice) bool {
 	return err == nil
 }
 
-func summary(r advice.Result) string {
+func (q *Query) summary(r advice.Result) string {
 	text := map[advice.Verdict]string{
 		advice.Fits:    "it fits",
 		advice.NotNow:  "it does not fit now, but would if other pods ended",
-		advice.Never:   "it never fits this cluster as it stands, even empty",
+		advice.Never:   "it never fits " + cmp.Or(q.Where, "this cluster as it stands") + ", even empty",
 		advice.Unknown: "it does not fit now",
 	}[r.Verdict]
 	if r.Incomplete {

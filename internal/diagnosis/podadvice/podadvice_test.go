@@ -11,6 +11,7 @@ import (
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/hami"
 	"github.com/accelfit/accelfit/internal/diagnosis/podadvice"
+	"github.com/accelfit/accelfit/internal/render/jsonform"
 )
 
 const (
@@ -121,7 +122,7 @@ func TestVictimsAsJSON(t *testing.T) {
 	w := world{nodes: []hami.Node{gpus("a", 1), gpus("b", 1)}, pods: []hami.Pod{holder("old", "a0,NVIDIA,1000,100")}}
 	const onA = "nvidia.com/use-gpuuuid: a0"
 	anywhere := func(q *podadvice.Query) {
-		q.NodesFor = func(allocator.Key, string) []allocator.Key { return []allocator.Key{{Name: "a"}, {Name: "b"}} }
+		q.NodesFor = func(allocator.WorkloadID) []allocator.Key { return []allocator.Key{{Name: "a"}, {Name: "b"}} }
 	}
 	for _, tt := range []struct {
 		name, pod string
@@ -143,7 +144,7 @@ func TestVictimsAsJSON(t *testing.T) {
 			tt.edit(&q)
 			result, err := podadvice.Find(q)
 			require.NoError(t, err)
-			got, err := json.Marshal(result.Advice)
+			got, err := json.Marshal(jsonform.Advise(result.Advice))
 			require.NoError(t, err)
 			assert.JSONEq(t, tt.want, string(got))
 		})

@@ -39,7 +39,7 @@ var unknownCode = reason.Entry{
 }
 
 func explainTrouble(code reason.Code, message string) Reason {
-	r := Reason{Code: code, Nodes: []string{}, Meaning: "The scheduler reported an error, and no reason about cards.",
+	r := Reason{Code: code, Meaning: "The scheduler reported an error, and no reason about cards.",
 		Remedy: "Read the scheduler's log from that moment."}
 	if message != string(code) {
 		r.Detail = message
@@ -94,7 +94,7 @@ func kubernetesReasons(groups []Group) (reasons []Reason) {
 				continue
 			}
 			if !slices.ContainsFunc(reasons, func(r Reason) bool { return r.Meaning == rule.meaning }) {
-				reasons = append(reasons, Reason{Code: reason.Code("Kubernetes: " + g.Reason), Nodes: []string{}, Meaning: rule.meaning, Remedy: rule.remedy})
+				reasons = append(reasons, Reason{Code: reason.Code("Kubernetes: " + g.Reason), Meaning: rule.meaning, Remedy: rule.remedy})
 			}
 			break
 		}
@@ -102,14 +102,14 @@ func kubernetesReasons(groups []Group) (reasons []Reason) {
 	return reasons
 }
 
-var neverFiltered = []string{
+var neverFiltered = Checklist{"There is no FilteringFailed event, so HAMi may never have seen the pod.", []string{
 	"That the pod's schedulerName is hami-scheduler. HAMi's webhook sets it, unless it was down or the namespace is labelled hami.io/webhook=ignore.",
 	"That the resources are spelt as HAMi's, such as " + commonestResources() + ", under limits.",
 	"That Kubernetes' own rules leave a node. HAMi only sees those that pass taints, selectors, CPU and memory.",
 	"That the scheduler is running, and that the events have not expired, as they do after an hour.",
-}
+}}
 
-var noCodes = []string{
+var noCodes = Checklist{"The text names no code.", []string{
 	"The number of cards that one container asks for. HAMi makes no event for a node with too few.",
 	"The scheduler's log at -v=4, which from HAMi v2.6 has a tally for each node.",
-}
+}}

@@ -88,16 +88,13 @@ func (s *story) conclude() Pod {
 			}
 		}
 	}
-	p := Pod{Pod: s.pod, Outcome: s.outcome(), Node: cmp.Or(s.placed, s.chosen), Offered: s.offered, Checks: []string{}}
-	p.Nodes, p.Groups = s.join()
-	p.Reasons = slices.Concat(s.troubleReasons(), s.codeReasons(p.Nodes), kubernetesReasons(s.groups))
-	if p.Reasons == nil {
-		p.Reasons = []Reason{}
-	}
+	p := Pod{Pod: s.pod, Outcome: s.outcome(), Node: cmp.Or(s.placed, s.chosen), Offered: s.offered}
+	p.Unfit, p.Groups = s.join()
+	p.Reasons = slices.Concat(s.troubleReasons(), s.codeReasons(p.Unfit), kubernetesReasons(s.groups))
 	if !s.filtered && !s.reached && len(s.troubles) == 0 && s.placed == "" {
-		p.Checks = neverFiltered
+		p.Checklist = neverFiltered
 	} else if p.Outcome == Refused && !slices.ContainsFunc(p.Reasons, func(r Reason) bool { return isFailure(r.Code) }) {
-		p.Checks = noCodes
+		p.Checklist = noCodes
 	}
 	return p
 }
@@ -123,7 +120,7 @@ func (s *story) outcome() Outcome {
 // join gives a node the tally of kube-scheduler's that has the same codes, where only one has. The other groups stay nameless.
 func (s *story) join() (nodes map[string]string, nameless []Group) {
 	alike, groups := map[string][]string{}, map[string]int{}
-	nodes, nameless = map[string]string{}, []Group{}
+	nodes = map[string]string{}
 	for node, codes := range s.nodes {
 		set := joinCodes(codes)
 		alike[set], nodes[node] = append(alike[set], node), set
@@ -175,7 +172,7 @@ func (s *story) codeReasons(tallies map[string]string) (reasons []Reason) {
 		if !known {
 			entry = unknownCode
 		}
-		r := Reason{Code: code, Nodes: sortedKeys(s.codes[code]), Meaning: entry.Meaning, Remedy: entry.Remedy}
+		r := Reason{Code: code, Nodes: slices.Sorted(maps.Keys(s.codes[code])), Meaning: entry.Meaning, Remedy: entry.Remedy}
 		if best, ok := s.closest[code]; ok {
 			r.Detail = fmt.Sprintf("The closest card has %d%s free, and the pod asks for %d.", best.free, best.unit, best.asked)
 		}
@@ -204,10 +201,4 @@ func (s *story) mostPassed(tallies map[string]string) string {
 		return ""
 	}
 	return fmt.Sprintf("This fraction counts the cards that passed, not those that failed: the best node could give %s.", wording.Count(most, "card"))
-}
-
-func sortedKeys[K cmp.Ordered](set map[K]bool) []K {
-	keys := slices.AppendSeq([]K{}, maps.Keys(set))
-	slices.Sort(keys)
-	return keys
 }

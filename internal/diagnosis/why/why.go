@@ -21,13 +21,14 @@ const (
 	maxFragments = 100  // tallies of one pod that name no node
 )
 
-// Output is what a text says, in the form of the JSON that docs/command.md describes.
-type Output struct {
+// Result is what a text says.
+type Result struct {
 	// Codes and Nodes are the failure codes and the refused nodes that the text names, sorted.
-	Codes    []reason.Code `json:"codes"`
-	Nodes    []string      `json:"nodes"`
-	Pods     []Pod         `json:"pods"`
-	Warnings []string      `json:"warnings"`
+	Codes []reason.Code
+	Nodes []string
+	// Pods has at least one.
+	Pods     []Pod
+	Warnings []string
 }
 
 // Outcome is how far a pod got.
@@ -43,37 +44,46 @@ const (
 	Placed     Outcome = "placed"
 )
 
+// Pending reports whether the pod still needs a node.
+func (o Outcome) Pending() bool { return o == Waiting || o == Refused || o == NotBound }
+
 // Pod is what the text says of one pod. Its name is empty if the text has none.
 type Pod struct {
-	Pod     string  `json:"pod"`
-	Outcome Outcome `json:"outcome"`
-	Node    string  `json:"node,omitempty"`
-	Offered int     `json:"offered,omitempty"`
-	// Nodes has each refused node's tally, or its codes where the text has no tally for it.
-	Nodes   map[string]string `json:"unfit"`
-	Groups  []Group           `json:"groups"`
-	Reasons []Reason          `json:"reasons"`
-	// Checks are what to look at when the text holds no cause.
-	Checks []string `json:"checks"`
+	Pod     string
+	Outcome Outcome
+	Node    string
+	Offered int
+	// Unfit has each refused node's tally, or its codes where the text has no tally for it.
+	Unfit     map[string]string
+	Groups    []Group
+	Reasons   []Reason
+	Checklist Checklist
+}
+
+// Checklist is what to look at when the text holds no cause. Otherwise it is empty.
+type Checklist struct {
+	// Because is a sentence that says what the text lacks.
+	Because string
+	Checks  []string
 }
 
 // Group is nodes that kube-scheduler counts and does not name. Nodes is 0 where there is no count either.
 type Group struct {
-	Nodes  int    `json:"nodes"`
-	Reason string `json:"reason"`
+	Nodes  int
+	Reason string
 }
 
 // Reason is one cause, and what to do about it.
 type Reason struct {
-	Code    reason.Code `json:"code"`
-	Nodes   []string    `json:"nodes"`
-	Meaning string      `json:"meaning"`
-	Detail  string      `json:"detail,omitempty"`
-	Remedy  string      `json:"remedy"`
+	Code    reason.Code
+	Nodes   []string
+	Meaning string
+	Detail  string
+	Remedy  string
 }
 
 // Read groups the text by pod, with those that were not placed first.
-func Read(r io.Reader) (Output, error) {
+func Read(r io.Reader) (Result, error) {
 	text, err := plaintext.ReadAll(r, maxBytes)
 	if errors.Is(err, plaintext.ErrTooLarge) {
 		err = fmt.Errorf("%w. Cut it down to the pod's lines with grep", err)
@@ -82,11 +92,11 @@ func Read(r io.Reader) (Output, error) {
 		err = errors.New("it is empty: give it the output of kubectl describe pod, kubectl get events, or the scheduler's log")
 	}
 	if err != nil {
-		return Output{}, err
+		return Result{}, err
 	}
 	scanned := scan(text)
 	out := conclude(group(scanned.remarks))
-	out.Warnings = append([]string{}, scanned.warnings...)
+	out.Warnings = scanned.warnings
 	return out, nil
 }
 
@@ -123,11 +133,11 @@ func group(remarks []remark) map[string]*story {
 	return stories
 }
 
-func conclude(stories map[string]*story) Output {
+func conclude(stories map[string]*story) Result {
 	if len(stories) == 0 {
 		stories[""] = newStory("")
 	}
-	out, codes, nodes := Output{}, map[reason.Code]bool{}, map[string]bool{}
+	out, codes, nodes := Result{}, map[reason.Code]bool{}, map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(stories)) {
 		s := stories[name]
 		out.Pods = append(out.Pods, s.conclude())
@@ -142,7 +152,7 @@ func conclude(stories map[string]*story) Output {
 	}
 	order := []Outcome{Refused, NotBound, NotStarted, Waiting, Chosen, Placed}
 	slices.SortStableFunc(out.Pods, func(a, b Pod) int { return slices.Index(order, a.Outcome) - slices.Index(order, b.Outcome) })
-	out.Codes, out.Nodes = sortedKeys(codes), sortedKeys(nodes)
+	out.Codes, out.Nodes = slices.Sorted(maps.Keys(codes)), slices.Sorted(maps.Keys(nodes))
 	return out
 }
 

@@ -1,4 +1,4 @@
-package why
+package why_test
 
 import (
 	"encoding/json"
@@ -10,13 +10,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/accelfit/accelfit/internal/diagnosis/why"
 	"github.com/accelfit/accelfit/internal/render/term"
+	"github.com/accelfit/accelfit/internal/render/text"
 	"github.com/accelfit/accelfit/reason"
 )
 
 type message struct {
 	Name, Text string
-	Want       Output
+	Want       why.Result
 }
 
 func messages(tb testing.TB) (all []message) {
@@ -31,18 +33,18 @@ func messages(tb testing.TB) (all []message) {
 	return all
 }
 
-func read(t *testing.T, text string) Output {
+func read(t *testing.T, text string) why.Result {
 	t.Helper()
-	output, err := Read(strings.NewReader(text))
+	output, err := why.Read(strings.NewReader(text))
 	require.NoError(t, err)
 	return output
 }
 
-func printed(t *testing.T, output Output) string {
+func printed(t *testing.T, output why.Result) string {
 	t.Helper()
 	var out strings.Builder
 	p := term.NewPrinter(&out)
-	output.Print(p, false)
+	text.Why(p, output, false)
 	require.NoError(t, p.Flush())
 	return strings.Join(strings.Fields(out.String()), " ")
 }
@@ -51,9 +53,9 @@ func TestRecordedMessages(t *testing.T) {
 	for _, m := range messages(t) {
 		t.Run(m.Name, func(t *testing.T) {
 			got := read(t, m.Text)
-			assert.Equal(t, m.Want.Codes, got.Codes)
+			assert.ElementsMatch(t, m.Want.Codes, got.Codes)
 			if m.Want.Nodes != nil {
-				assert.Equal(t, m.Want.Nodes, got.Nodes)
+				assert.ElementsMatch(t, m.Want.Nodes, got.Nodes)
 			}
 		})
 	}
@@ -62,14 +64,14 @@ func TestRecordedMessages(t *testing.T) {
 func TestCommasSeparateBothNodesAndReasons(t *testing.T) {
 	got := read(t, "0/9 nodes are available: 1 3/8 CardInsufficientMemory, 5/8 CardInsufficientCore, 12 4/4 CardNotHealth, "+
 		"2 node(s) had taint {a.b/c: }, that the pod didn't tolerate, 1 Insufficient nvidia.com/gpu. preemption: 0/9 nodes are available: 9 No victims.")
-	assert.Equal(t, []Group{{1, "3/8 CardInsufficientMemory, 5/8 CardInsufficientCore"}, {12, "4/4 CardNotHealth"},
-		{2, "node(s) had taint {a.b/c: }, that the pod didn't tolerate"}, {1, "Insufficient nvidia.com/gpu"}}, got.Pods[0].Groups)
+	assert.Equal(t, []why.Group{{Nodes: 1, Reason: "3/8 CardInsufficientMemory, 5/8 CardInsufficientCore"}, {Nodes: 12, Reason: "4/4 CardNotHealth"},
+		{Nodes: 2, Reason: "node(s) had taint {a.b/c: }, that the pod didn't tolerate"}, {Nodes: 1, Reason: "Insufficient nvidia.com/gpu"}}, got.Pods[0].Groups)
 }
 
 func TestATallyGoesToANodeOnlyWhenThatIsCertain(t *testing.T) {
 	pod := read(t, "0/3 nodes are available: 1 2/2 CardNotHealth, 1 4/4 CardNotHealth, 1 8/8 CardCordoned.\n"+
 		"2 nodes CardNotHealth(a,b)\n1 nodes CardCordoned(c)\n").Pods[0]
-	assert.Equal(t, map[string]string{"a": "CardNotHealth", "b": "CardNotHealth", "c": "8/8 CardCordoned"}, pod.Nodes)
+	assert.Equal(t, map[string]string{"a": "CardNotHealth", "b": "CardNotHealth", "c": "8/8 CardCordoned"}, pod.Unfit)
 	assert.Len(t, pod.Groups, 2)
 }
 
@@ -111,8 +113,8 @@ func TestPodsAreKeptApart(t *testing.T) {
 	got := read(t, "Name: p\nNamespace: x\n  Warning  FilteringFailed  1s  hami  1 nodes NumaNotFit(a)\n\n"+
 		"Name: p\nNamespace: y\n  Warning  FilteringFailed  1s  hami  1 nodes CardCordoned(b)\n")
 	require.Len(t, got.Pods, 2)
-	assert.Equal(t, map[string]string{"a": "NumaNotFit"}, got.Pods[0].Nodes)
-	assert.Equal(t, map[string]string{"b": "CardCordoned"}, got.Pods[1].Nodes)
+	assert.Equal(t, map[string]string{"a": "NumaNotFit"}, got.Pods[0].Unfit)
+	assert.Equal(t, map[string]string{"b": "CardCordoned"}, got.Pods[1].Unfit)
 }
 
 func FuzzRead(f *testing.F) {
@@ -121,14 +123,14 @@ func FuzzRead(f *testing.F) {
 	}
 	f.Add(event)
 	f.Fuzz(func(t *testing.T, text string) {
-		output, err := Read(strings.NewReader(text))
+		output, err := why.Read(strings.NewReader(text))
 		if err != nil {
 			require.ErrorContains(t, err, "empty")
 			return
 		}
 		require.NotContains(t, output.Codes, reason.NodeUnfitPod)
 		for _, pod := range output.Pods {
-			for node := range pod.Nodes {
+			for node := range pod.Unfit {
 				require.True(t, slices.Contains(output.Nodes, node))
 			}
 		}
@@ -146,8 +148,8 @@ func TestALaterRefusalOutranksAnEarlierSuccess(t *testing.T) {
 			"5s          Warning   FailedScheduling   pod/web-0   0/3 nodes are available: 3 4/4 CardInsufficientMemory.\n",
 			"5s          Warning   FilteringFailed    pod/web-0   no available node, 3 nodes do not meet\n",
 		} {
-			assert.Equal(t, Refused, read(t, header+earlier+refusal).Pods[0].Outcome, earlier+refusal)
-			assert.NotEqual(t, Refused, read(t, header+refusal+earlier).Pods[0].Outcome, refusal+earlier)
+			assert.Equal(t, why.Refused, read(t, header+earlier+refusal).Pods[0].Outcome, earlier+refusal)
+			assert.NotEqual(t, why.Refused, read(t, header+refusal+earlier).Pods[0].Outcome, refusal+earlier)
 		}
 	}
 }

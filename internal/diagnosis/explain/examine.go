@@ -1,0 +1,62 @@
+package explain
+
+import (
+	"fmt"
+
+	"github.com/accelfit/accelfit/advice"
+	"github.com/accelfit/accelfit/allocator"
+)
+
+// MaxCopies is where the count of further copies stops.
+const MaxCopies = 1000
+
+// examine fills in the details of a pod that has been surveyed.
+func (q *inquiry) examine(planned allocator.Allocation) error {
+	a := &q.answer
+	a.Asks = q.describeRequest(&q.request)
+	a.Incomplete = a.Outcome == Undecided
+	if a.Outcome != Fits {
+		q.applyNoteRules()
+		return q.advise()
+	}
+	annotations, err := q.Codec.Annotations(planned, q.Node(planned.Node).Node.Node, q.options.Now)
+	if err != nil {
+		q.reject(err)
+		return nil
+	}
+	a.Node, a.Grants, a.Annotations = planned.Node, planned.Grants, annotations
+	a.Verdict = advice.Fits
+	a.MoreCopies = max(q.countCopies()-1, 0)
+	q.applyNoteRules()
+	return nil
+}
+
+// countCopies fills each fitting node in turn, in a clone. It counts the pod itself.
+func (q *inquiry) countCopies() (copies int) {
+	engine, request := q.Engine.Clone(), q.request
+	for _, n := range q.answer.Fit {
+		for room := podRoom(q.Node(n.Key)); room > 0 && copies <= MaxCopies; room-- {
+			request.UID = fmt.Sprint("copy ", copies)
+			if _, err := engine.Allocate(request, allocator.OnlyNodes(n.Key)); err != nil {
+				break
+			}
+			copies++
+		}
+	}
+	return copies
+}
+
+// showPlacement gives the details of a pod that has its node.
+func (q *inquiry) showPlacement() {
+	a := &q.answer
+	a.Node = allocator.Key{Name: q.pod.NodeName}.Normal()
+	if held, ok := q.Engine.Allocation(q.pod.Key, q.pod.UID); ok {
+		a.Node, a.Grants = held.Node, held.Grants
+	}
+	a.Annotations = map[string]string{}
+	for _, key := range q.Codec.PlacementKeys() {
+		if value, ok := q.pod.Annotations[key]; ok {
+			a.Annotations[key] = value
+		}
+	}
+}

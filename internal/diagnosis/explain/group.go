@@ -1,0 +1,95 @@
+package explain
+
+import (
+	"encoding/json"
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/input/dump"
+)
+
+// group opens one inquiry for the pods that must get the same answer. A pod that is placed or malformed has its own.
+func (e *explainer) group(pods []*dump.Pod) (inquiries []*inquiry) {
+	alike := map[string]*inquiry{}
+	for position, p := range pods {
+		request, err := e.read(p)
+		q := &inquiry{explainer: e, pod: p, request: request}
+		switch {
+		case p.Holds():
+			q.answer.Outcome = Placed
+		case err != nil:
+			q.reject(err)
+		default:
+			signature := e.signature(p, request)
+			if alike[signature] == nil {
+				alike[signature] = q
+			}
+			q = alike[signature]
+		}
+		if q.pod == p {
+			inquiries = append(inquiries, q)
+		}
+		q.answer.Pods = append(q.answer.Pods, Pod{Key: p.Key, Kind: p.Kind, State: state(p), Position: position})
+	}
+	return inquiries
+}
+
+func state(p *dump.Pod) State {
+	switch {
+	case p.Holds():
+		return Running
+	case p.Finished():
+		return Finished
+	case p.Kind != "Pod" || !p.Submitted:
+		return New
+	default:
+		return Pending
+	}
+}
+
+// read gives the pod's request. An error names the field as it stands in the object, which may be a workload.
+func (e *explainer) read(p *dump.Pod) (allocator.Request, error) {
+	if p.Fault != nil {
+		return allocator.Request{}, p.Fault
+	}
+	request, err := e.Codec.Request(p.Pod)
+	if fault := p.Rules.Check(); fault != nil && err == nil {
+		err = fault
+	}
+	if err == nil {
+		_, err = e.Admit(p, e.options.Scheduler)
+	}
+	var fault *allocator.FieldError
+	if errors.As(err, &fault) {
+		fault.Object = p.Title()
+		if path := strings.ReplaceAll(p.TemplatePath, "/", "."); path != "" && !strings.Contains(fault.Field, " ") {
+			fault.Field = path[1:] + "." + fault.Field
+		}
+	}
+	return request, err
+}
+
+// signature is equal for two pods whose answers, patches included, must be. It holds all that a rule reads of a pod.
+func (e *explainer) signature(p *dump.Pod, r allocator.Request) string {
+	r.Key.Name, r.UID = "", ""
+	return encode(r) + encode(p.InitContainers) + encode(p.Containers) + encode(p.Rules) + encode(p.Gates) +
+		encode([]string{p.Kind, p.PinnedTo, p.SchedulerName, string(state(p)), strconv.Itoa(p.Replicas),
+			strconv.FormatBool(p.SkipsWebhook), strconv.FormatBool(len(p.Annotations) == 0), e.hamiAnnotations(p)})
+}
+
+func (e *explainer) hamiAnnotations(p *dump.Pod) string {
+	kept := map[string]string{}
+	for _, key := range e.Codec.PodKeys() {
+		if value, ok := p.Annotations[key]; ok {
+			kept[key] = value
+		}
+	}
+	return encode(kept)
+}
+
+func encode[T any](value T) string {
+	text, _ := json.Marshal(value) // plain data always encodes
+	return string(text)
+}

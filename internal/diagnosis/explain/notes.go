@@ -1,0 +1,122 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/hami"
+	"github.com/accelfit/accelfit/internal/wording"
+)
+
+// noteRules each look for one thing that bears on a pod beside its cards, in the order that they are told.
+// They run after the survey, and before advice is sought. What one reads of the pod belongs in its [explainer.signature].
+var noteRules = []struct {
+	cause Cause
+	find  func(*inquiry) []string
+}{
+	{"scheduling-gates", gated},
+	{"other-scheduler", otherScheduler},
+	{"node-lock", nodeLocked},
+	{"room-elsewhere", roomElsewhere},
+	{"pod-ended", ended},
+	{"search-limit", searchStopped},
+	{"too-few-copies", tooFewCopies},
+}
+
+func (q *inquiry) applyNoteRules() {
+	for _, rule := range noteRules {
+		for _, text := range rule.find(q) {
+			q.note(rule.cause, text)
+		}
+	}
+}
+
+func (q *inquiry) note(cause Cause, text string) {
+	q.answer.Notes = append(q.answer.Notes, Note{cause, text})
+}
+
+func say(format string, args ...any) []string { return []string{fmt.Sprintf(format, args...)} }
+
+func gated(q *inquiry) []string {
+	if len(q.pod.Gates) == 0 {
+		return nil
+	}
+	return say("No scheduler looks at it until its scheduling gates are removed: %s.", strings.Join(q.pod.Gates, ", "))
+}
+
+func otherScheduler(q *inquiry) []string {
+	ours := q.options.Scheduler
+	admission, _ := q.Admit(q.pod, ours) // a pod that it refuses is malformed, and gets no notes
+	theirs := cmp.Or(admission.SchedulerName, q.pod.SchedulerName, ours)
+	if theirs == ours || !q.Codec.AsksForCards(q.pod.Pod) {
+		return nil
+	}
+	return say("Its schedulerName is %s, so %s never sees it. Create it again with that name, or with HAMi's webhook running.", theirs, ours)
+}
+
+func nodeLocked(q *inquiry) []string {
+	n := q.Node(q.answer.Node)
+	if n == nil || n.Annotations[hami.LockKey] == "" || !q.Codec.NeedsLock(q.request) {
+		return nil
+	}
+	lock, ok := hami.ParseLock(n.Annotations[hami.LockKey])
+	if !ok {
+		return say("The node lock on %s cannot be read. If binds fail there, remove the node's %s annotation.", n.Key.Short(), hami.LockKey)
+	}
+	since := lock.Taken.Format(time.RFC3339)
+	if lock.Pod.Name != "" {
+		since += " for pod " + lock.Pod.String()
+	}
+	return say("A node lock has been held on %s since %s, and no other pod binds there until the device plugin frees it or %.0f minutes pass. "+
+		"If it stays, check that plugin, and remove the node's %s annotation.", n.Key.Short(), since, hami.LockTimeout.Minutes(), hami.LockKey)
+}
+
+// roomElsewhere names the nodes that have the cards, and that Kubernetes alone keeps the pod off, for the two commonest rules.
+func roomElsewhere(q *inquiry) (notes []string) {
+	if q.answer.Outcome == Fits {
+		return nil
+	}
+	var rules []string
+	nodes := map[string][]string{}
+	for _, n := range q.scope.excluded {
+		if _, err := q.Engine.Plan(q.request, allocator.OnlyNodes(n.Key)); err != nil || !n.ByKubernetes {
+			continue
+		}
+		if nodes[n.Text] == nil {
+			rules = append(rules, n.Text)
+		}
+		nodes[n.Text] = append(nodes[n.Text], n.Key.Short())
+	}
+	slices.SortStableFunc(rules, func(a, b string) int { return cmp.Compare(len(nodes[b]), len(nodes[a])) })
+	for _, rule := range rules[:min(len(rules), 2)] {
+		notes = append(notes, fmt.Sprintf("There is room on %s, but Kubernetes keeps the pod off: %s.", wording.Some(nodes[rule], 2), rule))
+	}
+	return notes
+}
+
+func ended(q *inquiry) []string {
+	if !q.pod.Finished() {
+		return nil
+	}
+	return say("The pod has ended (%s). This is the answer for a new one like it.", q.pod.Phase)
+}
+
+func searchStopped(q *inquiry) []string {
+	if q.answer.Outcome != Undecided {
+		return nil
+	}
+	return say("The search for an assignment of its containers ran out of steps, so it may fit all the same. --node searches one node deeper.")
+}
+
+func tooFewCopies(q *inquiry) []string {
+	a := &q.answer
+	wanted, room := max(q.pod.Replicas, len(a.Pods)), a.MoreCopies+1
+	if a.Outcome != Fits || a.MoreCopies == MaxCopies || wanted <= room {
+		return nil
+	}
+	return say("There is room for only %d of the %s.", room, wording.Count(wanted, "pod"))
+}

@@ -1,0 +1,144 @@
+package jsonform
+
+import (
+	"maps"
+
+	"github.com/accelfit/accelfit/advice"
+	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/diagnosis/explain"
+	"github.com/accelfit/accelfit/internal/diagnosis/podadvice"
+	"github.com/accelfit/accelfit/reason"
+)
+
+// Explanation is the output of explain.
+type Explanation struct {
+	Pods     []Answer `json:"pods"`
+	Warnings []string `json:"warnings"`
+	Error    string   `json:"error,omitempty"`
+}
+
+// Answer is what is said of one pod.
+type Answer struct {
+	Pod         string                  `json:"pod"`
+	Kind        string                  `json:"kind"`
+	State       explain.State           `json:"state"`
+	Error       string                  `json:"error,omitempty"`
+	Node        string                  `json:"node"`
+	Fit         []string                `json:"fit"`
+	Scores      map[string]float64      `json:"scores"`
+	Unfit       map[string]string       `json:"unfit"`
+	Excluded    []string                `json:"excluded"`
+	Events      []string                `json:"events"`
+	Annotations map[string]string       `json:"annotations"`
+	MoreCopies  int                     `json:"moreCopies"`
+	Notes       []string                `json:"notes"`
+	Verdict     advice.Verdict          `json:"verdict,omitempty"`
+	Advice      []Advice                `json:"advice"`
+	Incomplete  bool                    `json:"incomplete,omitempty"`
+	Cards       map[string][]CardChecks `json:"cards,omitempty"`
+}
+
+// Advice is a [podadvice.Advice].
+type Advice struct {
+	Text string `json:"text"`
+	Node string `json:"node"`
+	Steps
+	Together *Steps            `json:"together,omitempty"`
+	Move     map[string]string `json:"move,omitempty"`
+}
+
+// Steps is a [podadvice.Steps].
+type Steps struct {
+	Patch []podadvice.Operation `json:"patch,omitempty"`
+	Evict []string              `json:"evict,omitempty"`
+}
+
+// CardChecks is how one card of an unfit node answers the demand that the node failed on.
+type CardChecks struct {
+	ID        string        `json:"id"`
+	Index     int           `json:"index"`
+	Container string        `json:"container"`
+	Capacity  Amounts       `json:"capacity"`
+	Used      Amounts       `json:"used"`
+	Asked     Amounts       `json:"asked"`
+	Code      reason.Code   `json:"code"`
+	Failed    []reason.Code `json:"failed"`
+}
+
+// Explain has an answer for every pod, in the order that they were given.
+func Explain(r explain.Result) Explanation {
+	pods := 0
+	for i := range r.Answers {
+		pods += len(r.Answers[i].Pods)
+	}
+	out := Explanation{Pods: make([]Answer, pods), Warnings: list(r.Warnings)}
+	for i := range r.Answers {
+		shared := answer(&r.Answers[i])
+		for _, p := range r.Answers[i].Pods {
+			shared.Pod, shared.Kind, shared.State = p.Key.String(), p.Kind, p.State
+			out.Pods[p.Position] = shared
+		}
+	}
+	return out
+}
+
+// ExplainFailure is a [Failure] that also has the keys of an explanation.
+func ExplainFailure(err error) Explanation {
+	return Explanation{Pods: []Answer{}, Warnings: []string{}, Error: err.Error()}
+}
+
+func answer(a *explain.Answer) Answer {
+	out := Answer{
+		Node:        a.Node.Short(),
+		Fit:         each(a.Fit, func(n explain.FitNode) string { return n.Key.Short() }),
+		Excluded:    each(a.Excluded, func(n explain.ExcludedNode) string { return n.Key.Short() }),
+		Events:      each(a.Recorded, reason.Event.String),
+		Annotations: map[string]string{},
+		MoreCopies:  a.MoreCopies,
+		Notes:       each(a.Notes, func(n explain.Note) string { return n.Text }),
+		Verdict:     a.Verdict,
+		Advice:      Advise(a.Advice),
+		Incomplete:  a.Incomplete,
+	}
+	maps.Copy(out.Annotations, a.Annotations)
+	out.addNodes(&a.Survey)
+	if a.Outcome == explain.Placed {
+		out.Fit = []string{out.Node}
+	}
+	if a.Err != nil {
+		out.Error = a.Err.Error()
+	}
+	return out
+}
+
+func (a *Answer) addNodes(survey *explain.Survey) {
+	a.Scores, a.Unfit, a.Cards = map[string]float64{}, map[string]string{}, map[string][]CardChecks{}
+	for _, n := range survey.Fit {
+		a.Scores[n.Key.Short()] = n.Score.Points()
+	}
+	for _, n := range survey.Unfit {
+		a.Unfit[n.Key.Short()] = n.Tally.String()
+		if len(n.Cards) > 0 {
+			a.Cards[n.Key.Short()] = each(n.Cards, cardChecks)
+		}
+	}
+	for _, n := range survey.Excluded {
+		text := n.String()
+		if n.Cause == explain.HostFull {
+			text = n.Text // a reason code, which programs match whole
+		}
+		a.Unfit[n.Key.Short()] = text
+	}
+}
+
+// Advise has each way to make a pod fit.
+func Advise(all []podadvice.Advice) []Advice {
+	return each(all, func(a podadvice.Advice) Advice {
+		return Advice{Text: a.Text, Node: a.Node, Steps: Steps(a.Steps), Together: (*Steps)(a.Together), Move: a.Move}
+	})
+}
+
+func cardChecks(c allocator.CardResult) CardChecks {
+	return CardChecks{ID: c.ID, Index: c.Index, Container: c.Container,
+		Capacity: Amounts(c.Capacity), Used: Amounts(c.Used), Asked: Amounts(c.Asked), Code: c.Code, Failed: list(c.Failed)}
+}
