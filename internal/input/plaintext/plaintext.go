@@ -4,32 +4,24 @@ package plaintext
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
+	"strings"
 
+	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-// NewReader returns the text as UTF-8 with \n for every line end, a space for
-// every no-break space, and no byte-order mark or terminal escape sequence.
+// NewReader returns the text with \n for every line end, a space for every no-break space, and no byte-order mark
+// or terminal escape sequence. The input is UTF-8, or UTF-16 with a byte-order mark.
 func NewReader(r io.Reader) io.Reader {
-	buffered := bufio.NewReader(r)
-	head, _ := buffered.Peek(2) // a failed read fails again, for the caller
-	var decoder transform.Transformer
-	switch {
-	case len(head) < 2:
-	case head[0] == 0xff && head[1] == 0xfe, head[0] != 0 && head[1] == 0:
-		decoder = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder()
-	case head[0] == 0xfe && head[1] == 0xff, head[0] == 0 && head[1] != 0:
-		decoder = unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewDecoder()
-	}
-	if decoder == nil {
-		return transform.NewReader(buffered, cleaner{})
-	}
-	return transform.NewReader(buffered, transform.Chain(decoder, cleaner{}))
+	pieces := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	pieces.Buffer(nil, pieceBytes)
+	pieces.Split(cutPiece)
+	return &reader{pieces: pieces}
 }
 
 // ErrTooLarge is matched when [ReadAll] meets its limit.
@@ -47,64 +39,58 @@ func ReadAll(r io.Reader, limit int64) ([]byte, error) {
 	return io.ReadAll(NewReader(bytes.NewReader(raw)))
 }
 
-// longestSequence bounds an escape sequence, of which a window title is the longest.
-const longestSequence = 512
+// pieceBytes is how much is cleaned at once. A dump may be one line of gigabytes.
+const pieceBytes = 64 << 10
 
-var escapeSequence = regexp.MustCompile(`^\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\([A-Z])`)
-
-type cleaner struct{ transform.NopResetter }
-
-func (cleaner) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
-	for read < len(src) {
-		if written == len(dst) {
-			return written, read, transform.ErrShortDst
-		}
-		b, size, keep := src[read], 1, true
-		if b == '\r' || b == 0x1b || b == 0xc2 || b == 0xef {
-			if !atEOF && len(src)-read < longestSequence {
-				return written, read, transform.ErrShortSrc
-			}
-			b, size, keep = replace(src[read:min(len(src), read+longestSequence)])
-		}
-		if read += size; keep {
-			dst[written] = b
-			written++
-		}
-	}
-	return written, read, nil
-}
-
-// replace says how many bytes at the front go, and which byte stands for them, if any.
-func replace(text []byte) (b byte, size int, keep bool) {
+// cutPiece cuts after a line, or in a longer line after a comma, so that what is to be cleaned stays whole.
+func cutPiece(data []byte, atEOF bool) (advance int, piece []byte, err error) {
 	switch {
-	case bytes.HasPrefix(text, []byte("\r\n")), bytes.HasPrefix(text, []byte("\r\r\n")):
-		return 0, 1, false
-	case text[0] == '\r':
-		return '\n', 1, true
-	case bytes.HasPrefix(text, []byte("\u00a0")):
-		return ' ', len("\u00a0"), true
-	case bytes.HasPrefix(text, []byte("\ufeff")):
-		return 0, len("\ufeff"), false
-	case text[0] == 0x1b:
-		if sequence := escapeSequence.Find(text); sequence != nil {
-			return 0, len(sequence), false
-		}
+	case len(data) == pieceBytes:
+		end := cmp.Or(bytes.LastIndexByte(data, '\n')+1, bytes.LastIndexByte(data, ',')+1, len(data))
+		return end, data[:end], nil
+	case atEOF && len(data) > 0:
+		return len(data), data, nil
+	default:
+		return 0, nil, nil
 	}
-	return text[0], 1, true
 }
 
-var (
-	// prompt is the front of a line such as "ops@bastion:~$ kubectl get pods", "[root@a ~]# " or "PS C:\> ".
-	prompt = regexp.MustCompile(`^(?:\(\S+\) )?(?:` +
-		`(?:\[[\w.-]+@[^\]]*\]|[\w.-]+@\S.*?|PS .*?|(?:ba|z)?sh-[\d.]+|[~/]\S*) ?[$#%>❯](?:\s|$)|[A-Z]:\\[^>]*>|[$%>❯➜λ](?:\s|$)|(?:kubectl|oc|k) [\w-])`)
-	// chatter is what kubectl writes to standard error beside its output.
-	chatter = regexp.MustCompile(`^(?:Warning: |[EIW]\d{4} \d\d:\d\d:)`)
-)
+var errNotText = errors.New("it has NUL bytes, so it is not text, or is UTF-16 without a byte-order mark: save it as UTF-8")
 
-// IsPrompt reports whether a line is a shell's prompt or a Markdown fence, which come along with pasted output.
-func IsPrompt(line []byte) bool {
-	return bytes.HasPrefix(line, []byte("```")) || bytes.HasPrefix(line, []byte("~~~")) || prompt.Match(line)
+var replacer = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\u00a0", " ", "\ufeff", "")
+
+type reader struct {
+	pieces  *bufio.Scanner
+	cleaned bytes.Buffer
+	// err follows what is cleaned.
+	err error
 }
 
-// IsChatter reports whether a line is a warning or a log line of kubectl's.
-func IsChatter(line []byte) bool { return chatter.Match(line) }
+func (r *reader) Read(p []byte) (int, error) {
+	for r.cleaned.Len() == 0 && r.err == nil {
+		r.err = r.cleanPiece()
+	}
+	if r.cleaned.Len() == 0 {
+		return 0, r.err
+	}
+	return r.cleaned.Read(p)
+}
+
+func (r *reader) cleanPiece() error {
+	if !r.pieces.Scan() {
+		return cmp.Or(r.pieces.Err(), io.EOF)
+	}
+	piece := r.pieces.Text()
+	if strings.Contains(piece, "\x00") {
+		return errNotText
+	}
+	// Line by line, so that a sequence that is never closed takes no more than its own.
+	for line := range strings.Lines(replacer.Replace(piece)) {
+		if strings.Contains(line, "\x1b") {
+			text := strings.TrimSuffix(line, "\n")
+			line = ansi.Strip(text) + line[len(text):]
+		}
+		r.cleaned.WriteString(line)
+	}
+	return nil
+}

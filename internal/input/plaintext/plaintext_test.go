@@ -12,19 +12,20 @@ import (
 
 func TestNewReader(t *testing.T) {
 	for input, want := range map[string]string{
-		"":                                   "",
-		"a":                                  "a",
-		"a\r\nb\rc\r\r\nd\r":                 "a\nb\nc\nd\n",
-		"\ufeffa\n\ufeffb":                   "a\nb",
-		"kind:\u00a0Node © ﬁ":                "kind: Node © ﬁ",
-		"\x1b[1;31ma\x1b[0m\x1b[K\x1b(B":     "a",
-		"\x1b]0;title\aa\x1b]0;title\x1b\\":  "a",
-		"a\x1b":                              "a\x1b",
-		"\xff\xfea\x00\r\x00\n\x00\xe9\x00":  "a\né",
-		"\xfe\xff\x00a":                      "a",
-		"a\x00b\x00":                         "ab",
-		"\x00a\x00b":                         "ab",
-		strings.Repeat("ab\x1b[m\r\n", 3000): strings.Repeat("ab\n", 3000),
+		"":                                  "",
+		"a":                                 "a",
+		"a\r\nb\rc\r\r\nd\r":                "a\nb\nc\nd\n",
+		"\ufeffa\n\ufeffb":                  "a\nb",
+		"kind:\u00a0Node © ﬁ":               "kind: Node © ﬁ",
+		"\x1b[1;31ma\x1b[0m\x1b[K\x1b(B":    "a",
+		"\x1b]0;title\aa\x1b]0;title\x1b\\": "a",
+		"a\x1b]0;never closed\nb":           "a\nb",
+		"caf\xe9 \x96 \x9bx":                "caf\xe9 \x96 \x9bx",
+		"\xff\xfea\x00\r\x00\n\x00\xe9\x00": "a\né",
+		"\xfe\xff\x00a":                     "a",
+		strings.Repeat("ab\x1b[m\r\n", pieceBytes):    strings.Repeat("ab\n", pieceBytes),
+		strings.Repeat("\x1b[1ma\x1b[m,", pieceBytes): strings.Repeat("a,", pieceBytes),
+		strings.Repeat("a", 2*pieceBytes):             strings.Repeat("a", 2*pieceBytes),
 	} {
 		for _, r := range []io.Reader{strings.NewReader(input), iotest.OneByteReader(strings.NewReader(input))} {
 			got, err := io.ReadAll(NewReader(r))
@@ -32,6 +33,24 @@ func TestNewReader(t *testing.T) {
 			assert.Equal(t, want, string(got))
 		}
 	}
+}
+
+func TestWhatIsNotTextIsNamed(t *testing.T) {
+	for name, input := range map[string]string{
+		"UTF-16LE without a mark": "a\x00b\x00",
+		"UTF-16BE without a mark": "\x00a\x00b",
+		"UTF-32":                  "\xff\xfe\x00\x00a\x00\x00\x00",
+		"gzip":                    "\x1f\x8b\x08\x00",
+		"UTF-16 after UTF-8":      strings.Repeat("a\n", pieceBytes) + "a\x00",
+	} {
+		_, err := ReadAll(strings.NewReader(input), 1<<20)
+		assert.ErrorContains(t, err, "save it as UTF-8", name)
+	}
+}
+
+func TestAFailedReadIsNotTheEnd(t *testing.T) {
+	_, err := io.ReadAll(NewReader(io.MultiReader(strings.NewReader("kind: Node\n"), iotest.ErrReader(io.ErrClosedPipe))))
+	assert.ErrorIs(t, err, io.ErrClosedPipe)
 }
 
 func TestReadAllStopsAtItsLimit(t *testing.T) {

@@ -22,7 +22,7 @@ func TestToJSON(t *testing.T) {
 	} {
 		got, err := ToJSON([]byte(input))
 		require.NoError(t, err, input)
-		assert.Equal(t, want, string(got))
+		assert.JSONEq(t, want, string(got))
 	}
 }
 
@@ -40,6 +40,8 @@ func TestRefusals(t *testing.T) {
 	for _, tt := range []struct{ input, want string }{
 		{laughs("x", "[%s]"), "aliases expand the text over 64 times"},
 		{laughs("{}", "{<<: [%s]}"), "aliases expand the text over 64 times"},
+		{"a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 50) + "]", "past 8 MiB"},
+		{"{" + strings.Repeat("a,", maxKeys+1) + "}", "a mapping has over 5000 keys"},
 		{"a: &a [*a]", "nested over 100 levels deep"},
 		{"a: &a {<<: *a}", "nested over 100 levels deep"},
 		{nested(MaxDepth + 1), "nested over 100 levels deep"},
@@ -50,7 +52,7 @@ func TestRefusals(t *testing.T) {
 		{"a: 1\nb: {{ .Values.b }}", "line 2: a key is not plain text"},
 		{"  a: 1\nb: 2", "not valid YAML"},
 		{"a: 1\n---\nb: 2", "line 2: a second document"},
-		{"<<: 1", "not a mapping"},
+		{"<<: 1", "merge requires map"},
 		{"a: 1\nb: c: d", "line 2: not valid YAML"},
 	} {
 		_, err := ToJSON([]byte(tt.input))

@@ -2,7 +2,8 @@ package term
 
 import "strings"
 
-// Table gathers rows, and prints them in aligned columns.
+// Table gathers rows, and prints them in aligned columns. Package text/tabwriter would not do:
+// it counts colour codes, takes a wide character for one column, and starts new columns after a note.
 type Table struct{ rows []row }
 
 type row struct {
@@ -51,7 +52,8 @@ func (t *Table) Lines() (lines []Text) {
 	for _, r := range t.rows {
 		var line Text
 		for i, cell := range r.cells {
-			if line = append(line, cell...); i < len(r.cells)-1 && widths[i] > 0 {
+			line = append(line, cell...)
+			if i < len(r.cells)-1 && widths[i] > 0 {
 				line = append(line, span{text: strings.Repeat(" ", widths[i]-cell.width()+2)})
 			}
 		}

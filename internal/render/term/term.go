@@ -14,8 +14,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/charmbracelet/x/ansi"
 	xterm "golang.org/x/term"
-	"golang.org/x/text/width"
 )
 
 // lineWidth is where prose wraps, unless the terminal is narrower.
@@ -59,20 +59,7 @@ func Join(texts ...Text) (joined Text) {
 
 func (t Text) width() (columns int) {
 	for _, s := range t {
-		columns += widthOf(s.text)
-	}
-	return columns
-}
-
-func widthOf(text string) (columns int) {
-	for _, r := range text {
-		switch kind := width.LookupRune(r).Kind(); {
-		case unicode.Is(unicode.Mn, r):
-		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
-			columns += 2
-		default:
-			columns++
-		}
+		columns += ansi.StringWidth(s.text)
 	}
 	return columns
 }
@@ -163,7 +150,7 @@ func (p *Printer) Heading(title string) {
 func (p *Printer) Wrap(lead Text, style Style, prose string) {
 	indent, line := lead.width(), ""
 	for word := range strings.FieldsSeq(Escape(prose)) {
-		if line != "" && indent+widthOf(line)+1+widthOf(word) > p.width {
+		if line != "" && indent+ansi.StringWidth(line)+1+ansi.StringWidth(word) > p.width {
 			p.Line(lead, style.Of(line))
 			lead, line = Plain.Of(strings.Repeat(" ", indent)), ""
 		}

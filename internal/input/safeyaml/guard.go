@@ -1,0 +1,71 @@
+package safeyaml
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// guard walks a document as the decoder will, through its aliases, and refuses it at the first limit.
+type guard struct {
+	// budget is how many more bytes the walk may meet.
+	budget int
+}
+
+func (g *guard) admit(n *yaml.Node, depth int) error {
+	g.budget -= len(n.Value) + 1
+	switch {
+	case g.budget < 0:
+		return &Error{n.Line, fmt.Sprintf("aliases expand the text over %d times, or past %d MiB", maxExpansion, maxAliased>>20)}
+	case depth > MaxDepth:
+		return TooDeep(n.Line)
+	case n.Kind == yaml.AliasNode:
+		return g.admit(n.Alias, depth)
+	case n.Kind == yaml.ScalarNode && !spelledInJSON(n):
+		n.Tag = "!!str"
+	case n.Kind == yaml.MappingNode:
+		if err := admitKeys(n); err != nil {
+			return err
+		}
+	}
+	for _, child := range n.Content {
+		if err := g.admit(child, depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// spelledInJSON is false for text, and for such as 2026-01-02, 0x10 and .inf, which stay as they were written.
+func spelledInJSON(scalar *yaml.Node) bool {
+	switch scalar.ShortTag() {
+	case "!!null", "!!bool", "!!merge":
+		return true
+	case "!!int", "!!float":
+		return json.Valid([]byte(scalar.Value))
+	default:
+		return false
+	}
+}
+
+// admitKeys makes each key text, as JSON needs.
+func admitKeys(mapping *yaml.Node) error {
+	if len(mapping.Content) > 2*maxKeys {
+		return &Error{mapping.Line, fmt.Sprintf("a mapping has over %d keys", maxKeys)}
+	}
+	seen := map[string]bool{}
+	for i := 0; i < len(mapping.Content); i += 2 {
+		key := mapping.Content[i]
+		switch {
+		case key.Kind != yaml.ScalarNode:
+			return &Error{key.Line, "a key is not plain text: is this a template that has not been rendered?"}
+		case seen[key.Value]:
+			return &Error{key.Line, fmt.Sprintf("the key %.60q is given twice", key.Value)}
+		case key.Tag != "!!merge":
+			key.Tag = "!!str"
+		}
+		seen[key.Value] = true
+	}
+	return nil
+}
