@@ -99,6 +99,13 @@ func TestTheLibraryImportsOnlyTheStandardLibrary(t *testing.T) {
 	assert.NotRegexp(t, `(?m)^\s*k8s\.io/`, read(t, "go.mod"))
 }
 
+func TestAnswersAreWorkedOutApartFromTheirDrawing(t *testing.T) {
+	below := mustShell(t, ".", `go list -deps ./internal/input/... ./internal/cluster/... ./internal/diagnosis/... ./internal/demo ./internal/simulate`)
+	assert.NotContains(t, below, module+"/internal/render")
+	drawing := mustShell(t, ".", `go list -f '{{join .Imports "\n"}}' ./internal/render/...`)
+	assert.NotRegexp(t, module+"/(internal/input|internal/cluster|hami|vendors)", drawing)
+}
+
 func TestTheArchiveRunsTheDemo(t *testing.T) {
 	dist, name := t.TempDir(), "accelfit-v9.9.9-"+runtime.GOOS+"-"+runtime.GOARCH
 	mustShell(t, ".", `make dist VERSION=v9.9.9 DIST="$OUT" PLATFORMS=`+runtime.GOOS+"/"+runtime.GOARCH, "OUT="+dist, "MAKEFLAGS=")

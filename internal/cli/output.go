@@ -22,7 +22,8 @@ func (f *format) String() string { return string(*f) }
 func (f *format) Type() string   { return "FORMAT" }
 
 func (f *format) Set(value string) error {
-	if *f = format(value); *f != asText && *f != asJSON {
+	*f = format(value)
+	if *f != asText && *f != asJSON {
 		return errors.New("want text or json")
 	}
 	return nil

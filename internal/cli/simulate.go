@@ -143,7 +143,8 @@ func (c *simulateCommand) trace() (t simulate.Trace, err error) {
 	if c.nodes == "" && c.pods == "" {
 		return simulate.Synthetic(c.seed), nil
 	}
-	if t.Nodes, err = readFile(c.nodes, simulate.ReadNodes); err != nil {
+	t.Nodes, err = readFile(c.nodes, simulate.ReadNodes)
+	if err != nil {
 		return t, err
 	}
 	t.Pods, err = readFile(c.pods, func(r io.Reader) ([]simulate.Pod, error) { return simulate.ReadPods(r, c.departures == fileDepartures) })
@@ -167,7 +168,8 @@ func readFile[T any](path string, read func(io.Reader) (T, error)) (value T, err
 		return value, err
 	}
 	defer file.Close()
-	if value, err = read(file); err != nil {
+	value, err = read(file)
+	if err != nil {
 		err = fmt.Errorf("%s: %w", path, err)
 	}
 	return value, err

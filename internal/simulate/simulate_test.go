@@ -103,7 +103,8 @@ func TestLifetimesHoldTheDemand(t *testing.T) {
 			demand -= s.pods[e.pod].demand()
 			continue
 		}
-		if demand += s.pods[e.pod].demand(); i >= s.warmUp {
+		demand += s.pods[e.pod].demand()
+		if i >= s.warmUp {
 			require.InDelta(t, trace.capacity()*80/100-4*wholeCard, demand, 4*wholeCard)
 		}
 	}

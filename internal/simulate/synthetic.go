@@ -22,7 +22,8 @@ func Synthetic(seed uint64) (t Trace) {
 	}
 	for asked, most := int64(0), t.capacity()*13/10; ; {
 		p := syntheticPod(random)
-		if asked += p.demand(); asked > most {
+		asked += p.demand()
+		if asked > most {
 			return t
 		}
 		p.Name, p.Created = fmt.Sprintf("pod-%04d", len(t.Pods)), int64(len(t.Pods))

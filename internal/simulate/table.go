@@ -64,10 +64,12 @@ func eachRow(r io.Reader, required []string, visit func(*row)) error {
 		if len(current.cells) > width && !blank(current.cells[width:]) {
 			return fmt.Errorf("line %d has %d cells, want the header's %d", current.line, len(current.cells), width)
 		}
-		if rows++; rows > maxRows {
+		rows++
+		if rows > maxRows {
 			return fmt.Errorf("line %d: over %d rows", current.line, maxRows)
 		}
-		if visit(current); current.err != nil {
+		visit(current)
+		if current.err != nil {
 			return current.err
 		}
 	}

@@ -100,7 +100,8 @@ func ReadPods(file io.Reader, times bool) (pods []Pod, err error) {
 			r.refuse("gpu_milli", "0, since num_gpu is 0")
 		}
 		for model := range strings.SplitSeq(r.text("gpu_spec"), "|") {
-			if model = strings.TrimSpace(model); model != "" {
+			model = strings.TrimSpace(model)
+			if model != "" {
 				p.Models = append(p.Models, model)
 			}
 		}
@@ -108,7 +109,8 @@ func ReadPods(file io.Reader, times bool) (pods []Pod, err error) {
 			r.refuse("gpu_spec", fmt.Sprintf("at most %d bytes", maxSpec))
 		}
 		if times {
-			if p.Created = r.number("creation_time", 0, maxSeconds); r.text("deletion_time") != "" {
+			p.Created = r.number("creation_time", 0, maxSeconds)
+			if r.text("deletion_time") != "" {
 				p.Deleted = r.number("deletion_time", p.Created, maxSeconds)
 			}
 		}

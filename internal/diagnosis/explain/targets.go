@@ -15,29 +15,42 @@ import (
 // Waiting lists, by name, the pods that ask for cards and have no node, and the workloads that have made no pod yet.
 // An empty namespace means all.
 func Waiting(s *snapshot.Snapshot, namespace string) (pods []*dump.Pod) {
-	type workload struct {
-		kind string
-		key  allocator.Key
-	}
-	owners := map[workload]bool{}
-	for i := range s.Pods {
-		for _, owner := range s.Pods[i].Owners {
-			if s.Pods[i].Kind == "Pod" || s.Pods[i].Kind == "Job" {
-				owners[workload{owner.Kind, allocator.Key{Namespace: s.Pods[i].Key.Namespace, Name: owner.Name}}] = true
-			}
-		}
-	}
+	started := startedWorkloads(s)
 	for i := range s.Pods {
 		p := &s.Pods[i]
-		switch {
-		case p.NodeName != "" || p.Finished() || p.Deleted || namespace != "" && p.Key.Namespace != namespace:
-		case p.Kind != "Pod" && p.Submitted && (owners[workload{p.Kind, p.Key}] || len(p.Owners) > 0 || p.Replicas == 0):
-		case p.Fault != nil || s.Codec.AsksForCards(p.Pod):
+		if !needsNode(p) || namespace != "" && p.Key.Namespace != namespace {
+			continue
+		}
+		// A submitted workload is explained through its pods, or its owner.
+		spokenFor := p.Kind != "Pod" && p.Submitted && (started[workload{p.Kind, p.Key}] || len(p.Owners) > 0 || p.Replicas == 0)
+		if !spokenFor && (p.Fault != nil || s.Codec.AsksForCards(p.Pod)) {
 			pods = append(pods, p)
 		}
 	}
 	slices.SortStableFunc(pods, func(a, b *dump.Pod) int { return a.Key.Compare(b.Key) })
 	return latestVersions(pods)
+}
+
+func needsNode(p *dump.Pod) bool { return p.NodeName == "" && !p.Finished() && !p.Deleted }
+
+type workload struct {
+	kind string
+	key  allocator.Key
+}
+
+// startedWorkloads has those that have made a pod or a Job in the input.
+func startedWorkloads(s *snapshot.Snapshot) map[workload]bool {
+	started := map[workload]bool{}
+	for i := range s.Pods {
+		p := &s.Pods[i]
+		if p.Kind != "Pod" && p.Kind != "Job" {
+			continue
+		}
+		for _, owner := range p.Owners {
+			started[workload{owner.Kind, allocator.Key{Namespace: p.Key.Namespace, Name: owner.Name}}] = true
+		}
+	}
+	return started
 }
 
 // latestVersions takes a manifest and the waiting pod of its name for one object, as when someone tries a fix.
@@ -58,7 +71,8 @@ func Find(s *snapshot.Snapshot, name, namespace string) (*dump.Pod, error) {
 	last := parts[len(parts)-1]
 	type reading struct{ namespace, kind string }
 	var readings []reading
-	switch home := cmp.Or(namespace, "default"); len(parts) {
+	home := allocator.Key{Namespace: namespace}.Normal().Namespace
+	switch len(parts) {
 	case 1:
 		readings = []reading{{home, ""}, {namespace, ""}}
 	case 2:
@@ -94,11 +108,22 @@ func choose(matches []*dump.Pod) (*dump.Pod, error) {
 	if all := keys(matches); len(all) > 1 {
 		return nil, fmt.Errorf("several namespaces have that name: say which of %s", wording.Some(all, 5))
 	}
-	rank := func(p *dump.Pod) int {
-		return slices.Index([]bool{p.Kind == "Pod" && p.NodeName == "" && !p.Finished() && !p.Deleted, p.Kind != "Pod", p.Holds(), true}, true)
-	}
 	slices.Reverse(matches)
-	return slices.MinFunc(matches, func(a, b *dump.Pod) int { return cmp.Compare(rank(a), rank(b)) }), nil
+	return slices.MaxFunc(matches, func(a, b *dump.Pod) int { return cmp.Compare(likelihood(a), likelihood(b)) }), nil
+}
+
+// likelihood is higher for the namesake that someone is likelier to ask about.
+func likelihood(p *dump.Pod) int {
+	switch {
+	case p.Kind == "Pod" && needsNode(p):
+		return 3
+	case p.Kind != "Pod":
+		return 2
+	case p.Holds():
+		return 1
+	default:
+		return 0
+	}
 }
 
 func keys(pods []*dump.Pod) []string {

@@ -60,7 +60,8 @@ func (e *editor) lowerHost(r hostResource, limit int64) bool {
 	}
 	// Less than one unit for each container is left to share out.
 	for i := range caps {
-		if caps[i]++; over() {
+		caps[i]++
+		if over() {
 			caps[i]--
 		}
 	}

@@ -18,19 +18,48 @@ const (
 // EventScope is the scope of [Troubles].
 const EventScope reason.Scope = "event"
 
-// Troubles explains the events that are no reason code, for the catalogue.
-func Troubles() []reason.Entry {
-	return []reason.Entry{
-		{Code: bindingFailed, Scope: EventScope,
-			Meaning: "A node was chosen, but the pod could not be bound to it. Most often another pod holds the node lock, which lets a node start one pod at a time.",
-			Remedy:  "In a burst of pods the scheduler retries by itself. If the lock stays, check the node's device plugin, which frees it, and remove the node's hami.io/mutex.lock annotation."},
-		{Code: admissionError, Scope: EventScope,
-			Meaning: "The pod reached its node, and the device plugin could not give it cards. Kubernetes does not retry such a pod.",
-			Remedy:  "Delete the pod. If it set nodeName or another schedulerName, it bypassed HAMi: use a nodeSelector. Otherwise read the device plugin's log on that node."},
-		{Code: schedulingGated, Scope: EventScope,
-			Meaning: "The pod has scheduling gates, so no scheduler has looked at it.",
-			Remedy:  "Ask whatever set the gates, such as a queue, or remove them from spec.schedulingGates."},
+// troubleRules each know one such event, by its reason or by a phrase of its message. The first that matches holds.
+var troubleRules = []struct {
+	code            reason.Code
+	phrases         []string
+	meaning, remedy string
+}{
+	{
+		code:    bindingFailed,
+		phrases: []string{"binding rejected", "has been locked"},
+		meaning: "A node was chosen, but the pod could not be bound to it. Most often another pod holds the node lock, which lets a node start one pod at a time.",
+		remedy:  "In a burst of pods the scheduler retries by itself. If the lock stays, check the node's device plugin, which frees it, and remove the node's hami.io/mutex.lock annotation.",
+	},
+	{
+		code:    admissionError,
+		phrases: []string{string(admissionError), "Allocate failed"},
+		meaning: "The pod reached its node, and the device plugin could not give it cards. Kubernetes does not retry such a pod.",
+		remedy:  "Delete the pod. If it set nodeName or another schedulerName, it bypassed HAMi: use a nodeSelector. Otherwise read the device plugin's log on that node.",
+	},
+	{
+		code:    schedulingGated,
+		phrases: []string{"scheduling gates"},
+		meaning: "The pod has scheduling gates, so no scheduler has looked at it.",
+		remedy:  "Ask whatever set the gates, such as a queue, or remove them from spec.schedulingGates.",
+	},
+}
+
+// troubleIn returns the code of the rule that the remark matches, or [reason.None].
+func troubleIn(r remark) reason.Code {
+	for _, rule := range troubleRules {
+		if r.event == string(rule.code) || containsAny(r.message, rule.phrases) {
+			return rule.code
+		}
 	}
+	return reason.None
+}
+
+// Troubles explains the events that are no reason code, for the catalogue.
+func Troubles() (entries []reason.Entry) {
+	for _, rule := range troubleRules {
+		entries = append(entries, reason.Entry{Code: rule.code, Scope: EventScope, Meaning: rule.meaning, Remedy: rule.remedy})
+	}
+	return entries
 }
 
 var unknownCode = reason.Entry{

@@ -9,12 +9,16 @@ import (
 	"github.com/accelfit/accelfit/reason"
 )
 
-// clues are parts of every line that is worth reading. Looking for them first keeps a long log quick.
-var clues = []string{"Card", "Fit", "fit", "NodeInsufficient", "Exclusive", "SearchLimit", "node", "Device type", "Filtering", "Schedul", "scheduling gates",
-	"Binding", "Admission", "Allocate failed"}
+// clues are parts of every line that is worth reading, troubles aside. Looking for them first keeps a long log quick.
+var clues = []string{"Card", "Fit", "fit", "NodeInsufficient", "Exclusive", "SearchLimit", "node", "Device type",
+	"Filtering", "Schedul", "Binding", "Admission"}
 
 func mentionsScheduling(line string) bool {
-	return slices.ContainsFunc(clues, func(clue string) bool { return strings.Contains(line, clue) })
+	return containsAny(line, clues) || troubleIn(remark{message: line}) != reason.None
+}
+
+func containsAny(text string, parts []string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }
 
 var (
@@ -31,15 +35,12 @@ var (
 
 // hear takes in one remark, and reports whether it was about scheduling.
 func (s *story) hear(r remark) bool {
-	switch m := r.message; {
+	m, trouble := r.message, troubleIn(r)
+	switch {
 	case r.event == boundTo:
 		s.placed, s.bound = m, true
-	case r.event == "BindingFailed" || strings.Contains(m, "binding rejected") || strings.Contains(m, "has been locked"):
-		s.trouble(bindingFailed, m)
-	case r.event == string(admissionError) || strings.Contains(m, string(admissionError)) || strings.Contains(m, "Allocate failed"):
-		s.trouble(admissionError, m)
-	case r.event == string(schedulingGated) || strings.Contains(m, "scheduling gates"):
-		s.trouble(schedulingGated, m)
+	case trouble != reason.None:
+		s.trouble(trouble, m)
 	case s.hearLog(m) || s.hearPlacement(m) || s.hearRefusal(m):
 		s.filtered = s.filtered || r.event == "FilteringFailed"
 	case r.event == "FilteringFailed" || r.event == "FailedScheduling":
@@ -99,7 +100,8 @@ func (s *story) hearEvent(text string, code reason.Code, list string) {
 	s.filtered = true
 	s.name(code)
 	for _, name := range event.Nodes {
-		if name = strings.TrimSpace(name); strings.Trim(name, ".…") != "" {
+		name = strings.TrimSpace(name)
+		if strings.Trim(name, ".…") != "" {
 			s.refuse(name, code)
 		}
 	}
@@ -166,7 +168,8 @@ func (s *story) hearLog(message string) bool {
 	if err != nil {
 		return false
 	}
-	switch s.filtered = true; line.Code {
+	s.filtered = true
+	switch line.Code {
 	case reason.NodeFitPod:
 		s.fitting[line.Node] = true
 	case reason.NodeUnfitPod:
@@ -177,7 +180,8 @@ func (s *story) hearLog(message string) bool {
 			}
 			line.Reason = tally.String()
 		}
-		if s.nameAll(line.Reason); line.Node != "" && line.Reason != "" {
+		s.nameAll(line.Reason)
+		if line.Node != "" && line.Reason != "" {
 			s.tallies[line.Node] = line.Reason
 		}
 	default:

@@ -84,7 +84,8 @@ func (s *scanner) segment(text []byte) {
 	before, events := len(s.remarks), false
 	if structured.Match(text[:min(len(text), 4096)]) {
 		events = bytes.Contains(text, []byte("involvedObject")) || bytes.Contains(text, []byte("regarding"))
-		if err = manifest.Split(bytes.NewReader(text), s.object); err == nil && (events || len(s.remarks) > before) {
+		err = manifest.Split(bytes.NewReader(text), s.object)
+		if err == nil && (events || len(s.remarks) > before) {
 			return
 		}
 		s.remarks = s.remarks[:before]
@@ -159,7 +160,8 @@ func unfold(text string) func(func(string) bool) {
 			if message.Len() > 0 && !yield(message.String()) {
 				return
 			}
-			if message.Reset(); foldedKey.MatchString(line) {
+			message.Reset()
+			if foldedKey.MatchString(line) {
 				indent = own
 				message.WriteString(strings.TrimSpace(line))
 			} else if !yield(strings.TrimRight(line, " \n")) {

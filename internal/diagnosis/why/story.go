@@ -57,8 +57,10 @@ func (s *story) refuse(node string, code reason.Code) {
 	}
 	codes := s.nodes[node]
 	if code != reason.None {
-		if s.name(code); !s.codes[code][node] {
-			s.codes[code][node], codes = true, append(codes, code)
+		s.name(code)
+		if !s.codes[code][node] {
+			s.codes[code][node] = true
+			codes = append(codes, code)
 		}
 	}
 	s.nodes[node] = codes
@@ -123,7 +125,8 @@ func (s *story) join() (nodes map[string]string, nameless []Group) {
 	nodes = map[string]string{}
 	for node, codes := range s.nodes {
 		set := joinCodes(codes)
-		alike[set], nodes[node] = append(alike[set], node), set
+		alike[set] = append(alike[set], node)
+		nodes[node] = set
 	}
 	sets := make([]string, len(s.groups))
 	for i, g := range s.groups {

@@ -40,7 +40,8 @@ func (s *splitter) block(indent int) error {
 		if err := b.track(line); err != nil {
 			return err
 		}
-		if b.text, err = s.readLine(b.text); err != nil {
+		b.text, err = s.readLine(b.text)
+		if err != nil {
 			return err
 		}
 	}

@@ -41,19 +41,24 @@ func (s *splitter) bracketed(outer int) ([]byte, error) {
 			if err := s.items(first); err != nil {
 				return nil, err
 			}
-			if text, b = append(text, '['), ']'; depth == 0 {
+			text = append(text, '[')
+			b = ']'
+			if depth == 0 {
 				return append(text, b), nil
 			}
 		case b == '{' || b == '[':
-			if depth++; depth > safeyaml.MaxDepth {
+			depth++
+			if depth > safeyaml.MaxDepth {
 				return nil, safeyaml.TooDeep(s.line)
 			}
 		case b == '}' || b == ']':
-			if depth--; depth <= outer {
+			depth--
+			if depth <= outer {
 				return append(text, b), nil
 			}
 		}
-		if text = append(text, b); len(text) > safeyaml.MaxBytes {
+		text = append(text, b)
+		if len(text) > safeyaml.MaxBytes {
 			return nil, safeyaml.TooLarge(first)
 		}
 	}
@@ -63,7 +68,8 @@ func (s *splitter) bracketed(outer int) ([]byte, error) {
 func (s *splitter) items(first int) error {
 	for {
 		b, err := s.next(first)
-		switch s.skipped++; {
+		s.skipped++
+		switch {
 		case err != nil:
 			return err
 		case b == ']':

@@ -134,7 +134,8 @@ func (s *splitter) document(text []byte, line int, itemLines []int) error {
 		return err
 	}
 	var list struct{ Items []json.RawMessage }
-	switch converted = bytes.TrimSpace(converted); converted[0] {
+	converted = bytes.TrimSpace(converted)
+	switch converted[0] {
 	case 'n': // only comments
 		return nil
 	case '[':
