@@ -61,19 +61,19 @@ func (v verdict) codes() (codes []reason.Code) {
 	return codes
 }
 
-func (f failures) when(failed bool) failures {
+func (check failures) when(failed bool) failures {
 	if failed {
-		return f
+		return check
 	}
 	return 0
 }
 
 // checkHost comes before any card is looked at.
-func (p *planner) checkHost() reason.Code {
-	switch free := p.node.hostFree(); {
-	case p.request.Host.MilliCPU > free.MilliCPU:
+func (f *fitter) checkHost() reason.Code {
+	switch free := f.node.hostFree(); {
+	case f.request.Host.MilliCPU > free.MilliCPU:
 		return reason.NodeInsufficientCPU
-	case p.request.Host.MemoryBytes > free.MemoryBytes:
+	case f.request.Host.MemoryBytes > free.MemoryBytes:
 		return reason.NodeInsufficientMemory
 	default:
 		return reason.None
@@ -81,13 +81,13 @@ func (p *planner) checkHost() reason.Code {
 }
 
 // checkCount refuses a node that could not serve the step even if it were idle and every card passed.
-func (p *planner) checkCount(s *step) reason.Code {
+func (f *fitter) checkCount(s *step) reason.Code {
 	switch {
 	case s.unserved:
 		return reason.DeviceTypeNotFound
-	case p.node.Unregistered:
+	case f.node.Unregistered:
 		return reason.NodeUnregistered
-	case s.section == nil || s.section.to-s.section.from < s.Count && !s.quote.instances:
+	case s.section == nil || s.section.size() < s.Count && !s.quote.instances:
 		return reason.NodeInsufficientDevice
 	default:
 		return reason.None
@@ -121,9 +121,9 @@ func (d *Demand) allowsCard(c *card) bool {
 }
 
 // checkCard runs the engine's own checks, all of them, on the card as the step sees it.
-func (p *planner) checkCard(s *step, at int, v view) failures {
-	c := &p.node.cards[at]
-	price := &s.quote.prices[c.rank]
+func (f *fitter) checkCard(s *step, at int, v view) failures {
+	c := &f.node.cards[at]
+	price := f.priceOf(s, at)
 	failed := price.verdict.failed |
 		failsHealth.when(c.unhealthy) |
 		failsCordon.when(c.cordoned) |
@@ -135,7 +135,7 @@ func (p *planner) checkCard(s *step, at int, v view) failures {
 	}
 	asked := price.Asked
 	return failed |
-		failsQuota.when(!p.withinQuota(s, at, price.Resources)) |
+		failsQuota.when(!f.withinQuota(s, at, price.Resources)) |
 		// Some slots but too few is a sliced card without the slices, which HAMi words as memory.
 		failsMemory.when(asked.MemoryMiB > v.free.MemoryMiB || 0 < v.free.Slots && v.free.Slots < asked.Slots) |
 		failsCores.when(asked.Cores > v.free.Cores) |
@@ -143,14 +143,18 @@ func (p *planner) checkCard(s *step, at int, v view) failures {
 		failsStarved.when(asked.Cores == 0 && v.free.Cores == 0 && c.class.Capacity.Cores > 0)
 }
 
+func (f *fitter) withinQuota(s *step, at int, more Resources) bool {
+	return s.quota == nil || s.quota.allows(f.draft.spentWith(s, at, more))
+}
+
 // checkRule appends the ways in which the card can serve the step, by the backend's last rule.
-func (p *planner) checkRule(ways []Grant, s *step, at int, v view) ([]Grant, reason.Code) {
-	c := &p.node.cards[at]
-	charge, start := &s.quote.prices[c.rank].Charge, len(ways)
+func (f *fitter) checkRule(ways []Grant, s *step, at int, v view) ([]Grant, reason.Code) {
+	c := &f.node.cards[at]
+	charge, start := &f.priceOf(s, at).Charge, len(ways)
 	code := reason.CardNotFoundCustomFilterRule
 	if placer := c.class.driver.placer; placer == nil {
 		ways = append(ways, Grant{Resources: charge.Resources, Profile: charge.Profile})
-	} else if offered, refusal := placer.Place(ways, p.card(s, at), *s.Demand, *charge); refusal == reason.None {
+	} else if offered, refusal := placer.Place(ways, f.card(s, at), *s.Demand, *charge); refusal == reason.None {
 		ways = offered
 	} else {
 		code = refusal
@@ -160,7 +164,7 @@ func (p *planner) checkRule(ways []Grant, s *step, at int, v view) ([]Grant, rea
 	kept := start
 	for i := start; i < len(ways); i++ {
 		switch held := ways[i].Resources; {
-		case held != charge.Resources && !p.withinQuota(s, at, held):
+		case held != charge.Resources && !f.withinQuota(s, at, held):
 			code = reason.ResourceQuotaNotFit
 		case held.MemoryMiB > v.free.MemoryMiB || held.Slots > v.free.Slots:
 			code = reason.CardInsufficientMemory

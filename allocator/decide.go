@@ -1,196 +1,154 @@
 package allocator
 
-import "github.com/accelfit/accelfit/allocator/internal/index"
+import (
+	"slices"
 
-// decision is the best node so far. Its grants are in planner.best.
+	"github.com/accelfit/accelfit/allocator/internal/index"
+)
+
+// trial is a request that is ready to be tried on nodes, under its policy.
+type trial struct {
+	terms
+	fitter fitter
+}
+
+// terms is all that a trial depends on beside the node.
+type terms struct {
+	config  *config
+	request Request
+	quotas  quotas
+	sign    Score
+	ranker  ranker
+	// allowance is the steps that the search of one node may take.
+	allowance int
+}
+
+func (t *trial) ready() {
+	t.fitter.load(t.config, &t.request, t.quotas)
+	t.fitter.allow(t.allowance)
+}
+
+// weigh fits the request on the node. The merit is the node's score, signed so that more is better, and its bonus.
+func (t *trial) weigh(n *node) (merit Score, _ outcome) {
+	score, result := t.ranker.score(&t.fitter, &t.request, n)
+	if result != fitted {
+		return 0, result
+	}
+	return t.sign*score + t.fitter.bonus(), fitted
+}
+
+// decision looks for the best node in a scope. It changes nothing in the ledger.
 type decision struct {
-	node *node
-	// merit is the node's score, signed so that more is better under every policy.
-	merit      Score
+	trial
+	scope scope
+	need  index.Need
+	best  choice
+	// incomplete is set once the search of some node has run out of steps.
 	incomplete bool
 }
 
-// begin checks the request and readies a planner for it. A planner that panics is never reused, so end is not deferred.
-func (e *Engine) begin(r *Request, opts []PlanOption) (*planner, error) {
+// choice is the best node so far, or has none.
+type choice struct {
+	node   *node
+	merit  Score
+	grants []Grant
+}
+
+func (c *choice) losesTo(merit Score, n *node) bool {
+	return c.node == nil || merit > c.merit || merit == c.merit && n.Key.Compare(c.node.Key) < 0
+}
+
+// begin checks the request and starts its decision.
+func (e *Engine) begin(r *Request, opts []PlanOption) (*decision, error) {
 	if fault := e.drivers.checkRequest(r); fault != nil {
 		return nil, fault.of("request", r.Key)
 	}
-	return e.beginChecked(e.ledger, r, opts), nil
+	return e.config.begin(e.ledger, r, opts), nil
 }
 
-func (e *Engine) beginChecked(l *ledger, r *Request, opts []PlanOption) *planner {
-	p, _ := e.planners.Get().(*planner)
-	p.load(e.config, r)
-	p.scope.load(l, WorkloadID{p.request.Key, r.UID}, opts)
-	p.loadQuotas(l, p.scope.gone)
-	p.search.allowance = nodeAllowance(p.scope.size())
-	return p
-}
-
-func (e *Engine) end(p *planner) {
-	p.scope.reset()
-	p.packing = packing{}
-	e.planners.Put(p)
-}
-
-// plan also returns the slot of the chosen node.
-func (e *Engine) plan(r *Request, opts []PlanOption) (a Allocation, slot int32, err error) {
-	p, err := e.begin(r, opts)
-	if err != nil {
-		return a, 0, err
+// begin starts the decision of a valid request. One that panics must not be reused, so never defer its end.
+func (c *config) begin(l *ledger, r *Request, opts []PlanOption) *decision {
+	d, _ := c.decisions.Get().(*decision)
+	d.config, d.request = c, *r
+	d.request.Key = r.Key.Normal()
+	d.scope.load(l, d.request.ID(), opts)
+	d.quotas = l.appendQuotas(d.quotas[:0], &d.request)
+	for _, h := range d.scope.gone {
+		d.quotas.count(h, -1)
 	}
-	if d := p.decide(); d.node != nil {
-		a, slot = p.allocation(d.node, p.best), d.node.slot
-	} else {
-		err = &UnfitError{p.report(d)}
-	}
-	e.end(p)
-	return a, slot, err
-}
-
-func (p *planner) decide() (d decision) {
-	if p.policy.Node == LeastFragmentation {
-		if p.packing.forecast == nil {
-			p.packing = newPacking(p.newForecast())
-		}
-		p.packing.twins = idleTwins{}
-	}
-	scope := &p.scope
-	if scope.few() {
-		for _, slot := range scope.only {
-			p.consider(&d, scope.node(slot))
-		}
-		return d
-	}
-	// The index does not know of the room on the freed nodes.
-	for slot, n := range scope.freed {
-		if p.request.Key.Sees(n.Key) && scope.allows(slot) {
-			p.consider(&d, n)
-		}
-	}
-	for _, namespace := range p.request.Key.namespaces() {
-		for _, pool := range scope.ledger.spaces[namespace].pools {
-			p.walk(&d, pool)
-		}
-	}
+	d.allowance = nodeAllowance(d.scope.size())
+	d.ready()
 	return d
 }
 
-// walk tries a pool's nodes from the best end, until no later one can win.
-func (p *planner) walk(d *decision, pool *pool) {
-	bonus, possible := p.needOf(pool)
-	if !possible {
+// rank readies the node policy, which may look at the whole cluster, unless that has been done.
+func (d *decision) rank() {
+	rules := d.request.Policy.or(d.config.policy).Node.rules()
+	d.sign = rules.sign
+	if d.ranker == nil {
+		d.ranker = rules.ranker(d)
+	}
+}
+
+func (d *decision) end() {
+	d.scope.reset()
+	d.ranker, d.best.node, d.incomplete = nil, nil, false
+	d.config.decisions.Put(d)
+}
+
+// decide reports whether a node fits, and leaves the best in d.best.
+func (d *decision) decide() bool {
+	d.rank()
+	d.ranker.search(d)
+	return d.best.node != nil
+}
+
+func (d *decision) consider(n *node) {
+	merit, result := d.weigh(n)
+	d.incomplete = d.incomplete || result == stopped
+	if result == fitted && d.best.losesTo(merit, n) {
+		d.best = choice{n, merit, d.fitter.grants(d.best.grants)}
+	}
+}
+
+func (d *decision) allocation() Allocation { return d.request.granted(d.best.node.Key, d.best.grants) }
+
+// eachTree visits the trees of the index that may have a node that fits, with what such a node must have free and
+// the largest bonus that it can earn. A node is in a tree for each of its kinds, and is reached through the request's first.
+func (d *decision) eachTree(visit func(_ *index.Tree, _ *index.Need, bonus Score)) {
+	if d.scope.few() {
 		return
 	}
-	scope := &p.scope
-	visit := func(slot int32, score int64) bool {
-		if !scope.allows(slot) || scope.freed[slot] != nil {
-			return true
+	kinds := make([]string, 0, 4)
+	for _, demand := range d.request.demands() {
+		if !slices.Contains(kinds, demand.Kind) {
+			kinds = append(kinds, demand.Kind)
 		}
-		n := scope.ledger.nodes[slot]
-		if p.policy.Node == LeastFragmentation { // its merit has nothing to do with the order
-			if p.search.named || !p.packing.twins.met(n) {
-				p.consider(d, n)
-			}
-			return true
+	}
+	var others Score
+	for _, kind := range kinds[min(1, len(kinds)):] {
+		bonus, possible := d.bonusInAnyPool(kind)
+		if !possible {
+			return
 		}
-		most := p.signed(Score(score)) + bonus
-		if d.losesTo(most, n) {
-			p.consider(d, n)
-		}
-		return d.losesTo(most, n)
+		others += bonus
 	}
-	if tree := scope.ledger.trees[pool]; p.policy.Node == SpreadNodes {
-		tree.Rising(&p.need, visit)
-	} else {
-		tree.Falling(&p.need, visit)
-	}
-}
-
-// needOf sets p.need to what a node of the pool must have free, and returns the largest bonus that one can earn.
-// A node is in one pool for each of its kinds, and is reached through that of the request's first.
-func (p *planner) needOf(pool *pool) (bonus Score, possible bool) {
-	p.need.Reset(p.request.Host.MilliCPU, p.request.Host.MemoryBytes)
-	if len(p.steps) == 0 {
-		return 0, true
-	}
-	if p.steps[0].Kind != pool.kind {
-		return 0, false
-	}
-	for i := range p.steps {
-		s := &p.steps[i]
-		if s.Kind != pool.kind {
-			most, ok := p.bonusInAnyPool(s)
-			if !ok {
-				return 0, false
-			}
-			bonus += most
+	for pool := range d.scope.pools() {
+		if len(kinds) > 0 && pool.kind != kinds[0] {
 			continue
 		}
-		p.price(s, pool)
-		if !s.quote.possible {
-			return 0, false
+		if bonus, possible := d.fitter.need(pool, &d.need); possible {
+			visit(d.scope.ledger.trees[pool], &d.need, bonus+others)
 		}
-		s.require(&p.need)
-		bonus += s.quote.maxBonus
 	}
-	first := &p.steps[0]
-	return bonus, !first.quota.capped() || first.quota.allows(p.leastHeld(pool.kind))
 }
 
-func (s *step) require(need *index.Need) {
-	cards, asked := s.Count, s.quote.leastAsked
-	if s.quote.instances {
-		cards = 1
-	}
-	need.Require(s.quote.pool.scale, cards, asked.MemoryMiB, asked.Cores, s.exclusive)
-}
-
-func (p *planner) bonusInAnyPool(s *step) (most Score, possible bool) {
-	for _, namespace := range p.request.Key.namespaces() {
-		for _, pool := range p.scope.ledger.spaces[namespace].pools {
-			if pool.kind == s.Kind {
-				p.price(s, pool)
-				most, possible = max(most, s.quote.maxBonus), possible || s.quote.possible
-			}
+func (d *decision) bonusInAnyPool(kind string) (most Score, possible bool) {
+	for pool := range d.scope.pools() {
+		if pool.kind == kind {
+			bonus, fits := d.fitter.need(pool, &d.need)
+			most, possible = max(most, bonus), possible || fits
 		}
 	}
 	return most, possible
-}
-
-func (p *planner) consider(d *decision, n *node) {
-	if !n.present() {
-		return
-	}
-	merit, fits := p.weigh(n)
-	d.incomplete = d.incomplete || !fits && p.search.stopped
-	if fits && d.losesTo(merit, n) {
-		d.node, d.merit, p.best = n, merit, p.grants(p.best)
-	}
-}
-
-// weigh places the request on the node, and returns the node's merit if it fits.
-func (p *planner) weigh(n *node) (Score, bool) {
-	score, fits := n.score, false
-	if p.policy.Node == LeastFragmentation {
-		score, fits = p.leastWaste(n)
-	} else {
-		fits = p.fit(n)
-	}
-	if !fits {
-		return 0, false
-	}
-	return p.signed(score) + p.bonus(), true
-}
-
-// signed turns a score into a merit, and back.
-func (p *planner) signed(score Score) Score {
-	if p.policy.Node == BinpackNodes {
-		return score
-	}
-	return -score
-}
-
-func (d *decision) losesTo(merit Score, n *node) bool {
-	return d.node == nil || merit > d.merit || merit == d.merit && n.Key.Compare(d.node.Key) < 0
 }

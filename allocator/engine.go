@@ -6,12 +6,13 @@ import (
 	"maps"
 	"slices"
 	"sync"
+
+	"github.com/accelfit/accelfit/reason"
 )
 
 // Engine places workloads and keeps the ledger. Make one with [New].
 type Engine struct {
 	*config
-	planners *sync.Pool
 
 	mu     sync.RWMutex
 	ledger *ledger
@@ -24,6 +25,7 @@ func New(backends []Backend, opts ...Option) (*Engine, error) {
 		return nil, err
 	}
 	c := &config{drivers: drivers, policy: Policy{BinpackNodes, SpreadCards}}
+	c.decisions.New = func() any { return &decision{} }
 	for i, opt := range opts {
 		if opt == nil {
 			return nil, &FieldError{Field: fmt.Sprintf("opts[%d]", i), Got: "nil", Want: "an option"}
@@ -34,14 +36,14 @@ func New(backends []Backend, opts ...Option) (*Engine, error) {
 	}
 	l := newLedger()
 	l.learns = c.policy.Node == LeastFragmentation && c.mix == nil
-	return &Engine{config: c, planners: &sync.Pool{New: func() any { return newPlanner() }}, ledger: l}, nil
+	return &Engine{config: c, ledger: l}, nil
 }
 
 // Clone returns an independent engine in the same state. The two share memory until either changes it.
 func (e *Engine) Clone() *Engine {
 	e.mu.RLock()
 	defer e.mu.RUnlock()
-	return &Engine{config: e.config, planners: e.planners, ledger: e.ledger.clone()}
+	return &Engine{config: e.config, ledger: e.ledger.clone()}
 }
 
 // SetNode adds a node or replaces its description. Allocations on it stay.
@@ -90,19 +92,58 @@ func (e *Engine) Plan(r Request, opts ...PlanOption) (Allocation, error) {
 	return a, err
 }
 
+// plan also returns the slot of the chosen node.
+func (e *Engine) plan(r *Request, opts []PlanOption) (a Allocation, slot int32, err error) {
+	d, err := e.begin(r, opts)
+	if err != nil {
+		return a, 0, err
+	}
+	if d.decide() {
+		a, slot = d.allocation(), d.best.node.slot
+	} else {
+		err = &UnfitError{d.report()}
+	}
+	d.end()
+	return a, slot, err
+}
+
 // Explain makes the decision of [Engine.Plan], with a report on every node in view.
 // A request that fits nowhere is no error here: see [Report.Fits].
 // With [OnlyNodes] and one node, it is a host scheduler's cheap filter and score.
 func (e *Engine) Explain(r Request, opts ...PlanOption) (Report, error) {
 	e.mu.RLock()
 	defer e.mu.RUnlock()
-	p, err := e.begin(&r, opts)
+	d, err := e.begin(&r, opts)
 	if err != nil {
 		return Report{}, err
 	}
-	report := p.report(p.decide())
-	e.end(p)
+	d.decide()
+	report := d.report()
+	d.end()
 	return report, nil
+}
+
+// Validate gives the error that any decision would give for a malformed request, and decides nothing.
+func (e *Engine) Validate(r Request) error { return e.drivers.checkRequest(&r).of("request", r.Key) }
+
+// Policy returns the policies of a request that names none.
+func (e *Engine) Policy() Policy { return e.policy }
+
+// Charge says what an idle card of the class would give the demand, or why no such card can serve it.
+// The class is that of a card that the engine has returned. A malformed demand is refused as ModeNotFit.
+func (e *Engine) Charge(c Class, d Demand) (Charge, reason.Code) {
+	driver := e.drivers.find(c.Kind, c.Mode)
+	switch {
+	case driver == nil || d.Kind != c.Kind:
+		return Charge{}, reason.CardTypeMismatch
+	case d.checkRanges() != nil || driver.backend.Validate(d) != nil:
+		return Charge{}, reason.ModeNotFit
+	}
+	charge, verdict := checkClass(newClass(c, driver), &d)
+	if verdict.failed != 0 {
+		return Charge{}, verdict.code(verdict.failed)
+	}
+	return charge, reason.None
 }
 
 // Restore records what runs already, in place of any allocation with its key and UID. That is a fact,

@@ -234,3 +234,20 @@ func TestAReportKeepsTheStateOfItsDecision(t *testing.T) {
 	require.NoError(t, e.Restore(running("later", "a", 1, 0, 0)))
 	assert.Zero(t, slices.Collect(listed)[0].Cards[0].Used)
 }
+
+func TestAnEngineAnswersWithoutDeciding(t *testing.T) {
+	e := newEngine(t, nodes(nodeOf("a", "NVIDIA", 2, 1)), nil, allocator.WithPolicy(allocator.Policy{Card: allocator.Mutex}))
+	assert.Equal(t, allocator.Policy{Node: allocator.BinpackNodes, Card: allocator.Mutex}, e.Policy())
+
+	require.NoError(t, e.Validate(ask("too large", gpus(200, 1, 0))))
+	requireInvalid(t, e.Validate(ask("job", gpus(1, 1, 101))), "request default/job: containers[0].demands[0].cores is 101")
+
+	n, _ := e.Node(key("a"))
+	charge, code := e.Charge(n.Devices[0].Class(), gpus(1, 5000, 0))
+	assert.Equal(t, reason.None, code)
+	assert.Equal(t, "1g.10gb", charge.Profile)
+	for want, d := range map[reason.Code]Demand{reason.CardTypeMismatch: {Kind: "GCU", Count: 1}, reason.ModeNotFit: gpus(1, -1, 0)} {
+		_, code = e.Charge(n.Devices[0].Class(), d)
+		assert.Equal(t, want, code)
+	}
+}

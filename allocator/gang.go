@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/accelfit/accelfit/allocator/internal/gang"
 )
 
 // Gang is a group of requests, all of one namespace, that are of use only together.
@@ -117,30 +119,27 @@ func (all drivers) checkGang(g *Gang) *FieldError {
 	return nil
 }
 
-// placeGang leaves the gang held in the trial ledger, which nobody else may have.
-func (e *Engine) placeGang(trial *ledger, g *Gang, opts []PlanOption) (GangPlacement, error) {
+// placeGang leaves the gang held in the ledger, which nobody else may have.
+func (e *Engine) placeGang(l *ledger, g *Gang, opts []PlanOption) (GangPlacement, error) {
 	if fault := e.drivers.checkGang(g); fault != nil {
 		return GangPlacement{}, fault.of("gang", g.key())
 	}
-	s := newGangSearch(e, trial, g, opts)
-	s.run(s.domains(g.Within, opts))
-	if s.err != nil {
-		return GangPlacement{}, s.err
-	}
-
-	placement := GangPlacement{Domain: s.best.domain.value, Incomplete: s.incomplete && len(s.best.allocations) < len(g.Members)}
+	t, least := newGangTrial(e.config, l, g, opts), cmp.Or(g.Min, len(g.Members))
+	best := gang.Place(t, &t.Budget, t.members, least, len(t.domains))
 	placed := map[WorkloadID]Allocation{}
-	for _, a := range s.best.allocations {
-		placed[a.ID()] = a
-		if err := trial.hold(&a); err != nil {
-			return GangPlacement{}, err
-		}
+	for _, w := range best.Ways {
+		placed[w.ID()] = w.Allocation
+		t.err = cmp.Or(t.err, l.hold(&w.Allocation))
 	}
-	if !s.best.keepsHeld || len(placed) < s.min {
-		return GangPlacement{}, s.refusal(g, placed)
+	if t.err != nil {
+		return GangPlacement{}, t.err
 	}
+	if !best.Whole || len(placed) < least {
+		return GangPlacement{}, t.refusal(g, least, best)
+	}
+	placement := GangPlacement{Domain: t.domains[best.Domain].value, Incomplete: t.Incomplete && len(placed) < len(g.Members)}
 	for _, r := range g.Members {
-		if a, ok := placed[WorkloadID{r.Key.Normal(), r.UID}]; ok {
+		if a, ok := placed[r.ID()]; ok {
 			placement.Allocations = append(placement.Allocations, a)
 		} else {
 			placement.Unplaced = append(placement.Unplaced, r.Key.Normal())
@@ -149,15 +148,16 @@ func (e *Engine) placeGang(trial *ledger, g *Gang, opts []PlanOption) (GangPlace
 	return placement, nil
 }
 
-func (s *gangSearch) refusal(g *Gang, placed map[WorkloadID]Allocation) error {
-	next := s.members[slices.IndexFunc(s.members, func(m member) bool {
-		_, ok := placed[m.ID()]
-		return !ok && (m.held || s.best.keepsHeld)
-	})]
-	s.domain = s.best.domain
-	p := s.begin(&next)
-	report := p.report(p.decide())
-	s.engine.end(p)
-	return &GangError{Gang: g.key(), Fit: len(placed), Min: s.min, Within: g.Within, Domain: s.best.domain.value,
-		Next: next.ID().Key, Report: report, Incomplete: s.incomplete}
+func (t *gangTrial) refusal(g *Gang, least int, best gang.Outcome[way]) error {
+	next := 0
+	for slices.Contains(best.Members, next) || !t.members[next].Needed && !best.Whole {
+		next++
+	}
+	t.Enter(best.Domain)
+	d := t.begin(next)
+	d.decide()
+	report := d.report()
+	d.end()
+	return &GangError{Gang: g.key(), Fit: len(best.Members), Min: least, Within: g.Within, Domain: t.domains[best.Domain].value,
+		Next: t.requests[next].Key.Normal(), Report: report, Incomplete: t.Incomplete}
 }

@@ -1,6 +1,10 @@
 package allocator
 
-import "cmp"
+import (
+	"cmp"
+
+	"github.com/accelfit/accelfit/allocator/internal/hash"
+)
 
 const defaultNamespace = "default"
 
@@ -63,5 +67,5 @@ func (r Request) ID() WorkloadID { return WorkloadID{r.Key.Normal(), r.UID} }
 func (a Allocation) ID() WorkloadID { return WorkloadID{a.Key.Normal(), a.UID} }
 
 func (id WorkloadID) hash() uint64 {
-	return scramble(hashText(id.Key.Namespace) + 3*hashText(id.Key.Name) + 5*hashText(id.UID))
+	return hash.Scramble(hash.Text(id.Key.Namespace) + 3*hash.Text(id.Key.Name) + 5*hash.Text(id.UID))
 }

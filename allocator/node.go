@@ -63,9 +63,9 @@ type Card struct {
 
 	node *node
 	at   int
-	// planner and step are set during a decision.
-	planner *planner
-	step    *step
+	// draft and step are set during a decision.
+	draft *draft
+	step  *step
 }
 
 // Free returns what is left of the card, which is negative where it is over-committed.
@@ -77,7 +77,7 @@ func (c Card) Grants() iter.Seq2[Key, Grant] {
 	return func(yield func(Key, Grant) bool) {
 		c.eachGrant(func(holder *holding, g *Grant) bool {
 			if holder == nil {
-				return yield(c.planner.request.Key, *g)
+				return yield(c.draft.workload, *g)
 			}
 			return yield(holder.Key, *g)
 		})
@@ -116,10 +116,10 @@ func (c *Card) eachGrant(visit func(holder *holding, g *Grant) bool) {
 			}
 		}
 	}
-	if c.planner == nil {
+	if c.draft == nil {
 		return
 	}
-	for pick := range c.planner.picksOn(c.at) {
+	for pick := range c.draft.on(c.at) {
 		if c.step.sees(pick.step) && !visit(nil, &pick.Grant) {
 			return
 		}

@@ -1,8 +1,8 @@
 package allocator
 
 import (
-	"cmp"
 	"slices"
+	"sync"
 )
 
 // Option configures an [Engine].
@@ -13,6 +13,8 @@ type config struct {
 	drivers drivers
 	policy  Policy
 	mix     mix
+	// decisions has the memory of those that have ended.
+	decisions sync.Pool
 }
 
 // WithPolicy sets the policies of requests that name none. The defaults are binpack for nodes and spread for cards.
@@ -46,15 +48,13 @@ func WithMix(requests ...Request) Option {
 	}
 }
 
-func (p Policy) or(fallback Policy) Policy {
-	return Policy{cmp.Or(p.Node, fallback.Node), cmp.Or(p.Card, fallback.Card)}
-}
-
 // PlanOption narrows or alters one decision.
 type PlanOption struct {
 	restricts bool
 	nodes     []Key
 	without   []Allocation
+	// set stands for every option about nodes, where one call makes many decisions.
+	set *nodeSet
 
 	protects    func(Allocation) bool
 	anyPriority bool

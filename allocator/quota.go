@@ -110,27 +110,41 @@ func (l *ledger) spend(h *holding, sign int64) {
 	}
 }
 
-func (p *planner) loadQuotas(l *ledger, gone []*holding) {
-	for i := range p.steps {
-		if q := l.quotas[quotaKey{p.request.Key.Namespace, p.steps[i].Kind}]; q != nil {
-			p.steps[i].quota = *q
-		}
-	}
-	for _, h := range gone {
-		p.countInQuotas(h, -1)
-	}
+// quotas is one request's own copy of the caps that bear on it.
+type quotas []keyedQuota
+
+type keyedQuota struct {
+	quotaKey
+	quota
 }
 
-// countInQuotas adds a holding to the request's view of its quotas, or takes it out.
-func (p *planner) countInQuotas(h *holding, sign int64) {
-	if h.Key.Namespace != p.request.Key.Namespace {
-		return
+// appendQuotas copies the caps on the kinds that the request asks for.
+func (l *ledger) appendQuotas(all quotas, r *Request) quotas {
+	for _, d := range r.demands() {
+		key := quotaKey{r.Key.Namespace, d.Kind}
+		if q := l.quotas[key]; q != nil && q.capped() && all.of(d.Kind) == nil {
+			all = append(all, keyedQuota{key, *q})
+		}
 	}
-	for i := range p.steps {
-		s := &p.steps[i]
-		for _, share := range h.shares {
-			if h.Grants[share.grant].Kind == s.Kind {
-				s.quota.used = s.quota.used.Add(share.times(sign))
+	return all
+}
+
+// of is nil for a kind without a cap.
+func (all quotas) of(kind string) *quota {
+	for i := range all {
+		if all[i].kind == kind {
+			return &all[i].quota
+		}
+	}
+	return nil
+}
+
+// count adds a holding to what is used, or takes it out.
+func (all quotas) count(h *holding, sign int64) {
+	for i := range all {
+		for _, s := range h.shares {
+			if all[i].quotaKey == (quotaKey{h.Key.Namespace, h.Grants[s.grant].Kind}) {
+				all[i].used = all[i].used.Add(s.times(sign))
 			}
 		}
 	}

@@ -23,12 +23,8 @@ type Report struct {
 
 // frozen is all that a decision read.
 type frozen struct {
-	config    *config
-	request   *Request
-	quotas    []quota // by step
-	allowance int
-	forecast  *forecast
-	nodes     []*node // by key
+	terms
+	nodes []*node // by key
 }
 
 // NodeResult is how one node answers the request.
@@ -56,27 +52,22 @@ type CardResult struct {
 	Failed []reason.Code
 }
 
-func (p *planner) report(d decision) Report {
-	f := &frozen{config: p.config, request: p.request.clone(), allowance: p.search.allowance, forecast: p.packing.forecast, nodes: p.scope.nodes()}
-	for i := range p.steps {
-		f.quotas = append(f.quotas, p.steps[i].quota)
+func (d *decision) report() Report {
+	r := Report{frozen: &frozen{d.terms, d.scope.nodes()}}
+	r.request, r.quotas = d.request.Clone(), slices.Clone(d.quotas)
+	d.scope.ledger.share()
+	if d.best.node == nil {
+		r.Incomplete = d.incomplete
+	} else {
+		r.Allocation = d.allocation()
 	}
-	p.scope.ledger.share()
-	if d.node == nil {
-		return Report{Incomplete: d.incomplete, frozen: f}
-	}
-	return Report{Allocation: p.allocation(d.node, p.best), frozen: f}
+	return r
 }
 
-func (f *frozen) planner() *planner {
-	p := newPlanner()
-	p.load(f.config, f.request)
-	for i, q := range f.quotas {
-		p.steps[i].quota = q
-	}
-	p.search.allowance = f.allowance
-	p.packing = newPacking(f.forecast)
-	return p
+func (f *frozen) trial() *trial {
+	t := &trial{terms: f.terms}
+	t.ready()
+	return t
 }
 
 func (f *frozen) find(key Key) *node {
@@ -90,11 +81,15 @@ func (f *frozen) find(key Key) *node {
 	return f.nodes[at]
 }
 
-func (p *planner) result(n *node) NodeResult {
-	if merit, fits := p.weigh(n); fits {
-		return NodeResult{Node: n.Key, Fits: true, Score: p.signed(merit)}
+func (t *trial) result(n *node) NodeResult {
+	switch merit, result := t.weigh(n); result {
+	case fitted:
+		return NodeResult{Node: n.Key, Fits: true, Score: t.sign * merit}
+	case stopped:
+		return NodeResult{Node: n.Key, Tally: reason.Tally{Node: reason.SearchLimitReached}}
+	default:
+		return NodeResult{Node: n.Key, Tally: t.fitter.tally(n)}
 	}
-	return NodeResult{Node: n.Key, Tally: p.tally(n)}
 }
 
 // Fits reports whether a node was chosen.
@@ -107,7 +102,7 @@ func (r Report) Node(key Key) NodeResult {
 	if n == nil {
 		return NodeResult{Node: key.Normal(), Tally: reason.Tally{Node: reason.NodeUnregistered}}
 	}
-	return r.planner().result(n)
+	return r.trial().result(n)
 }
 
 // Reason gives a node's tally as text, such as "3/8 CardInsufficientMemory, 5/8 CardInsufficientCore".
@@ -118,7 +113,7 @@ func (r Report) Reason(node Key) string { return r.Node(node).Tally.String() }
 func (r Report) Nodes() iter.Seq[NodeResult] {
 	return func(yield func(NodeResult) bool) {
 		if r.frozen != nil {
-			copies(r.nodes, r.planner().result)(yield)
+			copies(r.nodes, r.trial().result)(yield)
 		}
 	}
 }
@@ -130,21 +125,11 @@ func (r Report) Cards(node Key) []CardResult {
 	if n == nil {
 		return nil
 	}
-	p := r.planner()
-	if p.fit(n) {
+	t := r.trial()
+	if t.fitter.fit(n) == fitted {
 		return nil
 	}
-	_, s := p.refusal(n)
-	if s == nil {
-		return nil
-	}
-	var results []CardResult
-	for _, j := range p.judgeAll(s) {
-		card := p.card(s, j.at)
-		results = append(results, CardResult{Device: card.Device, Used: card.Used, Container: s.container.Name,
-			Asked: s.quote.prices[n.cards[j.at].rank].Asked, Code: j.code, Failed: j.verdict.codes()})
-	}
-	return results
+	return t.fitter.cardResults(n)
 }
 
 // Events groups the refused nodes by code. There are none if a node fits.

@@ -1,6 +1,9 @@
 package allocator
 
-import "slices"
+import (
+	"iter"
+	"slices"
+)
 
 // Request is a workload that wants a node. One with no demand for cards is valid.
 type Request struct {
@@ -68,36 +71,6 @@ func (d Demand) Memory(whole int64) int64 {
 	}
 }
 
-// Policy says which node and cards to prefer. A field left empty takes the engine's default.
-type Policy struct {
-	Node NodePolicy
-	Card CardPolicy
-}
-
-// NodePolicy chooses among the nodes that fit.
-type NodePolicy string
-
-// The node policies.
-const (
-	BinpackNodes NodePolicy = "binpack" // the fullest node; the default
-	SpreadNodes  NodePolicy = "spread"  // the emptiest node
-	// LeastFragmentation chooses the node and cards where the request destroys least of the room that later
-	// ones could use, counting host CPU and memory. It expects more of what the engine holds, or the mix of [WithMix].
-	// It scores every node that fits, and is quickest as the engine's default, which then keeps count of the mix.
-	LeastFragmentation NodePolicy = "least-fragmentation"
-)
-
-// CardPolicy chooses among a node's cards that pass the checks.
-type CardPolicy string
-
-// The card policies.
-const (
-	SpreadCards   CardPolicy = "spread"         // the emptiest cards; the default
-	BinpackCards  CardPolicy = "binpack"        // the fullest cards
-	TopologyAware CardPolicy = "topology-aware" // the best-connected cards, by Node.Links
-	Mutex         CardPolicy = "mutex"          // as if every demand were Exclusive
-)
-
 // Clone returns a copy that shares no memory with r.
 func (r Request) Clone() Request { return *r.clone() }
 
@@ -129,4 +102,39 @@ func (d *Demand) cloneLists() {
 	for _, list := range [...]*[]string{&d.Modes, &d.Models, &d.AvoidModels, &d.IDs, &d.AvoidIDs} {
 		*list = slices.Clone(*list)
 	}
+}
+
+func (r *Request) demands() iter.Seq2[*Container, *Demand] {
+	return func(yield func(*Container, *Demand) bool) {
+		for i := range r.Containers {
+			c := &r.Containers[i]
+			for j := range c.Demands {
+				if !yield(c, &c.Demands[j]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (r *Request) selectsCards() bool {
+	for _, d := range r.demands() {
+		if len(d.IDs)+len(d.AvoidIDs) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *Request) cards() (count int) {
+	for _, d := range r.demands() {
+		count += d.Count
+	}
+	return count
+}
+
+// granted makes an allocation that shares no memory with its arguments.
+func (r *Request) granted(node Key, grants []Grant) Allocation {
+	return Allocation{Key: r.Key, UID: r.UID, Node: node, Grants: append([]Grant(nil), grants...),
+		Host: r.Host, Priority: r.Priority, Gang: r.Gang, Request: r.clone()}
 }

@@ -1,44 +1,39 @@
 package allocator
 
-import "slices"
-
-// fewNodes is the longest list of nodes that is tried one by one, without the index.
-const fewNodes = 16
+import (
+	"iter"
+	"slices"
+)
 
 // scope is the nodes that one decision may use, as it sees them.
 type scope struct {
 	ledger   *ledger
 	workload Key
-	gone     []*holding
-	// freed has private copies of the nodes that the gone holdings were on.
+	// gone lists the holdings that the decision leaves out, and freed has private copies of their nodes.
+	gone  []*holding
 	freed map[int32]*node
 
-	// Under OnlyNodes, only lists the slots, and marks counts the lists that name each.
-	lists int32
-	only  []int32
-	marks []int32
+	// allowed points at own, unless an option brought a set.
+	allowed *nodeSet
+	own     nodeSet
 }
 
 func (s *scope) load(l *ledger, id WorkloadID, opts []PlanOption) {
-	s.ledger, s.workload, s.lists = l, id.Key, 0
+	s.ledger, s.workload, s.allowed = l, id.Key, &s.own
+	s.own.load(l, id.Key, opts)
 	s.forget(id)
-	for _, opt := range opts {
-		for i := range opt.without {
-			s.forget(opt.without[i].ID())
+	for i := range opts {
+		if opts[i].set != nil {
+			s.allowed = opts[i].set
 		}
-		if opt.restricts {
-			s.restrict(opt.nodes)
+		for j := range opts[i].without {
+			s.forget(opts[i].without[j].ID())
 		}
 	}
 }
 
-// reset leaves the marks at zero for the next decision, at a cost that does not grow with the cluster.
-func (s *scope) reset() {
-	for _, slot := range s.only {
-		s.marks[slot] = 0
-	}
-	*s = scope{only: s.only[:0], marks: s.marks}
-}
+// reset lets go of the ledger, and keeps the set's memory for the next decision.
+func (s *scope) reset() { s.ledger, s.gone, s.freed, s.allowed = nil, nil, nil, nil }
 
 func (s *scope) forget(id WorkloadID) {
 	h := s.ledger.held(id)
@@ -57,33 +52,10 @@ func (s *scope) forget(id WorkloadID) {
 	}
 }
 
-func (s *scope) restrict(keys []Key) {
-	if missing := len(s.ledger.nodes) - len(s.marks); missing > 0 {
-		s.marks = append(s.marks, make([]int32, missing)...)
-	}
-	for _, key := range keys {
-		key = key.Normal()
-		if slot, ok := s.ledger.slots[key]; ok && s.workload.Sees(key) && s.marks[slot] == s.lists {
-			s.marks[slot]++
-			if s.lists == 0 {
-				s.only = append(s.only, slot)
-			}
-		}
-	}
-	s.lists++
-	s.only = slices.DeleteFunc(s.only, func(slot int32) bool {
-		dropped := s.marks[slot] != s.lists
-		if dropped {
-			s.marks[slot] = 0
-		}
-		return dropped
-	})
-}
+// few reports whether the nodes are tried one by one, without the index.
+func (s *scope) few() bool { return s.allowed.few }
 
-func (s *scope) few() bool { return s.lists > 0 && len(s.only) <= fewNodes }
-
-// allows reports whether OnlyNodes lets the decision use a visible node.
-func (s *scope) allows(slot int32) bool { return s.lists == 0 || s.marks[slot] > 0 }
+func (s *scope) size() int { return s.allowed.size }
 
 func (s *scope) node(slot int32) *node {
 	if n := s.freed[slot]; n != nil {
@@ -92,32 +64,57 @@ func (s *scope) node(slot int32) *node {
 	return s.ledger.nodes[slot]
 }
 
-func (s *scope) size() (nodes int) {
-	if s.lists > 0 {
-		return len(s.only)
+// unindexed yields the nodes that the index must not answer for: all of a few, or else those with room that it does not know of.
+func (s *scope) unindexed() iter.Seq[*node] {
+	return func(yield func(*node) bool) {
+		if s.few() {
+			for _, slot := range s.allowed.slots {
+				if !yield(s.node(slot)) {
+					return
+				}
+			}
+			return
+		}
+		for slot, n := range s.freed {
+			if n.present() && s.workload.Sees(n.Key) && s.allowed.has(slot) && !yield(n) {
+				return
+			}
+		}
 	}
-	for _, namespace := range s.workload.namespaces() {
-		nodes += len(s.ledger.spaces[namespace].slots)
+}
+
+// indexed returns a node that the index has offered, or nil if it is not in scope or is among the unindexed.
+func (s *scope) indexed(slot int32) *node {
+	if !s.allowed.has(slot) || s.freed[slot] != nil {
+		return nil
 	}
-	return nodes
+	return s.ledger.nodes[slot]
+}
+
+// pools yields those of every node that the workload sees.
+func (s *scope) pools() iter.Seq[*pool] {
+	return func(yield func(*pool) bool) {
+		for _, namespace := range s.workload.namespaces() {
+			for _, p := range s.ledger.spaces[namespace].pools {
+				if !yield(p) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // nodes lists every node in scope, by key.
 func (s *scope) nodes() []*node {
-	var nodes []*node
+	nodes := make([]*node, 0, s.size())
 	if s.few() {
-		for _, slot := range s.only {
-			if n := s.node(slot); n.present() {
-				nodes = append(nodes, n)
-			}
-		}
+		nodes = slices.AppendSeq(nodes, s.unindexed())
 		slices.SortFunc(nodes, func(a, b *node) int { return a.Key.Compare(b.Key) })
 		return nodes
 	}
-	nodes = make([]*node, 0, s.size())
 	for _, namespace := range s.workload.namespaces() {
 		for _, slot := range s.ledger.spaces[namespace].slots {
-			if s.allows(slot) {
+			if s.allowed.has(slot) {
 				nodes = append(nodes, s.node(slot))
 			}
 		}

@@ -58,10 +58,8 @@ func (r Resources) check(field string) *FieldError {
 func (r Role) check() *FieldError { return outOfRange("role", int64(r), int64(App), int64(Sidecar)) }
 
 func (p Policy) check() *FieldError {
-	switch p.Node {
-	case "", BinpackNodes, SpreadNodes, LeastFragmentation:
-	default:
-		return badText("policy.node", string(p.Node), "binpack, spread or least-fragmentation")
+	if p.Node != "" && p.Node.rules().ranker == nil {
+		return badText("policy.node", string(p.Node), nodePolicies)
 	}
 	switch p.Card {
 	case "", SpreadCards, BinpackCards, TopologyAware, Mutex:
@@ -76,17 +74,13 @@ func (all drivers) checkRequest(r *Request) *FieldError {
 		outOfRange("the number of containers", int64(len(r.Containers)), 0, maxContainers)); fault != nil {
 		return fault
 	}
-	var cards int64
 	for i := range r.Containers {
 		c := &r.Containers[i]
 		if fault := cmp.Or(c.check(r.Containers[:i]), all.checkDemands(c.Demands)); fault != nil {
 			return fault.under("containers[%d]", i)
 		}
-		for j := range c.Demands {
-			cards += int64(c.Demands[j].Count)
-		}
 	}
-	return outOfRange("the sum of the counts", cards, 0, maxGrants)
+	return outOfRange("the sum of the counts", int64(r.cards()), 0, maxGrants)
 }
 
 func (c *Container) check(earlier []Container) *FieldError {

@@ -52,7 +52,7 @@ func Pressure(share, usable, free float64) float64 {
 	return share * (min((free+Whole)/(usable+Whole), mostScarce) - 1)
 }
 
-// Estimator is a Mix made ready for scoring many nodes.
+// Estimator is a Mix made ready for scoring many nodes. It is immutable.
 type Estimator struct {
 	mix Mix
 	// pressure is that of the demands for one card, which any use of the class presses on.
@@ -60,7 +60,6 @@ type Estimator struct {
 	groups    []group
 	fillers   []filler
 	remainder [Whole/grain + 1]float64
-	known     [Whole/grain + 1]bool
 }
 
 // group is the demands of one count and size. Room for those up to cpus[i] is worth upTo[i].
@@ -109,6 +108,9 @@ func New(mix Mix) *Estimator {
 	for i := range e.fillers {
 		e.fillers[i].chance = 1 - math.Exp(-patience*e.fillers[i].chance/sharing)
 	}
+	for grains := range e.remainder {
+		e.remainder[grains] = e.leftOf(grains)
+	}
 	return e
 }
 
@@ -127,7 +129,7 @@ func (e *Estimator) Node(free []int, milliCPU, bytes int64) float64 {
 	total, remainders := 0, 0.0
 	for _, f := range free {
 		if total += f; f < Whole {
-			remainders += e.leftOf(f/grain) + float64(f%grain)
+			remainders += e.remainder[f/grain] + float64(f%grain)
 		}
 	}
 	all := float64(total)
@@ -142,15 +144,13 @@ func (e *Estimator) Node(free []int, milliCPU, bytes int64) float64 {
 func (e *Estimator) Toll(used int) float64 { return e.pressure * e.pressure * float64(used) }
 
 // leftOf is what a card's remainder is expected to come to, when each filler in turn is the best that turns up.
+// The smaller remainders must be known.
 func (e *Estimator) leftOf(grains int) float64 {
-	if e.known[grains] {
-		return e.remainder[grains]
-	}
 	type option struct{ left, chance float64 }
 	options := make([]option, 0, 32)
 	for _, f := range e.fillers {
 		if f.grains <= grains {
-			options = append(options, option{e.leftOf(grains - f.grains), f.chance})
+			options = append(options, option{e.remainder[grains-f.grains], f.chance})
 		}
 	}
 	slices.SortStableFunc(options, func(a, b option) int { return cmp.Compare(a.left, b.left) })
@@ -158,8 +158,7 @@ func (e *Estimator) leftOf(grains int) float64 {
 	for _, o := range options {
 		expected, none = expected+none*o.chance*o.left, none*(1-o.chance)
 	}
-	e.remainder[grains], e.known[grains] = expected+none*float64(grains*grain), true
-	return e.remainder[grains]
+	return expected + none*float64(grains*grain)
 }
 
 // usableByNext is the worth of the free capacity to the next request, which is nothing where it does not fit.

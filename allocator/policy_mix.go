@@ -3,6 +3,8 @@ package allocator
 import (
 	"cmp"
 	"slices"
+
+	"github.com/accelfit/accelfit/allocator/internal/hash"
 )
 
 // mostShapes bounds the work that least-fragmentation does for each decision, however varied the requests are.
@@ -30,7 +32,7 @@ func (s *shape) compareDemand(other *shape) int {
 	}
 	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Profile, b.Profile),
 		slices.Compare(a.Modes, b.Modes), slices.Compare(a.Models, b.Models), slices.Compare(a.AvoidModels, b.AvoidModels),
-		cmp.Compare(bit(a.ExactModels), bit(b.ExactModels)), cmp.Compare(bit(a.Exclusive), bit(b.Exclusive)))
+		cmp.Compare(hash.Bit(a.ExactModels), hash.Bit(b.ExactModels)), cmp.Compare(hash.Bit(a.Exclusive), hash.Bit(b.Exclusive)))
 }
 
 func (s *shape) compare(other *shape) int {
@@ -136,11 +138,11 @@ func (m mix) thinned() mix {
 }
 
 // expectedMix is the caller's mix, or else what the engine holds and the request itself.
-func (p *planner) expectedMix() mix {
-	if p.config.mix != nil {
-		return p.config.mix
+func (d *decision) expectedMix() mix {
+	if d.config.mix != nil {
+		return d.config.mix
 	}
-	l := p.scope.ledger
+	l := d.scope.ledger
 	m := slices.Clone(l.mix)
 	if !l.learns {
 		var shapes []shape
@@ -149,9 +151,9 @@ func (p *planner) expectedMix() mix {
 		}
 		m = newMix(shapes)
 	}
-	for _, h := range p.scope.gone {
+	for _, h := range d.scope.gone {
 		m.count(h.shapes(), -1)
 	}
-	m.count(shapesOf(p.request.clone(), p.request.Host), 1)
+	m.count(shapesOf(d.request.clone(), d.request.Host), 1)
 	return m.thinned()
 }

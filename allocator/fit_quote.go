@@ -20,29 +20,52 @@ type price struct {
 	verdict verdict
 }
 
+// quoteBook keeps a request's quotes, and their memory for the next request.
+type quoteBook struct {
+	// The first used of all are in use. Those that are no step's current one are set aside.
+	all      []*quote
+	used     int
+	setAside map[quoteKey]*quote
+}
+
 type quoteKey struct {
 	pool *pool
 	step int
 }
 
-// price sets the step's quote to that for the pool.
-func (p *planner) price(s *step, pool *pool) {
-	if s.quote != nil {
-		if s.quote.pool == pool {
-			return
-		}
-		p.setAside[quoteKey{s.quote.pool, s.number}] = s.quote
-	}
-	if s.quote = p.setAside[quoteKey{pool, s.number}]; s.quote != nil {
-		return
-	}
-	if p.quoted == len(p.quotes) {
-		p.quotes = append(p.quotes, &quote{})
-	}
-	s.quote = p.quotes[p.quoted]
-	p.quoted++
-	s.quote.fill(pool, s.Demand)
+func (b *quoteBook) reset() {
+	b.used = 0
+	clear(b.setAside)
 }
+
+// price sets the step's quote to that for the pool.
+func (b *quoteBook) price(s *step, p *pool) *quote {
+	if s.quote == nil || s.quote.pool != p {
+		s.quote = b.swap(s, p)
+	}
+	return s.quote
+}
+
+func (b *quoteBook) swap(s *step, p *pool) *quote {
+	if s.quote != nil {
+		if b.setAside == nil {
+			b.setAside = map[quoteKey]*quote{}
+		}
+		b.setAside[quoteKey{s.quote.pool, s.number}] = s.quote
+	}
+	if known := b.setAside[quoteKey{p, s.number}]; known != nil {
+		return known
+	}
+	if b.used == len(b.all) {
+		b.all = append(b.all, &quote{})
+	}
+	q := b.all[b.used]
+	b.used++
+	q.fill(p, s.Demand)
+	return q
+}
+
+func (f *fitter) priceOf(s *step, at int) *price { return &s.quote.prices[f.node.cards[at].rank] }
 
 func (q *quote) fill(pool *pool, d *Demand) {
 	*q = quote{pool: pool, prices: q.prices[:0]}
@@ -64,10 +87,10 @@ func (q *quote) fill(pool *pool, d *Demand) {
 }
 
 // leastHeld is a lower bound on what the request would hold of a kind, by the steps' current quotes.
-func (p *planner) leastHeld(kind string) Resources {
+func (f *fitter) leastHeld(kind string) Resources {
 	var sum footprint
-	for i := range p.steps {
-		if s := &p.steps[i]; s.Kind == kind {
+	for i := range f.steps {
+		if s := &f.steps[i]; s.Kind == kind {
 			sum.add(s.container.Role, s.container.Name, s.quote.leastHeld.times(int64(s.Count)))
 		}
 	}

@@ -9,55 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/accelfit/accelfit/allocator"
-	"github.com/accelfit/accelfit/internal/testkit/ptr"
 )
-
-func TestSearchFindsWhatGreedyMisses(t *testing.T) {
-	e := newEngine(t, nodes(gpuNode("a", 1000, 1000)), nil)
-	a, err := e.Allocate(ask("job", gpus(1, 300, 0), gpus(1, 300, 0), gpus(1, 400, 0), gpus(1, 1000, 0)))
-	require.NoError(t, err)
-	assert.Equal(t, []string{"a-0", "a-0", "a-0", "a-1"}, cardsOf(a))
-}
-
-func TestSearchPutsInitAndAppOnOneCardToMeetAQuota(t *testing.T) {
-	e := newEngine(t, nodes(gpuNode("a", 1000, 1000)), nil)
-	require.NoError(t, e.SetQuota("default", "NVIDIA", allocator.Quota{MemoryMiB: ptr.To(int64(600))}))
-	r := ask("job", gpus(1, 500, 0), gpus(1, 600, 0))
-	r.Containers[0].Role, r.Containers[1].Demands[0].IDs = allocator.Init, []string{"a-1"}
-	a, err := e.Allocate(r)
-	require.NoError(t, err)
-	assert.Equal(t, []string{"a-1", "a-1"}, cardsOf(a))
-}
-
-func TestSearchSettlesLikeCardsQuickly(t *testing.T) {
-	e := newEngine(t, nodes(gpuNode("a", slices.Repeat([]int64{1000}, 16)...)), nil)
-	report := refusal(t, e, ask("job", slices.Repeat([]Demand{gpus(1, 600, 0)}, 17)...))
-	assert.Equal(t, "16/16 CardInsufficientMemory", report.Reason(key("a")))
-}
-
-// pigeonhole has one container too many for its cards, and no two of either alike, so no search can settle it.
-func pigeonhole() (allocator.Node, []Demand) {
-	var sizes []int64
-	demands := []Demand{gpus(1, 599, 0)}
-	for i := range int64(16) {
-		sizes, demands = append(sizes, 1000+i), append(demands, gpus(1, 600+i, 0))
-	}
-	return gpuNode("a", sizes...), demands
-}
-
-func TestSearchThatRunsOutSaysSo(t *testing.T) {
-	n, demands := pigeonhole()
-	e := newEngine(t, nodes(n), nil)
-	_, err := e.Allocate(ask("job", demands...))
-	require.ErrorIs(t, err, allocator.ErrSearchLimit)
-	var unfit *allocator.UnfitError
-	require.ErrorAs(t, err, &unfit)
-	assert.Equal(t, "SearchLimitReached", unfit.Report.Reason(key("a")))
-
-	_, err = e.Allocate(ask("job", append(demands[1:], gpus(1, 2000, 0))...))
-	require.ErrorAs(t, err, &unfit)
-	require.NotErrorIs(t, err, allocator.ErrSearchLimit, "a demand that fits no card needs no search")
-}
 
 func members(demands ...Demand) (all []Request) {
 	for i, d := range demands {
@@ -178,49 +130,4 @@ func TestMalformedGangs(t *testing.T) {
 		_, err := e.AllocateGang(gang)
 		requireInvalid(t, err, want)
 	}
-}
-
-func TestPreemptTakesLowPrioritiesBeforeFewVictims(t *testing.T) {
-	held := []Allocation{running("big", "a", 1000, 0, 0), running("x", "b", 400, 0, 0), running("y", "b", 400, 0, 0), running("z", "b", 200, 0, 0)}
-	held[0].Priority, held[3].Gang = 5, "mine"
-	e := newEngine(t, nodes(gpuNode("a", 1000), gpuNode("b", 1000)), held)
-	before := stateOf(e)
-	victims := func(priority int32, gang string, opts ...allocator.PlanOption) []string {
-		r := ask("new", gpus(1, 800, 0))
-		r.Priority, r.Gang = priority, gang
-		plan, err := e.Preempt(r, opts...)
-		if err != nil {
-			return []string{"none help"}
-		}
-		return namesOf(plan.Victims)
-	}
-	protectX := allocator.Protect(func(a Allocation) bool { return a.Key.Name == "x" })
-	assert.Equal(t, []string{"x", "y"}, victims(9, ""))
-	assert.Equal(t, []string{"big"}, victims(9, "", protectX))
-	assert.Equal(t, []string{"none help"}, victims(5, "", protectX), "an equal priority is no lower")
-	assert.Equal(t, []string{"big"}, victims(0, "", allocator.AnyPriority()))
-	assert.Empty(t, victims(0, "", allocator.Without(held[0])))
-	assert.Equal(t, before, stateOf(e))
-}
-
-func TestPreemptSparesTheRequestsOwnGang(t *testing.T) {
-	mate := running("mate", "a", 1000, 0, 0)
-	mate.Gang = "job"
-	r := ask("new", gpus(1, 1, 0))
-	r.Priority, r.Gang = 1, "job"
-	_, err := newEngine(t, nodes(gpuNode("a", 1000)), []Allocation{mate}).Preempt(r)
-	require.ErrorAs(t, err, new(*allocator.UnfitError))
-}
-
-func TestPreemptProvesItsAnswerOnCrowdedNodes(t *testing.T) {
-	var held []Allocation
-	for i := range 80 {
-		held = append(held, running(fmt.Sprint("old", i), "a", 50+int64(i%7), 0, i%8))
-	}
-	r := ask("new", gpus(4, 0, 100))
-	r.Priority = 1
-	plan, err := newEngine(t, nodes(gpuNode("a", slices.Repeat([]int64{1000}, 8)...)), held).Preempt(r)
-	require.NoError(t, err)
-	assert.Len(t, plan.Victims, 40)
-	assert.False(t, plan.Incomplete)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/accelfit/accelfit/allocator/internal/hash"
 	"github.com/accelfit/accelfit/allocator/internal/index"
 )
 
@@ -16,8 +17,8 @@ type layout struct {
 	// sections is empty for a node that is known only from the allocations on it.
 	sections []section
 	capacity Resources
-	// limited is set when a Limiter serves one of the cards.
-	limited bool
+	// limited is set when a Limiter serves one of the cards, and favoured when a Bonuser does.
+	limited, favoured bool
 	// build is equal for nodes of one pool that differ only in names.
 	build uint64
 }
@@ -41,6 +42,8 @@ type class struct {
 	driver      *driver
 	foldedModel string
 }
+
+func newClass(c Class, d *driver) *class { return &class{c, d, strings.ToLower(c.Model)} }
 
 func (l *layout) present() bool { return len(l.sections) > 0 }
 
@@ -72,7 +75,7 @@ func (all drivers) newNode(described Node) (*node, *FieldError) {
 	n := &node{layout: layout{Node: described}, cards: make([]card, len(described.Devices))}
 	for i := range n.Devices {
 		d := &n.Devices[i]
-		n.cards[i] = card{device: d, idHash: uint32(hashText(d.ID)), position: uint16(i), free: d.Capacity, limit: d.Capacity.MemoryMiB,
+		n.cards[i] = card{device: d, idHash: uint32(hash.Text(d.ID)), position: uint16(i), free: d.Capacity, limit: d.Capacity.MemoryMiB,
 			unhealthy: d.Unhealthy, cordoned: d.Cordoned}
 		n.capacity = n.capacity.Add(d.Capacity)
 	}
@@ -86,10 +89,11 @@ func (all drivers) newNode(described Node) (*node, *FieldError) {
 		}
 		s := &n.sections[len(n.sections)-1]
 		s.to = i + 1
-		if fault := s.pool.classify(c, all.find(c.device.Kind, c.device.Mode)); fault != nil {
+		driver := all.find(c.device.Kind, c.device.Mode)
+		if fault := s.pool.classify(c, driver); fault != nil {
 			return nil, fault.under("devices[%d]", int(c.position))
 		}
-		n.limited = n.limited || s.pool.classes[c.rank].driver.limiter != nil
+		n.limited, n.favoured = n.limited || driver.limiter != nil, n.favoured || driver.bonuser != nil
 	}
 	if len(n.cards) == 0 {
 		n.sections = []section{{pool: &pool{}}}
@@ -99,14 +103,14 @@ func (all drivers) newNode(described Node) (*node, *FieldError) {
 }
 
 func (n *node) hashBuild() uint64 {
-	hash := hashOf(uint64(n.Host.MilliCPU), uint64(n.Host.MemoryBytes), bit(n.Unregistered))
+	sum := hash.Of(uint64(n.Host.MilliCPU), uint64(n.Host.MemoryBytes), hash.Bit(n.Unregistered))
 	for _, c := range n.cards {
-		hash = hashOf(hash, uint64(c.rank), uint64(c.device.Index), uint64(c.device.NUMA), bit(c.unhealthy), bit(c.cordoned))
+		sum = hash.Of(sum, uint64(c.rank), uint64(c.device.Index), uint64(c.device.NUMA), hash.Bit(c.unhealthy), hash.Bit(c.cordoned))
 		for other := range min(n.Links.Len(), 1) * len(n.cards) {
-			hash = scramble(hash + uint64(n.Links.Score(int(c.position), int(n.cards[other].position))))
+			sum = hash.Scramble(sum + uint64(n.Links.Score(int(c.position), int(n.cards[other].position))))
 		}
 	}
-	return hash
+	return sum
 }
 
 // idleTwins remembers the idle nodes that a search has met, since one of each build is enough.
@@ -141,7 +145,7 @@ func (p *pool) classify(c *card, driver *driver) *FieldError {
 	own := c.device.Class()
 	rank := slices.IndexFunc(p.classes, func(known class) bool { return known.equal(own) })
 	if rank < 0 {
-		rank, p.classes = len(p.classes), append(p.classes, class{own, driver, strings.ToLower(own.Model)})
+		rank, p.classes = len(p.classes), append(p.classes, *newClass(own, driver))
 		p.scale = max(p.scale, index.Scale(own.Capacity.MemoryMiB))
 	}
 	c.rank = uint16(rank)
@@ -158,3 +162,5 @@ func (n *node) join(s *section, p *pool) {
 		c.measure()
 	}
 }
+
+func (s *section) size() int { return s.to - s.from }

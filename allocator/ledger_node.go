@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/accelfit/accelfit/allocator/internal/hash"
 	"github.com/accelfit/accelfit/allocator/internal/index"
 )
 
@@ -44,9 +45,9 @@ func (c *card) measure() {
 func (c *card) idle() bool { return c.free == c.class.Capacity }
 
 func (n *node) find(id string) int {
-	hash := uint32(hashText(id))
+	wanted := uint32(hash.Text(id))
 	for i := range n.cards {
-		if c := &n.cards[i]; c.idHash == hash && c.device.ID == id {
+		if c := &n.cards[i]; c.idHash == wanted && c.device.ID == id {
 			return i
 		}
 	}
@@ -140,4 +141,8 @@ func (n *node) use() NodeUse {
 		use.Cards[n.cards[i].position] = n.card(i)
 	}
 	return use
+}
+
+func (n *node) alike(a, b int) bool {
+	return n.cards[a].rank == n.cards[b].rank && n.cards[a].free == n.cards[b].free
 }

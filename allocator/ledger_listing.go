@@ -97,3 +97,15 @@ func (l *ledger) listed(namespaces []string) []*node {
 	}
 	return nodes
 }
+
+func (l *ledger) presentSlot(key Key) (slot int32, present bool) {
+	slot, known := l.slots[key]
+	return slot, known && l.nodes[slot].present()
+}
+
+func (l *ledger) countSeenBy(workload Key) (nodes int) {
+	for _, namespace := range workload.namespaces() {
+		nodes += len(l.spaces[namespace].slots)
+	}
+	return nodes
+}

@@ -1,0 +1,210 @@
+package allocator
+
+import (
+	"slices"
+
+	"github.com/accelfit/accelfit/allocator/internal/index"
+	"github.com/accelfit/accelfit/reason"
+)
+
+// fitter fits one request on one node at a time, and changes nothing in the ledger.
+//
+// The methods in this file are its whole surface. Policies, gangs and preemption use nothing else of it,
+// and a test keeps it so. The rest is in checks.go and fit_*.go.
+type fitter struct {
+	request *Request
+	// steps are in the order of placing: sidecars, init containers, apps.
+	steps []step
+	// byLinks and fullestFirst are what the policies want of cards.
+	byLinks, fullestFirst bool
+
+	node   *node // the one being tried
+	draft  draft
+	quotes quoteBook
+	search search
+
+	// Stacks, each cut back by the call that grew it.
+	ways  []Grant
+	order []int
+	// Scratch for one sort, and for one call to a backend.
+	ranked []rankedCard
+	cards  []Card
+}
+
+// outcome is how a node answers a request.
+type outcome uint8
+
+const (
+	refused outcome = iota
+	fitted
+	stopped // the search ran out of steps, so the request may fit all the same
+)
+
+// load starts on a valid request with a normal key. The fitter keeps both arguments, and sees later changes to the quotas.
+func (f *fitter) load(c *config, r *Request, quotas quotas) {
+	policy := r.Policy.or(c.policy)
+	f.request, f.byLinks = r, policy.Card == TopologyAware
+	f.fullestFirst = policy.Card == BinpackCards || policy.Node.rules().fullestCards
+	f.steps = appendSteps(f.steps[:0], c, r, quotas)
+	f.draft.workload, f.search = r.Key, search{named: r.selectsCards()}
+	f.quotes.reset()
+}
+
+// allow sets the steps that a search may take on each node. With none, every fit is greedy.
+func (f *fitter) allow(steps int) { f.search.allowance = steps }
+
+// spent counts the steps taken since load, so that a search across nodes can keep a budget of its own.
+func (f *fitter) spent() int64 { return f.search.spent }
+
+// fit gives every demand its cards on the node.
+// The greedy answer is the first branch of the search, so a request that greedy can place costs no more than that.
+func (f *fitter) fit(n *node) outcome {
+	f.enter(n)
+	if !f.admits() {
+		return refused
+	}
+	if greedy := f.try(f.steps, 0); greedy != stopped {
+		return greedy
+	}
+	if f.hopeless() {
+		return refused
+	}
+	return f.try(f.steps, f.search.allowance)
+}
+
+// fitCheapest is fit for a policy with its own view of cards. Cost is asked of each card that could serve
+// a request for one, and else of the one answer that fit gives. It may call taken.
+func (f *fitter) fitCheapest(n *node, cost func() float64) (float64, outcome) {
+	f.enter(n)
+	if f.choosesOneCard() {
+		return f.pickCheapest(cost)
+	}
+	if result := f.fit(n); result != fitted {
+		return 0, result
+	}
+	return cost(), fitted
+}
+
+// eachWay lists the distinct ways to fit the node, and reports whether the steps sufficed to find them all.
+// Cards that look alike count as one, unless someone else may name them.
+func (f *fitter) eachWay(n *node, steps int, named bool) (ways [][]Grant, complete bool) {
+	f.search.named = f.search.named || named
+	if result := f.fit(n); result != fitted {
+		return nil, result == refused
+	}
+	states := map[uint64]bool{}
+	f.search.found = func() bool {
+		if state := f.state(); !states[state] {
+			states[state] = true
+			ways = append(ways, f.grants(nil))
+		}
+		return false
+	}
+	f.draft.cut(0)
+	result := f.try(f.steps, steps)
+	f.search.found = nil
+	return ways, result != stopped
+}
+
+// repeat picks exactly these grants again, one for each card asked for, or says why it cannot.
+func (f *fitter) repeat(n *node, grants []Grant) *objection {
+	f.enter(n)
+	if code := f.checkHost(); code != reason.None {
+		return &objection{code: code}
+	}
+	for i := range f.steps {
+		s := &f.steps[i]
+		if objection := f.repeatStep(s, grants[s.first:][:s.Count]); objection != nil {
+			return objection
+		}
+	}
+	return nil
+}
+
+// grants gives the last fit's grants, in the order of the request's containers.
+func (f *fitter) grants(into []Grant) []Grant {
+	into = slices.Grow(into[:0], len(f.draft.picks))[:len(f.draft.picks)]
+	for s, picks := range f.draft.bySteps(f.steps) {
+		for i := range picks {
+			into[s.first+i] = picks[i].Grant
+		}
+	}
+	return into
+}
+
+// taken is what the last fit holds of a card, and whether it shares the card with nobody.
+func (f *fitter) taken(at int) (_ Resources, exclusive bool) { return f.draft.taken(at) }
+
+// bonus is what the backends give the node for the last fit.
+func (f *fitter) bonus() (total Score) {
+	for s, picks := range f.draft.bySteps(f.steps) {
+		total += f.bonusOf(s, picks)
+	}
+	return total
+}
+
+// tally is why a node that fit has refused does not fit.
+func (f *fitter) tally(n *node) reason.Tally {
+	code, s := f.refusal(n)
+	if s == nil {
+		return reason.Tally{Node: code}
+	}
+	tally := reason.Tally{Cards: map[reason.Code]int{}, Total: s.section.size()}
+	for _, card := range f.countCards(s) {
+		tally.Cards[card.code]++
+	}
+	return tally
+}
+
+// cardResults gives the cards behind the tally.
+func (f *fitter) cardResults(n *node) (results []CardResult) {
+	_, s := f.refusal(n)
+	if s == nil {
+		return nil
+	}
+	for _, counted := range f.countCards(s) {
+		card := f.card(s, counted.at)
+		results = append(results, CardResult{Device: card.Device, Used: card.Used, Container: s.container.Name,
+			Asked: f.priceOf(s, counted.at).Asked, Code: counted.code, Failed: counted.verdict.codes()})
+	}
+	return results
+}
+
+// need sets what a node of the pool must have free, and is false if no node of the pool can fit.
+// It speaks only of the pool's kind, of which it also gives the largest bonus.
+func (f *fitter) need(p *pool, need *index.Need) (bonus Score, possible bool) {
+	need.Reset(f.request.Host.MilliCPU, f.request.Host.MemoryBytes)
+	var quota *quota
+	for i := range f.steps {
+		s := &f.steps[i]
+		if s.Kind != p.kind {
+			continue
+		}
+		if !f.quotes.price(s, p).possible {
+			return 0, false
+		}
+		s.require(need)
+		bonus, quota = bonus+s.quote.maxBonus, s.quota
+	}
+	return bonus, quota == nil || quota.allows(f.leastHeld(p.kind))
+}
+
+// mostCopies is an upper bound, up to wanted, on the copies of the request that the node could hold together,
+// and another on the copies that the quotas would allow on nodes like it.
+func (f *fitter) mostCopies(n *node, wanted int) (here, byQuota int) {
+	f.enter(n)
+	if here = f.mostCopiesHere(wanted); here == 0 {
+		return 0, 0
+	}
+	return here, f.copiesWithinQuota(wanted)
+}
+
+// shortages says what each demand lacks on a crowded node. Cleared is that node with room made, which must fit.
+func (f *fitter) shortages(crowded, cleared *node) []shortage {
+	f.enter(cleared)
+	all := make([]shortage, len(f.steps))
+	for i := range f.steps {
+		all[i] = f.shortageOf(&f.steps[i], crowded)
+	}
+	return all
+}

@@ -1,0 +1,110 @@
+package allocator
+
+import (
+	"cmp"
+
+	"github.com/accelfit/accelfit/allocator/internal/index"
+)
+
+// Policy says which node and cards to prefer. A field left empty takes the engine's default.
+type Policy struct {
+	Node NodePolicy
+	Card CardPolicy
+}
+
+func (p Policy) or(fallback Policy) Policy {
+	return Policy{cmp.Or(p.Node, fallback.Node), cmp.Or(p.Card, fallback.Card)}
+}
+
+// CardPolicy chooses among a node's cards that pass the checks.
+type CardPolicy string
+
+// The card policies.
+const (
+	SpreadCards   CardPolicy = "spread"         // the emptiest cards; the default
+	BinpackCards  CardPolicy = "binpack"        // the fullest cards
+	TopologyAware CardPolicy = "topology-aware" // the best-connected cards, by Node.Links
+	Mutex         CardPolicy = "mutex"          // as if every demand were Exclusive
+)
+
+// NodePolicy chooses among the nodes that fit.
+type NodePolicy string
+
+// The node policies.
+const (
+	BinpackNodes NodePolicy = "binpack" // the fullest node; the default
+	SpreadNodes  NodePolicy = "spread"  // the emptiest node
+	// LeastFragmentation chooses the node and cards where the request destroys least of the room that later
+	// ones could use, counting host CPU and memory. It expects more of what the engine holds, or the mix of [WithMix].
+	// It scores every node that fits, and is quickest as the engine's default, which then keeps count of the mix.
+	LeastFragmentation NodePolicy = "least-fragmentation"
+)
+
+const nodePolicies = "binpack, spread or least-fragmentation"
+
+// nodeRules is all that differs between the node policies.
+type nodeRules struct {
+	// sign is 1 where the highest score wins, and -1 where the lowest does.
+	sign Score
+	// fullestCards overrules the card policy's order.
+	fullestCards bool
+	ranker       func(*decision) ranker
+}
+
+// rules is zero for a policy that does not exist.
+func (p NodePolicy) rules() nodeRules {
+	switch p {
+	case BinpackNodes:
+		return nodeRules{sign: 1, ranker: newFullnessRanker}
+	case SpreadNodes:
+		return nodeRules{sign: -1, ranker: newFullnessRanker}
+	case LeastFragmentation:
+		return nodeRules{sign: -1, ranker: newWasteRanker, fullestCards: true}
+	default:
+		return nodeRules{}
+	}
+}
+
+// ranker scores nodes for one request. A report keeps it, so it must be safe for concurrent use and must not read the ledger again.
+type ranker interface {
+	// score fits the request on the node, and gives the node's score before any bonus.
+	score(f *fitter, r *Request, n *node) (Score, outcome)
+	// search has the decision consider every node in its scope that could win.
+	search(d *decision)
+}
+
+// fullnessRanker scores a node by how full it is. That does not depend on the request, so the index has the nodes in order.
+type fullnessRanker struct{}
+
+func newFullnessRanker(*decision) ranker { return fullnessRanker{} }
+
+func (fullnessRanker) score(f *fitter, _ *Request, n *node) (Score, outcome) {
+	return n.score, f.fit(n)
+}
+
+// search walks each tree from its best end, until no later node can win.
+func (fullnessRanker) search(d *decision) {
+	for n := range d.scope.unindexed() {
+		if n.favoured || d.best.losesTo(d.sign*n.score, n) {
+			d.consider(n)
+		}
+	}
+	d.eachTree(func(tree *index.Tree, need *index.Need, bonus Score) {
+		visit := func(slot int32, score int64) bool {
+			n := d.scope.indexed(slot)
+			if n == nil {
+				return true
+			}
+			most := d.sign*Score(score) + bonus
+			if d.best.losesTo(most, n) {
+				d.consider(n)
+			}
+			return d.best.losesTo(most, n)
+		}
+		if d.sign > 0 {
+			tree.Falling(need, visit)
+		} else {
+			tree.Rising(need, visit)
+		}
+	})
+}

@@ -1,0 +1,57 @@
+package allocator_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/accelfit/accelfit/allocator"
+)
+
+func TestPreemptTakesLowPrioritiesBeforeFewVictims(t *testing.T) {
+	held := []Allocation{running("big", "a", 1000, 0, 0), running("x", "b", 400, 0, 0), running("y", "b", 400, 0, 0), running("z", "b", 200, 0, 0)}
+	held[0].Priority, held[3].Gang = 5, "mine"
+	e := newEngine(t, nodes(gpuNode("a", 1000), gpuNode("b", 1000)), held)
+	before := stateOf(e)
+	victims := func(priority int32, gang string, opts ...allocator.PlanOption) []string {
+		r := ask("new", gpus(1, 800, 0))
+		r.Priority, r.Gang = priority, gang
+		plan, err := e.Preempt(r, opts...)
+		if err != nil {
+			return []string{"none help"}
+		}
+		return namesOf(plan.Victims)
+	}
+	protectX := allocator.Protect(func(a Allocation) bool { return a.Key.Name == "x" })
+	assert.Equal(t, []string{"x", "y"}, victims(9, ""))
+	assert.Equal(t, []string{"big"}, victims(9, "", protectX))
+	assert.Equal(t, []string{"none help"}, victims(5, "", protectX), "an equal priority is no lower")
+	assert.Equal(t, []string{"big"}, victims(0, "", allocator.AnyPriority()))
+	assert.Empty(t, victims(0, "", allocator.Without(held[0])))
+	assert.Equal(t, before, stateOf(e))
+}
+
+func TestPreemptSparesTheRequestsOwnGang(t *testing.T) {
+	mate := running("mate", "a", 1000, 0, 0)
+	mate.Gang = "job"
+	r := ask("new", gpus(1, 1, 0))
+	r.Priority, r.Gang = 1, "job"
+	_, err := newEngine(t, nodes(gpuNode("a", 1000)), []Allocation{mate}).Preempt(r)
+	require.ErrorAs(t, err, new(*allocator.UnfitError))
+}
+
+func TestPreemptProvesItsAnswerOnCrowdedNodes(t *testing.T) {
+	var held []Allocation
+	for i := range 80 {
+		held = append(held, running(fmt.Sprint("old", i), "a", 50+int64(i%7), 0, i%8))
+	}
+	r := ask("new", gpus(4, 0, 100))
+	r.Priority = 1
+	plan, err := newEngine(t, nodes(gpuNode("a", slices.Repeat([]int64{1000}, 8)...)), held).Preempt(r)
+	require.NoError(t, err)
+	assert.Len(t, plan.Victims, 40)
+	assert.False(t, plan.Incomplete)
+}
