@@ -1,7 +1,6 @@
 package advice
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -18,7 +17,7 @@ func (a Advice) Apply(e *allocator.Engine) error {
 	for _, c := range a.Cluster {
 		if c.DeviceID != "" {
 			fixes = append(fixes, c)
-		} else if err := c.raiseQuota(e, a.Allocation.Key.Namespace); err != nil {
+		} else if err := c.raiseQuota(e, a.Allocation.Key); err != nil {
 			return err
 		}
 	}
@@ -34,10 +33,10 @@ func (a Advice) Apply(e *allocator.Engine) error {
 	return e.SetNode(fixed(n.Node, fixes))
 }
 
-func (c ClusterChange) raiseQuota(e *allocator.Engine, namespace string) error {
+func (c ClusterChange) raiseQuota(e *allocator.Engine, workload allocator.Key) error {
 	var quota allocator.Quota
 	for _, q := range e.Quotas() {
-		if q.Namespace == cmp.Or(namespace, "default") && q.Kind == c.Kind {
+		if q.Namespace == workload.Normal().Namespace && q.Kind == c.Kind {
 			quota = q.Quota
 		}
 	}
@@ -46,7 +45,7 @@ func (c ClusterChange) raiseQuota(e *allocator.Engine, namespace string) error {
 	} else {
 		quota.Cores = &c.To
 	}
-	return e.SetQuota(namespace, c.Kind, quota)
+	return e.SetQuota(workload.Namespace, c.Kind, quota)
 }
 
 func cardAt(devices []allocator.Device, id string) int {

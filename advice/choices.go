@@ -41,7 +41,7 @@ func constraintLevers(r *allocator.Request) (set levers) {
 		if d.SameNUMA {
 			set = set.add(SameNUMA, d.Kind, nil)
 		}
-		if d.Exclusive || mayBeMutex(r) {
+		if d.Exclusive || r.Policy.Card == allocator.Mutex {
 			set = set.add(Exclusive, "", nil)
 		}
 	}

@@ -108,7 +108,7 @@ func (s *search) lowestCap(e *allocator.Engine, r allocator.Request, c ClusterCh
 	}
 	fitsUnder := func(limit int64) bool {
 		c.To = limit
-		s.check(c.raiseQuota(e, r.Key.Namespace))
+		s.check(c.raiseQuota(e, r.Key))
 		_, fits := s.plan(e, r)
 		return fits
 	}

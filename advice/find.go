@@ -40,7 +40,10 @@ func Find(engine *allocator.Engine, request allocator.Request, opts ...Option) (
 		return Result{}, err
 	}
 	s := &search{settings: settings, engine: engine.Clone(), request: request, worlds: map[relief]*allocator.Engine{}}
-	s.request.Key, s.planCost = normal(request.Key), planCost(&request)
+	s.request.Key, s.planCost = request.Key.Normal(), planCost(&request)
+	if request.Policy.Card == "" && engine.Policy().Card == allocator.Mutex {
+		s.request.Policy.Card = allocator.Mutex // so that it can be given up
+	}
 	if s.restricted {
 		s.scope = []allocator.PlanOption{allocator.OnlyNodes(s.nodes...)}
 	}
@@ -57,7 +60,7 @@ func Find(engine *allocator.Engine, request allocator.Request, opts ...Option) (
 	if len(s.allowed) == s.visible {
 		s.scope = nil // a list costs time in every plan
 	}
-	verdict := s.judge()
+	verdict := s.verdict()
 	s.explore(verdict)
 	if s.err != nil {
 		return Result{}, s.err
@@ -65,8 +68,8 @@ func Find(engine *allocator.Engine, request allocator.Request, opts ...Option) (
 	return Result{Verdict: verdict, Findings: s.findings(), Advice: s.ranked(), Incomplete: s.incomplete}, nil
 }
 
-// judge looks for victims first, since finding some spares it the emptying of the cluster.
-func (s *search) judge() Verdict {
+// verdict looks for victims first, since finding some spares it the emptying of the cluster.
+func (s *search) verdict() Verdict {
 	if s.offer(levers{{relief: vacated}}) {
 		return NotNow
 	}
@@ -160,10 +163,7 @@ func (s *search) works(set levers) (levers, bool) {
 	return set, len(set) > 0 && s.fits(set)
 }
 
-func (s *search) valid(set levers) bool {
-	_, err := s.engine.Plan(set.apply(s.request), allocator.OnlyNodes())
-	return !errors.Is(err, allocator.ErrInvalid)
-}
+func (s *search) valid(set levers) bool { return s.engine.Validate(set.apply(s.request)) == nil }
 
 func (s *search) fits(set levers) bool {
 	_, fits := s.plan(s.world(set.relief()), set.apply(s.request))
@@ -208,8 +208,3 @@ func (s *search) spend(plans int) bool {
 
 // check keeps the first error of a change to a clone. Only a backend that refuses its own Spec can cause one.
 func (s *search) check(err error) { s.err = cmp.Or(s.err, err) }
-
-func normal(key allocator.Key) allocator.Key {
-	key.Namespace = cmp.Or(key.Namespace, "default")
-	return key
-}

@@ -78,7 +78,7 @@ func (c Change) apply(r *allocator.Request) {
 	case c.Field.inOneDemand():
 		c.lower(&r.Containers[c.Container].Demands[c.Demand])
 	default:
-		if c.Field == Exclusive && mayBeMutex(r) {
+		if c.Field == Exclusive && r.Policy.Card == allocator.Mutex {
 			r.Policy.Card = allocator.SpreadCards
 		}
 		for _, d := range demandsOf(r) {
@@ -91,11 +91,6 @@ func (c Change) apply(r *allocator.Request) {
 
 func (f Field) inOneDemand() bool {
 	return f == Memory || f == MemoryPercent || f == Cores || f == Count || f == Profile
-}
-
-// mayBeMutex is true of an empty policy too, since the engine's default cannot be read.
-func mayBeMutex(r *allocator.Request) bool {
-	return r.Policy.Card == allocator.Mutex || r.Policy.Card == ""
 }
 
 func (c Change) lower(d *allocator.Demand) {

@@ -24,7 +24,6 @@ type survey struct {
 // stock is one kind's cards on the allowed nodes.
 type stock struct {
 	classes []allocator.Class
-	samples []sample
 	models  map[string]bool
 	// wanted has the IDs that demands name, and what is wrong with each.
 	wanted map[string]Cause
@@ -52,10 +51,10 @@ func takeSurvey(e *allocator.Engine, r *allocator.Request, set *settings) survey
 	}
 	listed := make(map[allocator.Key]bool, len(set.nodes))
 	for _, key := range set.nodes {
-		listed[normal(key)] = true
+		listed[key.Normal()] = true
 	}
 	for n := range e.Nodes() {
-		if sees(r.Key, n.Key) {
+		if r.Key.Sees(n.Key) {
 			v.add(&n, !set.restricted || listed[n.Key])
 		}
 	}
@@ -63,11 +62,6 @@ func takeSurvey(e *allocator.Engine, r *allocator.Request, set *settings) survey
 		return q.Namespace != r.Key.Namespace || v.stock[q.Kind] == nil || q.Quota == allocator.Quota{}
 	})
 	return v
-}
-
-func sees(workload, node allocator.Key) bool {
-	namespace := normal(node).Namespace
-	return namespace == "default" || namespace == workload.Namespace
 }
 
 func (v *survey) add(n *allocator.NodeUse, allowed bool) {

@@ -18,7 +18,7 @@ func (s *search) victims(under relief, r allocator.Request) (victims []Victim, f
 		}
 	}
 	for _, a := range gone {
-		if !sees(r.Key, a.Node) { // a gang is taken whole, wherever it runs
+		if !r.Key.Sees(a.Node) { // a gang is taken whole, wherever it runs
 			a.Node, a.Grants = allocator.Key{}, nil
 		}
 		victims = append(victims, Victim{Allocation: a})
@@ -68,7 +68,7 @@ func (s *search) addFewest(e *allocator.Engine, r allocator.Request, gone, more 
 		return fits
 	}
 	more = slices.DeleteFunc(slices.Clone(more), func(a allocator.Allocation) bool {
-		return slices.ContainsFunc(gone, func(g allocator.Allocation) bool { return g.Key == a.Key && g.UID == a.UID })
+		return slices.ContainsFunc(gone, func(g allocator.Allocation) bool { return g.ID() == a.ID() })
 	})
 	if gone = slices.Concat(gone, more); !enough(gone) {
 		return nil, false
@@ -79,7 +79,7 @@ func (s *search) addFewest(e *allocator.Engine, r allocator.Request, gone, more 
 			gone = fewer
 		}
 	}
-	slices.SortFunc(gone, func(a, b allocator.Allocation) int { return cmp.Or(a.Key.Compare(b.Key), cmp.Compare(a.UID, b.UID)) })
+	slices.SortFunc(gone, func(a, b allocator.Allocation) int { return a.ID().Compare(b.ID()) })
 	return gone, true
 }
 
@@ -127,7 +127,7 @@ func (s *search) rehouse(e *allocator.Engine, a *Advice) {
 			homes = s.homes(v.Allocation)
 		}
 		homes = slices.DeleteFunc(slices.Clone(homes), func(node allocator.Key) bool {
-			return normal(node) == v.Node || !sees(s.request.Key, node)
+			return node.Normal() == v.Node || !s.request.Key.Sees(node)
 		})
 		r := *v.Request
 		r.Key, r.UID, r.Host = v.Key, v.UID, v.Host
