@@ -34,9 +34,7 @@ func New(backends []Backend, opts ...Option) (*Engine, error) {
 			return nil, err
 		}
 	}
-	l := newLedger()
-	l.learns = c.policy.Node == LeastFragmentation && c.mix == nil
-	return &Engine{config: c, ledger: l}, nil
+	return &Engine{config: c, ledger: newLedger()}, nil
 }
 
 // Clone returns an independent engine in the same state. The two share memory until either changes it.
@@ -44,6 +42,15 @@ func (e *Engine) Clone() *Engine {
 	e.mu.RLock()
 	defer e.mu.RUnlock()
 	return &Engine{config: e.config, ledger: e.ledger.clone()}
+}
+
+// CloneNodes is [Engine.Clone] for these nodes and their allocations alone, at a cost that follows their number.
+// What is held elsewhere still counts, as it stood, against quotas and in the forecast of [LeastFragmentation].
+// On the copy, [Engine.Preempt] never takes a gang that has members elsewhere. Keys of no node are passed over.
+func (e *Engine) CloneNodes(nodes ...Key) *Engine {
+	e.mu.RLock()
+	defer e.mu.RUnlock()
+	return &Engine{config: e.config, ledger: e.ledger.cloneNodes(nodes)}
 }
 
 // SetNode adds a node or replaces its description. Allocations on it stay.
@@ -202,7 +209,7 @@ func (e *Engine) Allocation(key Key, uid string) (Allocation, bool) {
 // Allocations yields every allocation by key and UID, as they are at this call. The loop's body may use the engine.
 func (e *Engine) Allocations() iter.Seq[Allocation] {
 	e.mu.RLock()
-	held := slices.Collect(e.ledger.holdings.All())
+	held := slices.Collect(e.ledger.allHeld())
 	e.mu.RUnlock()
 	slices.SortFunc(held, compareHoldings)
 	return copies(held, (*holding).clone)

@@ -66,6 +66,6 @@ func (r Request) ID() WorkloadID { return WorkloadID{r.Key.Normal(), r.UID} }
 // ID returns the allocation's key, made normal, and its UID.
 func (a Allocation) ID() WorkloadID { return WorkloadID{a.Key.Normal(), a.UID} }
 
-func (id WorkloadID) hash() uint64 {
-	return hash.Scramble(hash.Text(id.Key.Namespace) + 3*hash.Text(id.Key.Name) + 5*hash.Text(id.UID))
-}
+func (id WorkloadID) hash() uint64 { return hash.Scramble(id.Key.hash() + hash.Text(id.UID)) }
+
+func (k Key) hash() uint64 { return hash.Scramble(hash.Text(k.Namespace) + 3*hash.Text(k.Name)) }

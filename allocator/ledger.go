@@ -1,8 +1,7 @@
 package allocator
 
 import (
-	"maps"
-	"slices"
+	"iter"
 	"sync/atomic"
 
 	"github.com/accelfit/accelfit/allocator/internal/cow"
@@ -10,68 +9,48 @@ import (
 )
 
 // ledger is an engine's whole state. The engine's lock guards it.
+//
+// This file has the changes that callers make. ledger_*.go have the parts that they change.
 type ledger struct {
 	// epoch moves on whenever nodes come to be shared, which a reader may cause.
 	epoch atomic.Uint64
-	// cloned is the epoch of the last clone, the only sharing that reaches holdings.
-	cloned atomic.Uint64
 
 	nodes    []*node // by slot
 	spare    []int32
 	slots    map[Key]int32
 	spaces   map[string]space
 	trees    map[*pool]*index.Tree
-	holdings cow.Set[holding]
-	quotas   map[quotaKey]*quota
+	holdings cow.Table[*holding]
+	accounts
 
-	// mix is kept up only if learns is set, since that costs more than a whole binpack decision.
-	mix    mix
-	learns bool
-}
-
-// space lists a namespace's nodes. Neither list holds a node that is not present.
-type space struct {
-	slots []int32 // by name
-	pools []*pool
+	journal journal
 }
 
 func newLedger() *ledger {
-	return &ledger{slots: map[Key]int32{}, spaces: map[string]space{}, trees: map[*pool]*index.Tree{},
-		quotas: map[quotaKey]*quota{}}
+	return &ledger{slots: map[Key]int32{}, spaces: map[string]space{}, trees: map[*pool]*index.Tree{}}
 }
 
 // share stops the nodes from changing in place, so that the caller may read them after it unlocks.
 func (l *ledger) share() uint64 { return l.epoch.Add(1) }
 
-func (l *ledger) clone() *ledger {
-	copied := &ledger{
-		nodes: slices.Clone(l.nodes), spare: slices.Clone(l.spare), slots: maps.Clone(l.slots),
-		spaces: make(map[string]space, len(l.spaces)), trees: make(map[*pool]*index.Tree, len(l.trees)),
-		holdings: l.holdings, quotas: make(map[quotaKey]*quota, len(l.quotas)),
-		mix: slices.Clone(l.mix), learns: l.learns,
-	}
-	for name, s := range l.spaces {
-		copied.spaces[name] = space{slices.Clone(s.slots), slices.Clone(s.pools)}
-	}
-	for key, q := range l.quotas {
-		own := *q
-		copied.quotas[key] = &own
-	}
-	for p, tree := range l.trees {
-		copied.trees[p] = tree.Clone()
-	}
-	epoch := l.share()
-	l.cloned.Store(epoch)
-	copied.epoch.Store(epoch)
-	copied.cloned.Store(epoch)
-	return copied
-}
-
 // held returns the workload's holding, or nil.
 func (l *ledger) held(id WorkloadID) *holding { return l.heldUnder(id.hash(), id) }
 
 func (l *ledger) heldUnder(hash uint64, id WorkloadID) *holding {
-	return l.holdings.Find(hash, func(h *holding) bool { return h.Key == id.Key && h.UID == id.UID })
+	if h := l.holdings.Find(hash, func(h **holding) bool { return (*h).Key == id.Key && (*h).UID == id.UID }); h != nil {
+		return *h
+	}
+	return nil
+}
+
+func (l *ledger) allHeld() iter.Seq[*holding] {
+	return func(yield func(*holding) bool) {
+		for h := range l.holdings.All() {
+			if !yield(*h) {
+				return
+			}
+		}
+	}
 }
 
 // find returns the node's record, present or not, or nil.
@@ -82,45 +61,14 @@ func (l *ledger) find(key Key) *node {
 	return nil
 }
 
-// nextSlot is the slot that store will give to a new record.
-func (l *ledger) nextSlot() int32 {
-	if last := len(l.spare) - 1; last >= 0 {
-		return l.spare[last]
+// nodeOf is find for a holding of this ledger.
+func (l *ledger) nodeOf(h *holding) *node {
+	if int(h.slot) < len(l.nodes) {
+		if n := l.nodes[h.slot]; n != nil && n.Key == h.Node {
+			return n
+		}
 	}
-	return int32(len(l.nodes))
-}
-
-// edit returns a node that may be changed, and then passed to publish. A node with a Limiter is
-// always copied: the change calls a backend, and if that panics the ledger must be as it was.
-func (l *ledger) edit(n *node) *node {
-	if epoch := l.epoch.Load(); n.epoch != epoch || n.limited {
-		n = n.copy()
-		n.epoch = epoch
-	}
-	return n
-}
-
-func (l *ledger) publish(n *node) {
-	for i := range n.sections {
-		s := &n.sections[i]
-		l.trees[s.pool].Update(s.entry, int64(n.score), n.room(s))
-	}
-	l.store(n)
-}
-
-// store puts the record in its slot, or frees the slot if there is nothing left to remember.
-func (l *ledger) store(n *node) {
-	if int(n.slot) == len(l.nodes) {
-		l.nodes, l.spare = append(l.nodes, nil), append(l.spare, n.slot)
-	}
-	if l.nodes[n.slot] == nil {
-		l.slots[n.Key], l.spare = n.slot, l.spare[:len(l.spare)-1]
-	}
-	l.nodes[n.slot] = n
-	if !n.present() && len(n.holdings) == 0 {
-		l.nodes[n.slot], l.spare = nil, append(l.spare, n.slot)
-		delete(l.slots, n.Key)
-	}
+	return l.find(h.Node)
 }
 
 // hold records an allocation on its node, in place of any with its key and UID.
@@ -132,59 +80,90 @@ func (l *ledger) holdOn(target *node, a *Allocation) error {
 	if h.Request != nil {
 		h.Request = h.Request.clone()
 	}
-	if target == nil {
-		target = &node{layout: layout{Node: Node{Key: h.Node}}, slot: l.nextSlot()}
-	}
 	old := l.heldUnder(h.hash, h.ID())
-	if old == nil || old.slot != target.slot {
-		if fault := outOfRange("the number of workloads on its node", int64(len(target.holdings))+1, 0, maxWorkloads); fault != nil {
-			return fault.of("allocation", a.Key)
-		}
-	}
-	target = l.edit(target)
-	source := target
-	if old != nil {
-		if old.slot != target.slot {
-			source = l.edit(l.nodes[old.slot])
-		}
-		// An edit in place cannot be undone, so it must not come before one that may panic.
-		if source != target && target.limited {
-			source = source.copy()
-		}
-		source.remove(old)
-	}
-	target.adopt(h)
-
-	l.publish(target)
-	if source != target {
-		l.publish(source)
+	switch {
+	case old != nil && old.Node != h.Node:
+		return l.atomically(func() error {
+			l.release(old)
+			return l.holdOn(target, a)
+		})
+	case target == nil:
+		target = &node{layout: layout{Node: Node{Key: h.Node}}}
+		target.adopt(h)
+		l.replace(nil, target)
+	case old == nil && len(target.holdings) == maxWorkloads:
+		return outOfRange("the number of workloads on its node", maxWorkloads+1, 0, maxWorkloads).of("allocation", a.Key)
+	default:
+		l.change(target, func(n *node) {
+			if old != nil {
+				n.remove(old)
+			}
+			n.adopt(h)
+		})
 	}
 	l.record(old, h)
 	return nil
 }
 
 func (l *ledger) release(h *holding) {
-	n := l.edit(l.nodes[h.slot])
-	n.remove(h)
-	l.publish(n)
+	l.change(l.nodeOf(h), func(n *node) { n.remove(h) })
 	l.record(h, nil)
 }
 
-// record replaces one holding with another in the accounts that span nodes. Either may be nil.
-func (l *ledger) record(old, next *holding) {
-	if old != nil {
-		l.account(old, -1)
-		l.holdings.Delete(l.cloned.Load(), old.hash, old)
+// setNode puts a new, idle node in place of the one with its key, and moves the holdings over.
+// A node with no sections takes the old one out.
+func (l *ledger) setNode(n *node) {
+	for i := range n.sections {
+		n.join(&n.sections[i], l.poolLike(n.sections[i].pool))
 	}
-	if next != nil {
-		l.account(next, 1)
-		l.holdings.Add(l.cloned.Load(), next.hash, next)
+	old := l.find(n.Key)
+	if old == nil {
+		l.replace(nil, n)
+		return
+	}
+	n.slot = old.slot
+	for _, h := range old.holdings {
+		n.adopt(newHolding(&h.Allocation))
+	}
+	// No backend runs from here on, so the change is made whole.
+	l.replace(old, n)
+	for i, h := range old.holdings {
+		l.record(h, n.holdings[i])
 	}
 }
 
-func (l *ledger) account(h *holding, sign int) {
-	l.spend(h, int64(sign))
-	if l.learns {
-		l.mix.count(h.shapes(), sign)
+// change edits a node in place, unless someone else may be reading it or the edit calls a backend, which may panic.
+func (l *ledger) change(n *node, edit func(*node)) {
+	if n.epoch != l.epoch.Load() || n.limited || !n.present() {
+		next := n.copy()
+		edit(next)
+		l.replace(n, next)
+		return
 	}
+	l.countSupply(n, -1)
+	edit(n)
+	l.countSupply(n, 1)
+	l.reindex(n)
+}
+
+// record replaces one holding with another in all that spans nodes. Either may be nil.
+func (l *ledger) record(old, next *holding) {
+	if l.journal.open {
+		l.journal.note(func() { l.record(next, old) })
+	}
+	if old != nil {
+		l.holdings.Update(old.hash, func(h **holding) bool { return *h == old }, func(**holding) bool { return false })
+		l.count(old, -1)
+	}
+	if next != nil {
+		l.enrol(next)
+		l.count(next, 1)
+	}
+}
+
+func (l *ledger) enrol(added *holding) {
+	l.holdings.Update(added.hash, func(**holding) bool { return false }, func(h **holding) bool {
+		*h = added
+		return true
+	})
 }

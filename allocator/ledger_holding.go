@@ -4,9 +4,11 @@ import "slices"
 
 // holding is an allocation in the ledger. It never changes once a node has adopted it, so clones share it.
 type holding struct {
-	slot   int32
-	hash   uint64
-	shares []share
+	// slot is where its node is likely to be. It is only a hint, since copies of a ledger number their nodes anew.
+	slot int32
+	// hash is of the key and UID, and form of what was asked.
+	hash, form uint64
+	shares     []share
 	Allocation
 }
 
@@ -65,5 +67,13 @@ func (n *node) adopt(h *holding) {
 		s.Resources = sum.total()
 		h.shares = append(h.shares, s)
 	}
+	h.form = h.hashForm()
 	n.add(h)
+}
+
+// without takes a holding out of a list whose order does not matter.
+func without(list []*holding, h *holding) []*holding {
+	at, last := slices.Index(list, h), len(list)-1
+	list[at], list[last] = list[last], nil
+	return list[:last]
 }

@@ -32,18 +32,24 @@ type section struct {
 
 // pool is what the nodes in one tree of the index have in common, so that a demand is priced once for all of them.
 type pool struct {
-	kind    string
-	classes []class
-	scale   index.Scale
+	namespace, kind string
+	hash            uint64 // of all but the classes' specs
+	classes         []class
+	scale           index.Scale
 }
 
 type class struct {
 	Class
 	driver      *driver
 	foldedModel string
+	// namespace is its nodes', and hash nearly tells it from every other class.
+	namespace string
+	hash      uint64
 }
 
-func newClass(c Class, d *driver) *class { return &class{c, d, strings.ToLower(c.Model)} }
+func newClass(c Class, d *driver) *class {
+	return &class{Class: c, driver: d, foldedModel: strings.ToLower(c.Model)}
+}
 
 func (l *layout) present() bool { return len(l.sections) > 0 }
 
@@ -85,7 +91,7 @@ func (all drivers) newNode(described Node) (*node, *FieldError) {
 	for i := range n.cards {
 		c := &n.cards[i]
 		if i == 0 || c.device.Kind != n.cards[i-1].device.Kind {
-			n.sections = append(n.sections, section{pool: &pool{kind: c.device.Kind}, from: i})
+			n.sections = append(n.sections, section{pool: &pool{namespace: n.Key.Namespace, kind: c.device.Kind}, from: i})
 		}
 		s := &n.sections[len(n.sections)-1]
 		s.to = i + 1
@@ -96,7 +102,7 @@ func (all drivers) newNode(described Node) (*node, *FieldError) {
 		n.limited, n.favoured = n.limited || driver.limiter != nil, n.favoured || driver.bonuser != nil
 	}
 	if len(n.cards) == 0 {
-		n.sections = []section{{pool: &pool{}}}
+		n.sections = []section{{pool: &pool{namespace: n.Key.Namespace}}}
 	}
 	n.build = n.hashBuild()
 	return n.copy(), nil
@@ -146,6 +152,8 @@ func (p *pool) classify(c *card, driver *driver) *FieldError {
 	rank := slices.IndexFunc(p.classes, func(known class) bool { return known.equal(own) })
 	if rank < 0 {
 		rank, p.classes = len(p.classes), append(p.classes, *newClass(own, driver))
+		p.hash = hash.Of(p.hash, hash.Text(p.namespace), hash.Text(own.Kind), hash.Text(own.Mode), hash.Text(own.Model), own.Capacity.hash())
+		p.classes[rank].namespace, p.classes[rank].hash = p.namespace, p.hash
 		p.scale = max(p.scale, index.Scale(own.Capacity.MemoryMiB))
 	}
 	c.rank = uint16(rank)

@@ -7,41 +7,61 @@ import (
 	"github.com/accelfit/accelfit/allocator/internal/index"
 )
 
-// setNode puts a new, idle node in place of the one with its key, and moves the holdings over.
-// A node with no sections takes the old one out.
-func (l *ledger) setNode(n *node) {
-	old := l.find(n.Key)
-	n.slot, n.epoch = l.nextSlot(), l.epoch.Load()
-	for i := range n.sections {
-		n.join(&n.sections[i], l.poolLike(n.Key.Namespace, n.sections[i].pool))
-	}
-	if old != nil {
-		n.slot = old.slot
-		for _, h := range old.holdings {
-			n.adopt(newHolding(&h.Allocation))
-		}
-	}
+// space lists a namespace's nodes. Neither list holds a node that is not present.
+type space struct {
+	slots []int32 // by name
+	pools []*pool // by hash, so that their order does not depend on how the state was built
+}
 
-	// No backend runs from here on, so the change is made whole.
+// replace swaps a node's record for one that nobody else has. Either may be nil. It calls no backend.
+func (l *ledger) replace(old, next *node) {
+	if next != nil && !next.present() && len(next.holdings) == 0 {
+		next = nil // there is nothing left to remember
+	}
+	if old == next {
+		return
+	}
+	l.noteReplacing(old, next)
+	if next != nil {
+		next.epoch = l.epoch.Load()
+	}
+	l.swap(old, next)
+}
+
+func (l *ledger) swap(old, next *node) {
+	l.countSupply(old, -1)
+	l.countSupply(next, 1)
+	if old != nil && next != nil && slices.EqualFunc(old.sections, next.sections, func(a, b section) bool { return a.pool == b.pool }) {
+		for i := range next.sections {
+			next.sections[i].entry = old.sections[i].entry
+		}
+		next.slot, l.nodes[old.slot] = old.slot, next
+		l.reindex(next)
+		return
+	}
 	if old != nil {
 		l.unlist(old)
-		for i, h := range old.holdings {
-			l.record(h, n.holdings[i])
-		}
 	}
-	l.store(n)
-	l.list(n)
+	if next != nil {
+		l.list(next)
+	}
 }
 
-func (l *ledger) poolLike(namespace string, p *pool) *pool {
-	pools := l.spaces[namespace].pools
-	if at := slices.IndexFunc(pools, p.equal); at >= 0 {
-		return pools[at]
+func (l *ledger) reindex(n *node) {
+	for i := range n.sections {
+		s := &n.sections[i]
+		l.trees[s.pool].Update(s.entry, int64(n.score), n.room(s))
 	}
-	return p
 }
 
+// list gives a node the slot that was freed last, and a place in its namespace and in the index.
 func (l *ledger) list(n *node) {
+	if last := len(l.spare) - 1; last >= 0 {
+		n.slot, l.spare = l.spare[last], l.spare[:last]
+	} else {
+		n.slot, l.nodes = int32(len(l.nodes)), append(l.nodes, nil)
+	}
+	l.nodes[n.slot], l.slots[n.Key] = n, n.slot
 	if !n.present() {
 		return
 	}
@@ -49,18 +69,25 @@ func (l *ledger) list(n *node) {
 	space.slots = slices.Insert(space.slots, l.position(space, n), n.slot)
 	for i := range n.sections {
 		s := &n.sections[i]
-		if l.trees[s.pool] == nil {
-			l.trees[s.pool], space.pools = &index.Tree{}, append(space.pools, s.pool)
+		tree := l.trees[s.pool]
+		if tree == nil {
+			tree = &index.Tree{}
+			l.trees[s.pool], space.pools = tree, slices.Insert(space.pools, space.firstPool(s.pool.hash), s.pool)
 		}
-		s.entry = l.trees[s.pool].Insert(n.slot, n.Key.Name, int64(n.score), n.room(s))
+		s.entry = tree.Insert(n.slot, n.Key.Name, int64(n.score), n.room(s))
 	}
 	l.spaces[n.Key.Namespace] = space
 }
 
 func (l *ledger) unlist(n *node) {
-	if !n.present() {
-		return
+	if n.present() {
+		l.leaveSpace(n)
 	}
+	l.nodes[n.slot], l.spare = nil, append(l.spare, n.slot)
+	delete(l.slots, n.Key)
+}
+
+func (l *ledger) leaveSpace(n *node) {
 	space := l.spaces[n.Key.Namespace]
 	at := l.position(space, n)
 	space.slots = slices.Delete(space.slots, at, at+1)
@@ -85,6 +112,25 @@ func (l *ledger) position(s space, n *node) int {
 	return at
 }
 
+func (s space) firstPool(hash uint64) int {
+	at, _ := slices.BinarySearchFunc(s.pools, hash, func(p *pool, hash uint64) int { return cmp.Compare(p.hash, hash) })
+	return at
+}
+
+// poolLike returns the ledger's pool that equals this one, or else this one.
+func (l *ledger) poolLike(p *pool) *pool {
+	space := l.spaces[p.namespace]
+	for _, known := range space.pools[space.firstPool(p.hash):] {
+		if known.hash != p.hash {
+			break
+		}
+		if known.equal(p) {
+			return known
+		}
+	}
+	return p
+}
+
 // listed returns the namespaces' nodes, by name within each.
 func (l *ledger) listed(namespaces []string) []*node {
 	var nodes []*node
@@ -96,11 +142,6 @@ func (l *ledger) listed(namespaces []string) []*node {
 		}
 	}
 	return nodes
-}
-
-func (l *ledger) presentSlot(key Key) (slot int32, present bool) {
-	slot, known := l.slots[key]
-	return slot, known && l.nodes[slot].present()
 }
 
 func (l *ledger) countSeenBy(workload Key) (nodes int) {

@@ -75,9 +75,7 @@ func (n *node) add(h *holding) {
 }
 
 func (n *node) remove(h *holding) {
-	at, last := slices.Index(n.holdings, h), len(n.holdings)-1
-	n.holdings[at], n.holdings[last] = n.holdings[last], nil
-	n.holdings = n.holdings[:last]
+	n.holdings = without(n.holdings, h)
 	n.charge(h, -1)
 }
 

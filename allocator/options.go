@@ -41,9 +41,9 @@ func WithMix(requests ...Request) Option {
 			if fault := c.drivers.checkRequest(&r); fault != nil {
 				return fault.under("mix[%d]", i)
 			}
-			shapes = append(shapes, shapesOf(r.clone(), r.Host)...)
+			shapes = (&Allocation{Request: r.clone(), Host: r.Host}).appendShapes(shapes, 1)
 		}
-		c.mix = newMix(shapes).thinned()
+		c.mix = newMix(shapes)
 		return nil
 	}
 }

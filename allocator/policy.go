@@ -36,7 +36,6 @@ const (
 	SpreadNodes  NodePolicy = "spread"  // the emptiest node
 	// LeastFragmentation chooses the node and cards where the request destroys least of the room that later
 	// ones could use, counting host CPU and memory. It expects more of what the engine holds, or the mix of [WithMix].
-	// It scores every node that fits, and is quickest as the engine's default, which then keeps count of the mix.
 	LeastFragmentation NodePolicy = "least-fragmentation"
 )
 

@@ -15,7 +15,7 @@ func newWasteRanker(d *decision) ranker {
 	}
 	shapes := make([]waste.Shape, len(expected))
 	for i, w := range expected {
-		shapes[i] = waste.Shape{Kind: w.Kind, Requests: w.count, Cards: w.Count, MilliCPU: w.host.MilliCPU, Bytes: w.host.MemoryBytes}
+		shapes[i] = waste.Shape{Kind: w.Kind, Requests: w.requests, Cards: w.Count, MilliCPU: w.host.MilliCPU, Bytes: w.host.MemoryBytes}
 	}
 	w := &wasteRanker{estimators: make(map[*class]*waste.Estimator, len(classes))}
 	for i, estimator := range waste.Forecast(shapes, supplies) {
@@ -24,29 +24,27 @@ func newWasteRanker(d *decision) ranker {
 	return w
 }
 
+// supplies covers the classes of every node that the workload sees.
 func (s *scope) supplies() (classes []*class, supplies []waste.Supply) {
-	first := map[*pool]int{}
-	for pool := range s.pools() {
-		first[pool] = len(classes)
-		for i := range pool.classes {
-			c := &pool.classes[i]
-			classes, supplies = append(classes, c), append(supplies, waste.Supply{Kind: c.Kind, Instances: c.driver.Instances})
+	at := map[*class]int{}
+	add := func(own supply, sign int64) {
+		c := own.class
+		if !s.workload.Sees(Key{Namespace: c.namespace}) {
+			return
 		}
+		if _, known := at[c]; !known {
+			at[c], classes, supplies = len(classes), append(classes, c), append(supplies, waste.Supply{Kind: c.Kind, Instances: c.driver.Instances})
+		}
+		supplies[at[c]].Add(sign*own.nodes, own.idle, sign*own.cards, sign*own.free)
 	}
-	free := make([]int, 0, 16)
-	for _, namespace := range s.workload.namespaces() {
-		for _, slot := range s.ledger.spaces[namespace].slots {
-			n := s.node(slot)
-			for _, section := range n.sections {
-				for rank := range section.pool.classes {
-					free = free[:0]
-					for i := section.from; i < section.to; i++ {
-						if int(n.cards[i].rank) == rank {
-							free = append(free, int(n.cards[i].usable))
-						}
-					}
-					supplies[first[section.pool]+rank].Add(free)
-				}
+	for own := range s.ledger.supplies.All() {
+		add(*own, 1)
+	}
+	for slot, freed := range s.freed {
+		for i := range freed.sections {
+			for rank := range freed.sections[i].pool.classes {
+				add(s.ledger.nodes[slot].supply(&freed.sections[i], rank), -1)
+				add(freed.supply(&freed.sections[i], rank), 1)
 			}
 		}
 	}
@@ -56,10 +54,10 @@ func (s *scope) supplies() (classes []*class, supplies []waste.Supply) {
 // sizesOn gives the thousandths of a card of the class that each shape would take.
 func (m mix) sizesOn(c *class) []int {
 	sizes := slices.Repeat([]int{waste.Unserved}, len(m))
-	for i, w := range m {
-		switch {
+	for i := range m {
+		switch w := &m[i]; {
 		case w.Kind != c.Kind:
-		case i > 0 && w.compareDemand(m[i-1].shape) == 0: // they differ only in what they ask of the host
+		case i > 0 && w.compareDemand(&m[i-1]) == 0: // they differ only in what they ask of the host
 			sizes[i] = sizes[i-1]
 		default:
 			sizes[i] = c.sizeOf(&w.Demand)

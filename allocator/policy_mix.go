@@ -2,6 +2,7 @@ package allocator
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	"github.com/accelfit/accelfit/allocator/internal/hash"
@@ -11,17 +12,13 @@ import (
 const mostShapes = 512
 
 // mix counts requests by shape, in the shapes' order. What it counts decides its content, and not the order of counting.
-type mix []weighted
-
-type weighted struct {
-	*shape
-	count int
-}
+type mix []shape
 
 // shape is one demand, with its part of its workload's host CPU and memory. A Count of 0 is a workload without cards.
 type shape struct {
 	Demand
-	host Host
+	host     Host
+	requests int
 }
 
 func (s *shape) compareDemand(other *shape) int {
@@ -39,102 +36,101 @@ func (s *shape) compare(other *shape) int {
 	return cmp.Or(s.compareDemand(other), cmp.Compare(s.host.MilliCPU, other.host.MilliCPU), cmp.Compare(s.host.MemoryBytes, other.host.MemoryBytes))
 }
 
-// shapesOf leaves out init containers, which soon end.
-func shapesOf(r *Request, host Host) []shape {
-	var demands []Demand
-	for _, c := range r.Containers {
-		for _, d := range c.Demands {
-			if c.Role != Init && d.checkRanges() == nil { // Restore takes any request
-				d.IDs, d.AvoidIDs, d.SameNUMA, d.Exclusive = nil, nil, false, d.Exclusive || r.Policy.Card == Mutex
-				demands = append(demands, d)
+// lasting yields the demands of the allocation's request, or else such as would give its grants.
+// It leaves out init containers, which soon end.
+func (a *Allocation) lasting() iter.Seq[Demand] {
+	return func(yield func(Demand) bool) {
+		if a.Request == nil {
+			a.demandsOfGrants(yield)
+			return
+		}
+		for c, d := range a.Request.demands() {
+			own := *d
+			own.Exclusive = d.Exclusive || a.Request.Policy.Card == Mutex
+			if c.Role != Init && !yield(own) {
+				return
 			}
 		}
 	}
-	return sharingHost(demands, host)
 }
 
-// shapes are those of the request, or else of the grants.
-func (h *holding) shapes() []shape {
-	if h.Request != nil {
-		return shapesOf(h.Request, h.Host)
-	}
-	var demands []Demand
-	for i, g := range h.Grants {
-		d := Demand{Kind: g.Kind, Count: 1, MemoryMiB: max(g.Resources.MemoryMiB, 1), Cores: min(g.Resources.Cores, 100), Exclusive: g.Exclusive}
-		switch {
-		case g.Role == Init:
-		case len(demands) > 0 && g.Container == h.Grants[i-1].Container && g.Kind == h.Grants[i-1].Kind:
-			demands[len(demands)-1].Count++
-		default:
-			demands = append(demands, d)
+func (a *Allocation) demandsOfGrants(yield func(Demand) bool) {
+	for rest := a.Grants; len(rest) > 0; {
+		g, count := &rest[0], 1
+		for count < len(rest) && rest[count].Container == g.Container && rest[count].Kind == g.Kind {
+			count++
+		}
+		d := Demand{Kind: g.Kind, Count: count, MemoryMiB: max(g.Resources.MemoryMiB, 1), Cores: min(g.Resources.Cores, 100), Exclusive: g.Exclusive}
+		if rest = rest[count:]; g.Role != Init && !yield(d) {
+			return
 		}
 	}
-	return sharingHost(demands, h.Host)
 }
 
-func sharingHost(demands []Demand, host Host) []shape {
-	if len(demands) == 0 {
-		return []shape{{host: host}}
+// hashForm is equal only for allocations with equal shapes.
+func (a *Allocation) hashForm() uint64 {
+	form := hash.Of(uint64(a.Host.MilliCPU), uint64(a.Host.MemoryBytes))
+	for d := range a.lasting() {
+		form += hash.Scramble(d.hashShape())
 	}
-	shapes, parts := make([]shape, len(demands)), int64(len(demands))
-	for i, d := range demands {
-		shapes[i] = shape{d, Host{host.MilliCPU / parts, host.MemoryBytes / parts}}
+	return form
+}
+
+func (d *Demand) hashShape() uint64 {
+	flags := hash.Bit(d.ExactModels) | hash.Bit(d.Exclusive)<<1
+	sum := hash.Of(uint64(d.Count)<<2|flags, uint64(d.MemoryMiB), uint64(d.MemoryPercent)<<32+uint64(d.Cores)) + hash.Text(d.Kind) + 3*hash.Text(d.Profile)
+	for i, list := range [...][]string{d.Modes, d.Models, d.AvoidModels} {
+		for _, entry := range list {
+			sum = hash.Of(sum, uint64(i), hash.Text(entry))
+		}
+	}
+	return sum
+}
+
+// appendShapes adds so many requests like the allocation's.
+func (a *Allocation) appendShapes(shapes []shape, requests int) []shape {
+	start := len(shapes)
+	for d := range a.lasting() {
+		if d.checkRanges() == nil { // Restore takes any request
+			d.IDs, d.AvoidIDs, d.SameNUMA = nil, nil, false
+			shapes = append(shapes, shape{Demand: d})
+		}
+	}
+	if len(shapes) == start {
+		shapes = append(shapes, shape{})
+	}
+	parts := int64(len(shapes) - start)
+	for i := start; i < len(shapes); i++ {
+		shapes[i].host, shapes[i].requests = Host{a.Host.MilliCPU / parts, a.Host.MemoryBytes / parts}, requests
 	}
 	return shapes
 }
 
-func (m *mix) count(shapes []shape, sign int) {
-	for i := range shapes {
-		s := &shapes[i]
-		at, found := slices.BinarySearchFunc(*m, s, func(w weighted, s *shape) int { return w.compare(s) })
-		if !found {
-			*m = slices.Insert(*m, at, weighted{shape: s})
-		}
-		if (*m)[at].count += sign; (*m)[at].count == 0 {
-			*m = slices.Delete(*m, at, at+1)
-		}
-	}
-}
-
-// newMix counts many shapes at once.
+// newMix adds up equal shapes, and takes evenly spaced requests if too many are left.
 func newMix(shapes []shape) (m mix) {
-	all := make([]*shape, len(shapes))
+	sorted, total := make([]*shape, len(shapes)), 0
 	for i := range shapes {
-		all[i] = &shapes[i]
+		sorted[i], total = &shapes[i], total+shapes[i].requests
 	}
-	slices.SortFunc(all, (*shape).compare)
-	for _, s := range all {
+	slices.SortFunc(sorted, (*shape).compare)
+	for _, s := range sorted {
 		if last := len(m) - 1; last >= 0 && m[last].compare(s) == 0 {
-			m[last].count++
+			m[last].requests += s.requests
 		} else {
-			m = append(m, weighted{s, 1})
+			m = append(m, *s)
 		}
 	}
-	return m
-}
-
-func (m mix) total() (requests int) {
-	for _, w := range m {
-		requests += w.count
-	}
-	return requests
-}
-
-// thinned takes evenly spaced requests from a mix of too many shapes.
-func (m mix) thinned() mix {
+	m = slices.DeleteFunc(m, func(s shape) bool { return s.requests == 0 })
 	if len(m) <= mostShapes {
 		return m
 	}
-	var sample mix
-	total, passed := int64(m.total()), int64(0)
-	for _, w := range m {
-		before := passed * mostShapes / total
-		passed += int64(w.count)
-		if hits := passed*mostShapes/total - before; hits > 0 {
-			sample = append(sample, weighted{w.shape, int(hits)})
-		}
+	passed := int64(0)
+	for i := range m {
+		before := passed * mostShapes / int64(total)
+		passed += int64(m[i].requests)
+		m[i].requests = int(passed*mostShapes/int64(total) - before)
 	}
-	return sample
+	return slices.DeleteFunc(m, func(s shape) bool { return s.requests == 0 })
 }
 
 // expectedMix is the caller's mix, or else what the engine holds and the request itself.
@@ -142,18 +138,12 @@ func (d *decision) expectedMix() mix {
 	if d.config.mix != nil {
 		return d.config.mix
 	}
-	l := d.scope.ledger
-	m := slices.Clone(l.mix)
-	if !l.learns {
-		var shapes []shape
-		for h := range l.holdings.All() {
-			shapes = append(shapes, h.shapes()...)
-		}
-		m = newMix(shapes)
+	shapes := (&Allocation{Request: &d.request, Host: d.request.Host}).appendShapes(nil, 1)
+	for form := range d.scope.ledger.forms.All() {
+		shapes = form.example.appendShapes(shapes, form.count)
 	}
 	for _, h := range d.scope.gone {
-		m.count(h.shapes(), -1)
+		shapes = h.appendShapes(shapes, -1)
 	}
-	m.count(shapesOf(d.request.clone(), d.request.Host), 1)
-	return m.thinned()
+	return newMix(shapes)
 }

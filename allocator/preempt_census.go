@@ -17,7 +17,6 @@ type victimCensus struct {
 	decision    *decision
 	protects    []func(Allocation) bool
 	anyPriority bool
-	members     map[Key][]*holding // of every gang; nil until one is met
 	gangs       map[Key]*victim
 }
 
@@ -46,29 +45,33 @@ func (c *victimCensus) of(h *holding) *victim {
 	if h.Gang == "" {
 		return c.together([]*holding{h})
 	}
-	gang, r := Key{h.Key.Namespace, h.Gang}, &c.decision.request
+	gang, r := h.gang(), &c.decision.request
 	if gang == (Key{r.Key.Namespace, r.Gang}) {
 		return nil
 	}
 	v, known := c.gangs[gang]
 	if !known {
-		v = c.together(c.membersOf(gang))
+		if members := c.membersOf(gang); members != nil {
+			v = c.together(members)
+		}
 		c.gangs[gang] = v
 	}
 	return v
 }
 
-func (c *victimCensus) membersOf(gang Key) []*holding {
-	if c.members == nil {
-		c.members = map[Key][]*holding{}
-		scope := &c.decision.scope
-		for h := range scope.ledger.holdings.All() {
-			if key := (Key{h.Key.Namespace, h.Gang}); h.Gang != "" && !slices.Contains(scope.gone, h) {
-				c.members[key] = append(c.members[key], h)
-			}
+// membersOf is nil for a gang that a copy of some nodes has only in part.
+func (c *victimCensus) membersOf(gang Key) (members []*holding) {
+	scope := &c.decision.scope
+	for _, h := range scope.ledger.membersOf(gang) {
+		if scope.ledger.held(h.ID()) != h {
+			return nil
+		}
+		if !slices.Contains(scope.gone, h) {
+			members = append(members, h)
 		}
 	}
-	return slices.SortedFunc(slices.Values(c.members[gang]), compareHoldings)
+	slices.SortFunc(members, compareHoldings)
+	return members
 }
 
 // together makes one victim of the members. It is nil if any of the members must stay.

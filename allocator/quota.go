@@ -73,7 +73,7 @@ func (e *Engine) SetQuota(namespace, kind string, q Quota) error {
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.ledger.changeQuota(key, func(q *quota) { q.memory, q.cores = memory, cores })
+	e.ledger.setQuota(key, memory, cores)
 	return nil
 }
 
@@ -82,9 +82,9 @@ func (e *Engine) Quotas() []QuotaUse {
 	e.mu.RLock()
 	defer e.mu.RUnlock()
 	var uses []QuotaUse
-	for key, q := range e.ledger.quotas {
-		if key.kind != "" {
-			uses = append(uses, QuotaUse{key.namespace, key.kind, Quota{q.memory.pointer(), q.cores.pointer()}, q.used})
+	for q := range e.ledger.quotas.All() {
+		if q.kind != "" {
+			uses = append(uses, QuotaUse{q.namespace, q.kind, Quota{q.memory.pointer(), q.cores.pointer()}, q.used})
 		}
 	}
 	slices.SortFunc(uses, func(a, b QuotaUse) int {
@@ -93,22 +93,26 @@ func (e *Engine) Quotas() []QuotaUse {
 	return uses
 }
 
-func (l *ledger) changeQuota(key quotaKey, change func(*quota)) {
-	q := l.quotas[key]
-	if q == nil {
-		q = &quota{}
-		l.quotas[key] = q
-	}
-	if change(q); *q == (quota{}) {
-		delete(l.quotas, key)
-	}
+func (l *ledger) setQuota(key quotaKey, memory, cores limit) {
+	l.changeQuota(key, func(q *quota) {
+		if old := *q; l.journal.open {
+			l.journal.note(func() { l.setQuota(key, old.memory, old.cores) })
+		}
+		q.memory, q.cores = memory, cores
+	})
 }
 
-func (l *ledger) spend(h *holding, sign int64) {
-	for _, s := range h.shares {
-		l.changeQuota(quotaKey{h.Key.Namespace, h.Grants[s.grant].Kind}, func(q *quota) { q.used = q.used.Add(s.times(sign)) })
-	}
+func (l *ledger) changeQuota(key quotaKey, change func(*quota)) {
+	l.quotas.Update(key.hash(), key.isOf, func(q *keyedQuota) bool {
+		q.quotaKey = key
+		change(&q.quota)
+		return q.quota != quota{}
+	})
 }
+
+func (key quotaKey) hash() uint64 { return Key{key.namespace, key.kind}.hash() }
+
+func (key quotaKey) isOf(q *keyedQuota) bool { return q.quotaKey == key }
 
 // quotas is one request's own copy of the caps that bear on it.
 type quotas []keyedQuota
@@ -122,8 +126,8 @@ type keyedQuota struct {
 func (l *ledger) appendQuotas(all quotas, r *Request) quotas {
 	for _, d := range r.demands() {
 		key := quotaKey{r.Key.Namespace, d.Kind}
-		if q := l.quotas[key]; q != nil && q.capped() && all.of(d.Kind) == nil {
-			all = append(all, keyedQuota{key, *q})
+		if q := l.quotas.Find(key.hash(), key.isOf); q != nil && q.capped() && all.of(d.Kind) == nil {
+			all = append(all, *q)
 		}
 	}
 	return all

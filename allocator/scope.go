@@ -43,10 +43,11 @@ func (s *scope) forget(id WorkloadID) {
 	if s.freed == nil {
 		s.freed = map[int32]*node{}
 	}
-	if s.freed[h.slot] == nil {
-		s.freed[h.slot] = s.ledger.nodes[h.slot].copy()
+	original := s.ledger.nodeOf(h)
+	if s.freed[original.slot] == nil {
+		s.freed[original.slot] = original.copy()
 	}
-	if n := s.freed[h.slot]; slices.Contains(n.holdings, h) {
+	if n := s.freed[original.slot]; slices.Contains(n.holdings, h) {
 		n.remove(h)
 		s.gone = append(s.gone, h)
 	}
@@ -69,7 +70,7 @@ func (s *scope) unindexed() iter.Seq[*node] {
 	return func(yield func(*node) bool) {
 		if s.few() {
 			for _, slot := range s.allowed.slots {
-				if !yield(s.node(slot)) {
+				if n := s.node(slot); n.present() && !yield(n) {
 					return
 				}
 			}

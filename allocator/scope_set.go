@@ -35,7 +35,7 @@ func (s *nodeSet) load(l *ledger, workload Key, opts []PlanOption) {
 func (s *nodeSet) narrow(l *ledger, workload Key, keys []Key) {
 	kept := s.scratch[:0]
 	for _, key := range keys {
-		if slot, present := l.presentSlot(key.Normal()); present && workload.Sees(key) && s.has(slot) {
+		if slot, known := l.slots[key.Normal()]; known && workload.Sees(key) && s.has(slot) {
 			kept = append(kept, slot)
 		}
 	}

@@ -24,16 +24,13 @@ type Supply struct {
 	together []int64
 }
 
-// Add counts what is free of one node's cards.
-func (s *Supply) Add(free []int) {
-	idle := 0
-	for _, amount := range free {
-		s.cards, s.free, idle = s.cards+1, s.free+int64(amount), idle+amount/Whole
-	}
+// Add counts nodes that each have so many of the class idle, with their cards and what is free of those.
+func (s *Supply) Add(nodes int64, idle int, cards, free int64) {
 	for len(s.together) <= idle {
 		s.together = append(s.together, 0)
 	}
-	s.together[idle] += int64(idle) * Whole
+	s.cards, s.free = s.cards+cards, s.free+free
+	s.together[idle] += nodes * int64(idle) * Whole
 }
 
 // freeFor is what a demand for that many cards of that size could use.
