@@ -9,14 +9,14 @@ import (
 
 // guard walks a document as the decoder will, through its aliases, and refuses it at the first limit.
 type guard struct {
-	// budget is how many more bytes the walk may meet.
-	budget int
+	// bytes and keyPairs are how many more of each the walk may meet.
+	bytes, keyPairs int
 }
 
 func (g *guard) admit(n *yaml.Node, depth int) error {
-	g.budget -= len(n.Value) + 1
+	g.bytes -= len(n.Value) + 1
 	switch {
-	case g.budget < 0:
+	case g.bytes < 0:
 		return &Error{n.Line, fmt.Sprintf("aliases expand the text over %d times, or past %d MiB", maxExpansion, maxAliased>>20)}
 	case depth > MaxDepth:
 		return TooDeep(n.Line)
@@ -25,7 +25,7 @@ func (g *guard) admit(n *yaml.Node, depth int) error {
 	case n.Kind == yaml.ScalarNode && !spelledInJSON(n):
 		n.Tag = "!!str"
 	case n.Kind == yaml.MappingNode:
-		if err := admitKeys(n); err != nil {
+		if err := g.admitKeys(n); err != nil {
 			return err
 		}
 	}
@@ -50,9 +50,11 @@ func spelledInJSON(scalar *yaml.Node) bool {
 }
 
 // admitKeys makes each key text, as JSON needs.
-func admitKeys(mapping *yaml.Node) error {
-	if len(mapping.Content) > 2*maxKeys {
-		return &Error{mapping.Line, fmt.Sprintf("a mapping has over %d keys", maxKeys)}
+func (g *guard) admitKeys(mapping *yaml.Node) error {
+	keys := min(len(mapping.Content)/2, maxKeys+1) // so that the square fits 32 bits
+	g.keyPairs -= keys * keys
+	if g.keyPairs < 0 {
+		return &Error{mapping.Line, fmt.Sprintf("too many keys: at most %d in one mapping, and fewer in each of several", maxKeys)}
 	}
 	seen := map[string]bool{}
 	for i := 0; i < len(mapping.Content); i += 2 {

@@ -19,7 +19,7 @@ const (
 	MaxBytes  = 2 << 20
 	MaxDepth  = 100
 	maxValues = 200_000
-	// maxKeys bounds one mapping, since the decoder compares each of its keys with every other.
+	// The decoder compares each key of a mapping with every other, so a document may have the pairs of one mapping of maxKeys.
 	maxKeys = 5000
 	// maxExpansion is how many bytes of JSON the aliases may stand for, for each byte of YAML.
 	maxExpansion = 64
@@ -80,7 +80,7 @@ func ToJSON(text []byte) ([]byte, error) {
 	if root == nil {
 		return []byte("null"), nil
 	}
-	g := guard{budget: min(maxExpansion*len(text), maxAliased)}
+	g := guard{bytes: min(maxExpansion*len(text), maxAliased), keyPairs: maxKeys * maxKeys}
 	if err := g.admit(root, 0); err != nil {
 		return nil, err
 	}

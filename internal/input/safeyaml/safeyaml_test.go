@@ -28,6 +28,20 @@ func TestToJSON(t *testing.T) {
 
 func nested(depth int) string { return strings.Repeat("[", depth) + "1" + strings.Repeat("]", depth) }
 
+func mappingOf(keys int) string {
+	var text strings.Builder
+	for i := range keys {
+		fmt.Fprintf(&text, "k%d,", i)
+	}
+	return "{" + text.String() + "}"
+}
+
+func TestAMappingAtTheLimitIsRead(t *testing.T) {
+	got, err := ToJSON([]byte(mappingOf(maxKeys)))
+	require.NoError(t, err)
+	assert.Equal(t, maxKeys, strings.Count(string(got), "null"))
+}
+
 func laughs(first, next string) string {
 	text := "a0: &a0 " + first + "\n"
 	for i := range 30 {
@@ -41,7 +55,8 @@ func TestRefusals(t *testing.T) {
 		{laughs("x", "[%s]"), "aliases expand the text over 64 times"},
 		{laughs("{}", "{<<: [%s]}"), "aliases expand the text over 64 times"},
 		{"a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 50) + "]", "past 8 MiB"},
-		{"{" + strings.Repeat("a,", maxKeys+1) + "}", "a mapping has over 5000 keys"},
+		{mappingOf(maxKeys + 1), "too many keys: at most 5000"},
+		{"- &a " + mappingOf(maxKeys/2) + strings.Repeat("\n- *a", 4), "too many keys"},
 		{"a: &a [*a]", "nested over 100 levels deep"},
 		{"a: &a {<<: *a}", "nested over 100 levels deep"},
 		{nested(MaxDepth + 1), "nested over 100 levels deep"},
