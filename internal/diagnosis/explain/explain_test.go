@@ -114,9 +114,9 @@ func TestBriefGoesDeepOnlyForTheWorst(t *testing.T) {
 	assert.NotContains(t, depths(false), Surveyed)
 }
 
-func TestAPlacementThatCannotBeWrittenIsNoFit(t *testing.T) {
+func TestTwoContainersOfOneNameAreAnError(t *testing.T) {
 	twins := strings.Replace(pod("p", 1, ""), "containers: [", "containers: [{name: main}, ", 1)
 	a := answerFor(t, node("a", "", "")+twins, Options{})
 	assert.Equal(t, Malformed, a.Outcome)
-	assert.ErrorContains(t, a.Err, "main")
+	assert.ErrorContains(t, a.Err, `pod default/p: the name of two containers is "main"`)
 }

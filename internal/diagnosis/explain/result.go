@@ -138,7 +138,16 @@ type UnfitNode struct {
 	Node
 	Tally reason.Tally
 	// Cards are those behind the tally, if [Options.Cards] is set.
-	Cards []allocator.CardResult
+	Cards []Card
+}
+
+// Card is the part of an [allocator.CardResult] that is shown. An answer may hold one for every card of a cluster.
+type Card struct {
+	ID, Container         string
+	Index                 int
+	Capacity, Used, Asked allocator.Resources
+	Code                  reason.Code
+	Failed                []reason.Code
 }
 
 // ExcludedNode is a node that is refused before its cards are looked at.

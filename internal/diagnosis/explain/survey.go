@@ -53,10 +53,18 @@ func (q *inquiry) addNode(report allocator.Report, result allocator.NodeResult) 
 	case code == reason.NodeInsufficientCPU || code == reason.NodeInsufficientMemory:
 		a.Excluded = append(a.Excluded, ExcludedNode{node, Exclusion{Cause: HostFull, ByKubernetes: true, Text: string(code)}})
 	case q.options.Cards:
-		a.Unfit = append(a.Unfit, UnfitNode{Node: node, Tally: result.Tally, Cards: report.Cards(result.Node)})
+		a.Unfit = append(a.Unfit, UnfitNode{Node: node, Tally: result.Tally, Cards: cardsOf(report.Cards(result.Node))})
 	default:
 		a.Unfit = append(a.Unfit, UnfitNode{Node: node, Tally: result.Tally})
 	}
+}
+
+func cardsOf(results []allocator.CardResult) []Card {
+	cards := make([]Card, len(results))
+	for i, c := range results {
+		cards[i] = Card{ID: c.ID, Container: c.Container, Index: c.Index, Capacity: c.Capacity, Used: c.Used, Asked: c.Asked, Code: c.Code, Failed: c.Failed}
+	}
+	return cards
 }
 
 // sortBestFirst goes by the distance from the chosen node's score, which is right whether the policy takes the highest or the lowest.

@@ -132,6 +132,9 @@ func (o *object) pod(origin Origin, namespace string) Pod {
 	} else if p.Fault == nil {
 		p.Fault = &allocator.FieldError{Object: p.Title(), Field: "spec.priority", Got: fmt.Sprintf("%.40q", s.Priority), Want: "a whole number of 32 bits"}
 	}
+	if p.Fault == nil {
+		p.Fault = p.repeatedName()
+	}
 	p.InitEnded = podrules.InitEnded(p.InitContainers, body.Status.initExitCodes())
 	p.SkipsWebhook = body.Metadata.Labels["hami.io/webhook"] == "ignore"
 	for _, gate := range s.SchedulingGates {
@@ -151,6 +154,18 @@ func (o *object) pod(origin Origin, namespace string) Pod {
 		p.UID = "new " + o.Kind // so that it never stands for a running pod of its name
 	}
 	return p
+}
+
+// repeatedName finds a container that has another's name, which the API server refuses.
+func (p *Pod) repeatedName() error {
+	seen := map[string]bool{}
+	for _, c := range slices.Concat(p.InitContainers, p.Containers) {
+		if seen[c.Name] {
+			return &allocator.FieldError{Object: p.Title(), Field: "the name of two containers", Got: fmt.Sprintf("%.70q", c.Name), Want: "a name for each"}
+		}
+		seen[c.Name] = c.Name != ""
+	}
+	return nil
 }
 
 // isBareManifest tells a pod that wants devices and was never submitted from one written down as running.

@@ -4,7 +4,6 @@ import (
 	"maps"
 
 	"github.com/accelfit/accelfit/advice"
-	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/internal/diagnosis/explain"
 	"github.com/accelfit/accelfit/internal/diagnosis/podadvice"
 	"github.com/accelfit/accelfit/reason"
@@ -138,7 +137,7 @@ func Advise(all []podadvice.Advice) []Advice {
 	})
 }
 
-func cardChecks(c allocator.CardResult) CardChecks {
+func cardChecks(c explain.Card) CardChecks {
 	return CardChecks{ID: c.ID, Index: c.Index, Container: c.Container,
 		Capacity: Amounts(c.Capacity), Used: Amounts(c.Used), Asked: Amounts(c.Asked), Code: c.Code, Failed: list(c.Failed)}
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/internal/diagnosis/explain"
 	"github.com/accelfit/accelfit/internal/render/term"
 	"github.com/accelfit/accelfit/internal/wording"
@@ -24,7 +23,7 @@ type nodeRow struct {
 	explain.Node
 	result string
 	style  term.Style
-	cards  []allocator.CardResult
+	cards  []explain.Card
 	// others counts the nodes that were folded into it.
 	others int
 	// last sends it to the end when rows are folded.
@@ -128,7 +127,7 @@ func andOthers(name string, others int) term.Text {
 }
 
 // checksTable has each card's figures, and every check that it fails.
-func checksTable(cards []allocator.CardResult) *term.Table {
+func checksTable(cards []explain.Card) *term.Table {
 	if len(cards) == 0 {
 		return term.NewTable()
 	}
@@ -151,7 +150,7 @@ func usedAndAsked(used, asked, total int64) term.Text {
 	return style.Fmt("%d+%d/%d", used, asked, total)
 }
 
-func failedChecks(c allocator.CardResult) term.Text {
+func failedChecks(c explain.Card) term.Text {
 	if len(c.Failed) == 0 {
 		return term.Green.Of("nothing, counted as " + string(c.Code))
 	}
