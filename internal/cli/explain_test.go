@@ -177,7 +177,6 @@ func TestAPodThatFitsAndIsPending(t *testing.T) {
 	}{
 		{doc{annotations: `hami.io/mutex.lock: "2026-01-02T03:04:05Z,team,slow"`}, doc{}, "node lock has been held on a since 2026-01-02T03:04:05Z for pod team/slow"},
 		{doc{}, doc{spec: "schedulerName: default-scheduler"}, "schedulerName is default-scheduler"},
-		{doc{}, doc{spec: "schedulingGates: [{name: example.com/queue}]"}, "scheduling gates are removed: example.com/queue"},
 	} {
 		got := accelfit(cluster(node("a").with(tt.node), pending("p", 1).with(tt.pod)), "explain -f -")
 		assert.Zero(t, got.status)

@@ -15,6 +15,11 @@ func (q *inquiry) examine(planned allocator.Allocation) error {
 	a := &q.answer
 	a.Asks = q.describeRequest(&q.request)
 	a.Incomplete = a.Outcome == Undecided
+	if a.Outcome == Held {
+		a.Verdict = VerdictHeld
+		q.applyNoteRules()
+		return nil
+	}
 	if a.Outcome != Fits {
 		q.applyNoteRules()
 		return q.advise()

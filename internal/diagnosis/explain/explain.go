@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/accelfit/accelfit/advice"
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/internal/cluster/snapshot"
 	"github.com/accelfit/accelfit/internal/input/dump"
@@ -96,9 +97,13 @@ func (q *inquiry) decide() {
 	if q.answer.Outcome == Placed || q.answer.Outcome == Malformed {
 		return
 	}
+	if !q.findHolds() {
+		q.answer.Outcome, q.answer.Verdict = Unjudged, advice.Unknown
+		return
+	}
 	switch err := q.plan(); {
 	case err == nil:
-		q.answer.Outcome = Fits
+		q.conclude(Fits)
 	case !errors.As(err, new(*allocator.UnfitError)):
 		q.reject(err)
 	case errors.Is(err, allocator.ErrSearchLimit):
@@ -131,7 +136,7 @@ func (q *inquiry) plan() error {
 // deepen fills in the answer as far as the depth.
 func (q *inquiry) deepen(depth Depth) error {
 	q.answer.Depth = depth
-	if depth == Decided || q.answer.Outcome == Malformed {
+	if depth == Decided || q.answer.Outcome == Malformed || q.answer.Outcome == Unjudged {
 		return nil
 	}
 	if q.answer.Outcome == Placed {

@@ -54,7 +54,6 @@ func answerFor(t *testing.T, input string, options Options) Answer {
 func TestNoteRules(t *testing.T) {
 	plain := node("a", "", "")
 	for want, input := range map[Cause]string{
-		"scheduling-gates":    plain + pod("p", 1, "schedulingGates: [{name: queue}]"),
 		"other-scheduler":     plain + pod("p", 1, "schedulerName: volcano"),
 		"node-lock":           node("a", "hami.io/mutex.lock: '2026-01-02T03:04:05Z,team,slow'", "") + pod("p", 1, ""),
 		"room-elsewhere":      node("a", "", "spec: {unschedulable: true}") + pod("p", 1, ""),

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/accelfit/accelfit/allocator"
@@ -18,7 +17,6 @@ var noteRules = []struct {
 	cause Cause
 	find  func(*inquiry) []string
 }{
-	{"scheduling-gates", gated},
 	{"other-scheduler", otherScheduler},
 	{"node-lock", nodeLocked},
 	{"room-elsewhere", roomElsewhere},
@@ -40,13 +38,6 @@ func (q *inquiry) note(cause Cause, text string) {
 }
 
 func say(format string, args ...any) []string { return []string{fmt.Sprintf(format, args...)} }
-
-func gated(q *inquiry) []string {
-	if len(q.pod.Gates) == 0 {
-		return nil
-	}
-	return say("No scheduler looks at it until its scheduling gates are removed: %s.", strings.Join(q.pod.Gates, ", "))
-}
 
 func otherScheduler(q *inquiry) []string {
 	ours := q.options.Scheduler
@@ -77,7 +68,7 @@ func nodeLocked(q *inquiry) []string {
 
 // roomElsewhere names the nodes that have the cards, and that Kubernetes alone keeps the pod off, for the two commonest rules.
 func roomElsewhere(q *inquiry) (notes []string) {
-	if q.answer.Outcome == Fits {
+	if len(q.answer.Fit) > 0 {
 		return nil
 	}
 	var rules []string

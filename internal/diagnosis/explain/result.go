@@ -4,6 +4,7 @@ import (
 	"github.com/accelfit/accelfit/advice"
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/internal/diagnosis/podadvice"
+	"github.com/accelfit/accelfit/internal/wording"
 	"github.com/accelfit/accelfit/reason"
 )
 
@@ -22,7 +23,9 @@ type Answer struct {
 	Pods    []Pod
 	Outcome Outcome
 	// Err says what is wrong with a pod that is [Malformed].
-	Err   error
+	Err error
+	// Holds are what else keeps it from starting, at any depth. A pod that is [Held] or [Unjudged] has at least one.
+	Holds []Hold
 	Depth Depth
 	Survey
 	Details
@@ -58,8 +61,23 @@ const (
 	Placed            // it has its node already
 	Unfit             // no node takes it
 	Undecided         // a search stopped before it found a place
+	Held              // its cards fit, and something else keeps it from starting
+	Unjudged          // it asks for cards in a way that we cannot judge
 	Malformed
 )
+
+// Hold is something other than a want of cards that keeps a pod from starting, or us from telling whether it would.
+type Hold struct {
+	Cause Cause
+	// Clause is such as "it is suspended". Remedy says what to do, in whole sentences.
+	Clause, Remedy string
+}
+
+// String gives it in whole sentences.
+func (h Hold) String() string { return wording.Sentence(h.Clause) + " " + h.Remedy }
+
+// VerdictHeld is the verdict on a pod that is [Held].
+const VerdictHeld advice.Verdict = "held"
 
 // Status sorts the outcomes into the command's exit codes.
 type Status int
@@ -102,9 +120,9 @@ const (
 	Examined              // the [Details]
 )
 
-// Survey is how each node that a pod sees answers it. It is empty for a pod that is placed or malformed.
+// Survey is how each node that a pod sees answers it. It is empty for a pod that is placed, malformed or not judged.
 type Survey struct {
-	// Fit is best first.
+	// Fit is best first. It has the nodes with room even if the pod is held.
 	Fit []FitNode
 	// Unfit has the nodes that lack the cards, and Excluded those that are refused whatever their cards.
 	Unfit    []UnfitNode

@@ -16,7 +16,7 @@ func (q *inquiry) survey() (allocator.Allocation, error) {
 		return allocator.Allocation{}, err
 	}
 	a := &q.answer
-	a.Outcome = outcomeOf(report) // it may change: a search that is held to fewer nodes has other steps to spend
+	q.conclude(outcomeOf(report)) // it may change: a search that is held to fewer nodes has other steps to spend
 	a.Closing = report.Summary()
 	tallies := map[string]reason.Tally{}
 	for result := range report.Nodes() {

@@ -31,10 +31,17 @@ type Answer struct {
 	Annotations map[string]string       `json:"annotations"`
 	MoreCopies  int                     `json:"moreCopies"`
 	Notes       []string                `json:"notes"`
+	Holds       []Hold                  `json:"holds,omitempty"`
 	Verdict     advice.Verdict          `json:"verdict,omitempty"`
 	Advice      []Advice                `json:"advice"`
 	Incomplete  bool                    `json:"incomplete,omitempty"`
 	Cards       map[string][]CardChecks `json:"cards,omitempty"`
+}
+
+// Hold is an [explain.Hold].
+type Hold struct {
+	Cause explain.Cause `json:"cause"`
+	Text  string        `json:"text"`
 }
 
 // Advice is a [podadvice.Advice].
@@ -94,7 +101,8 @@ func answer(a *explain.Answer) Answer {
 		Events:      each(a.Recorded, reason.Event.String),
 		Annotations: map[string]string{},
 		MoreCopies:  a.MoreCopies,
-		Notes:       each(a.Notes, func(n explain.Note) string { return n.Text }),
+		Notes:       append(each(a.Holds, explain.Hold.String), each(a.Notes, func(n explain.Note) string { return n.Text })...),
+		Holds:       each(a.Holds, func(h explain.Hold) Hold { return Hold{h.Cause, h.String()} }),
 		Verdict:     a.Verdict,
 		Advice:      Advise(a.Advice),
 		Incomplete:  a.Incomplete,
@@ -103,6 +111,9 @@ func answer(a *explain.Answer) Answer {
 	out.addNodes(&a.Survey)
 	if a.Outcome == explain.Placed {
 		out.Fit = []string{out.Node}
+	}
+	if out.Node == "" { // programs take a node in fit to mean that the pod would start
+		out.Fit, out.Scores = []string{}, map[string]float64{}
 	}
 	if a.Err != nil {
 		out.Error = a.Err.Error()

@@ -54,6 +54,10 @@ func headline(a *explain.Answer) term.Text {
 		return term.Green.Of("is already placed on " + a.Node.Short())
 	case a.Outcome == explain.Fits:
 		return term.Green.Of("fits on " + a.Fit[0].Key.Short())
+	case a.Outcome == explain.Held:
+		return term.Yellow.Of("is held back, though its cards fit: " + a.Holds[0].Clause)
+	case a.Outcome == explain.Unjudged:
+		return term.Yellow.Of("is not judged: " + a.Holds[0].Clause)
 	case a.Outcome == explain.Undecided:
 		return term.Yellow.Of("found no place before the search stopped")
 	case a.Nodes() == 0:
@@ -82,6 +86,7 @@ func (s screen) answer(a *explain.Answer) {
 	}
 	s.notes(a)
 	s.advice(&a.Details)
+	s.holds(a)
 }
 
 func (s screen) grants(grants []allocator.Grant) {
@@ -112,6 +117,18 @@ func describeCopies(more int) string {
 	default:
 		return fmt.Sprintf("%d more copies would fit.", more)
 	}
+}
+
+// holds ends the answer with what to do, and leaves out the clause that the headline has told.
+func (s screen) holds(a *explain.Answer) {
+	heading, items := "What else holds it back", make([]string, len(a.Holds))
+	for i, hold := range a.Holds {
+		items[i] = hold.String()
+	}
+	if a.Outcome == explain.Held || a.Outcome == explain.Unjudged {
+		heading, items[0] = "What to do", a.Holds[0].Remedy
+	}
+	s.List(heading, term.Yellow, items, len(items))
 }
 
 func (s screen) notes(a *explain.Answer) {
@@ -167,7 +184,7 @@ func oneLine(a *explain.Answer) term.Text {
 		return term.Red.Of(a.Err.Error())
 	case len(a.Events) > 0:
 		return term.Red.Fmt("%s on %s", a.Events[0].Code, wording.Count(len(a.Events[0].Nodes), "node"))
-	case a.Outcome != explain.Fits && len(a.Excluded) > 0:
+	case len(a.Fit) == 0 && len(a.Excluded) > 0:
 		return term.Red.Of(a.Excluded[0].String())
 	default:
 		return headline(a)
