@@ -16,7 +16,7 @@ import (
 	"github.com/accelfit/accelfit/hami"
 	"github.com/accelfit/accelfit/internal/input/deviceconfig"
 	"github.com/accelfit/accelfit/kube/internal/admission"
-	"github.com/accelfit/accelfit/kube/internal/extender"
+	"github.com/accelfit/accelfit/kube/internal/scheduler"
 	"github.com/accelfit/accelfit/kube/internal/server"
 	"github.com/accelfit/accelfit/vendors"
 )
@@ -31,8 +31,11 @@ type options struct {
 	qps        float32
 	burst      int
 
-	extender extender.Config
-	webhook  admission.Webhook
+	core     scheduler.Config
+	election scheduler.Election
+	// self is this replica's own pod, if it is known.
+	self    allocator.Key
+	webhook admission.Webhook
 }
 
 // flags is the rest of the command line, as typed.
@@ -40,7 +43,7 @@ type flags struct {
 	certFile, keyFile, deviceConfig string
 	nodeLabels                      map[string]string
 	elect, debug                    bool
-	election                        extender.Election
+	lease                           scheduler.Lease
 }
 
 func define(o *options, f *flags) *pflag.FlagSet {
@@ -53,17 +56,17 @@ func define(o *options, f *flags) *pflag.FlagSet {
 	set.BoolVar(&o.allowRemote, "allow-remote-scheduler", false, "let other hosts reserve and bind; no caller is authenticated")
 	set.StringVar(&o.webhook.SchedulerName, "scheduler-name", "", "schedulerName that admission gives to pods that ask for cards")
 	set.BoolVar(&o.webhook.OverwriteDefault, "force-overwrite-default-scheduler", true, "give it to pods that name the default scheduler too")
-	set.StringVar((*string)(&o.extender.Policy.Node), "node-scheduler-policy", string(allocator.BinpackNodes), "binpack, spread or least-fragmentation")
-	set.StringVar((*string)(&o.extender.Policy.Card), "gpu-scheduler-policy", string(allocator.SpreadCards), "binpack, spread, topology-aware or mutex")
+	set.StringVar((*string)(&o.core.Policy.Node), "node-scheduler-policy", string(allocator.BinpackNodes), "binpack, spread or least-fragmentation")
+	set.StringVar((*string)(&o.core.Policy.Card), "gpu-scheduler-policy", string(allocator.SpreadCards), "binpack, spread, topology-aware or mutex")
 	set.StringVar(&f.deviceConfig, "device-config-file", "", "HAMi's device configuration, in place of its chart's defaults")
 	set.StringToStringVar(&f.nodeLabels, "node-label-selector", nil, "use only the nodes with these key=value labels")
-	set.DurationVar(&o.extender.ReservationTimeout, "reservation-timeout", 30*time.Second, "how long a reservation waits for its bind")
-	set.DurationVar(&o.extender.LockWait, "node-lock-retry-timeout", 25*time.Second, "how long a bind waits for the node lock; keep it under kube-scheduler's httpTimeout")
-	set.DurationVar(&o.extender.LockTimeout, "node-lock-timeout", hami.LockTimeout, "age at which a node lock is broken; $"+lockTimeoutVariable+" sets the default")
+	set.DurationVar(&o.core.ReservationTimeout, "reservation-timeout", 30*time.Second, "how long a reservation waits for its bind")
+	set.DurationVar(&o.core.LockWait, "node-lock-retry-timeout", 25*time.Second, "how long a bind waits for the node lock; keep it under kube-scheduler's httpTimeout")
+	set.DurationVar(&o.core.LockTimeout, "node-lock-timeout", hami.LockTimeout, "age at which a node lock is broken; $"+lockTimeoutVariable+" sets the default")
 	set.BoolVar(&f.elect, "leader-elect", false, "decide only while the kube-scheduler on this host holds its lease")
-	set.StringVar(&f.election.Name, "leader-elect-resource-name", "", "name of kube-scheduler's lease")
-	set.StringVar(&f.election.Namespace, "leader-elect-resource-namespace", "", "namespace of kube-scheduler's lease")
-	set.StringVar(&f.election.Host, "leader-elect-host", "", "kube-scheduler's host name, if it is not this one's")
+	set.StringVar(&f.lease.Name, "leader-elect-resource-name", "", "name of kube-scheduler's lease")
+	set.StringVar(&f.lease.Namespace, "leader-elect-resource-namespace", "", "namespace of kube-scheduler's lease")
+	set.StringVar(&f.lease.Host, "leader-elect-host", "", "kube-scheduler's host name, if it is not this one's")
 	set.StringVar(&o.kubeconfig, "kubeconfig", "", "kubeconfig file; the default is $KUBECONFIG, then the pod's service account")
 	set.Float32Var(&o.qps, "kube-qps", 500, "most calls to the API server each second; a bind makes four")
 	set.IntVar(&o.burst, "kube-burst", 1000, "most calls to the API server at once")
@@ -75,7 +78,7 @@ func define(o *options, f *flags) *pflag.FlagSet {
 const lockTimeoutVariable = "HAMI_NODELOCK_EXPIRE"
 
 func parseOptions(args []string) (*options, error) {
-	o, f := &options{}, &flags{}
+	o, f := &options{election: scheduler.Sole{}}, &flags{}
 	set := define(o, f)
 	logging := flag.NewFlagSet(name, flag.ContinueOnError)
 	klog.InitFlags(logging)
@@ -95,6 +98,7 @@ func parseOptions(args []string) (*options, error) {
 	if f.debug && !set.Changed("v") {
 		_ = logging.Set("v", "4") // a number always parses
 	}
+	o.core.Name = o.webhook.SchedulerName
 	return o, cmp.Or(o.check(), o.readFiles(f), o.selectNodes(f), o.elect(f))
 }
 
@@ -113,15 +117,15 @@ func (o *options) check() error {
 		}
 		return err
 	}
-	c := &o.extender
+	c := &o.core
 	return cmp.Or(positive("reservation-timeout", c.ReservationTimeout.Seconds()), positive("node-lock-retry-timeout", c.LockWait.Seconds()),
 		positive("node-lock-timeout", c.LockTimeout.Seconds()), positive("kube-qps", float64(o.qps)), positive("kube-burst", float64(o.burst)),
 		policy("node-scheduler-policy", allocator.Policy{Node: c.Policy.Node}), policy("gpu-scheduler-policy", allocator.Policy{Card: c.Policy.Card}))
 }
 
 func (o *options) readFiles(f *flags) (err error) {
-	o.extender.Codec, err = deviceconfig.Load(f.deviceConfig)
-	o.webhook.Codec = o.extender.Codec
+	o.core.Codec, err = deviceconfig.Load(f.deviceConfig)
+	o.webhook.Codec = o.core.Codec
 	switch {
 	case err != nil:
 		return fmt.Errorf("--device-config-file: %w", err)
@@ -134,7 +138,7 @@ func (o *options) readFiles(f *flags) (err error) {
 }
 
 func (o *options) selectNodes(f *flags) (err error) {
-	if o.extender.NodeSelector, err = labels.ValidatedSelectorFromSet(f.nodeLabels); err != nil {
+	if o.core.NodeSelector, err = labels.ValidatedSelectorFromSet(f.nodeLabels); err != nil {
 		return fmt.Errorf("--node-label-selector: %w", err)
 	}
 	return nil
@@ -142,16 +146,17 @@ func (o *options) selectNodes(f *flags) (err error) {
 
 func (o *options) elect(f *flags) (err error) {
 	if self := (allocator.Key{Namespace: os.Getenv("POD_NAMESPACE"), Name: os.Getenv("POD_NAME")}); self.Namespace != "" {
-		o.extender.Self = self
+		o.self = self
 	}
 	if !f.elect {
 		return nil
 	}
-	if f.election.Name == "" || f.election.Namespace == "" {
+	if f.lease.Name == "" || f.lease.Namespace == "" {
 		return errors.New("--leader-elect needs --leader-elect-resource-name and --leader-elect-resource-namespace")
 	}
-	if o.extender.Election = &f.election; f.election.Host == "" {
-		f.election.Host, err = os.Hostname()
+	if f.lease.Host == "" {
+		f.lease.Host, err = os.Hostname()
 	}
+	o.election = f.lease
 	return err
 }

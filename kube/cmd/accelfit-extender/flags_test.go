@@ -10,6 +10,8 @@ import (
 	"github.com/spf13/pflag"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/accelfit/accelfit/kube/internal/scheduler"
 )
 
 func TestBadFlags(t *testing.T) {
@@ -36,7 +38,7 @@ func TestFlagWinsOverHAMisVariable(t *testing.T) {
 	for args, want := range map[string]time.Duration{"": time.Minute, "--node-lock-timeout=2m": 2 * time.Minute} {
 		o, err := parseOptions(strings.Fields(args))
 		require.NoError(t, err)
-		assert.Equal(t, want, o.extender.LockTimeout)
+		assert.Equal(t, want, o.core.LockTimeout)
 	}
 }
 
@@ -55,11 +57,10 @@ func TestManifestsAgreeWithTheCommand(t *testing.T) {
 	o, err := parseOptions(append(args, "--cert_file=", "--key_file="))
 	require.NoError(t, err)
 
-	config, lease := read(t, "../../deploy/scheduler-config.yaml"), o.extender.Election
+	config, lease := read(t, "../../deploy/scheduler-config.yaml"), o.election.(scheduler.Lease)
 	assert.Contains(t, config, "resourceName: "+lease.Name+", resourceNamespace: "+lease.Namespace)
 	assert.Contains(t, config, "schedulerName: "+o.webhook.SchedulerName+"\n")
 	assert.Contains(t, config, "urlPrefix: https://127.0.0.1"+o.address+"\n")
-
 }
 
 func TestManualHasEveryFlag(t *testing.T) {

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,9 +20,9 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/accelfit/accelfit/kube/internal/api"
-	"github.com/accelfit/accelfit/kube/internal/events"
 	"github.com/accelfit/accelfit/kube/internal/extender"
 	"github.com/accelfit/accelfit/kube/internal/metrics"
+	"github.com/accelfit/accelfit/kube/internal/scheduler"
 	"github.com/accelfit/accelfit/kube/internal/server"
 )
 
@@ -61,10 +60,16 @@ func run(ctx context.Context, o *options) error {
 	// The work outlives the signal, so that the binds in progress can finish.
 	work, stopWork := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopWork()
-	m := metrics.New()
-	recorder := events.NewRecorder(work, client, cmp.Or(o.webhook.SchedulerName, name), m.EventsDropped.Inc)
-	scheduler := extender.Start(work, o.extender, client, recorder, m)
-	routes := server.Routes{Scheduler: scheduler, Admit: o.webhook.Admit, Metrics: m, AllowRemote: o.allowRemote}
+	registry, scrape := metrics.NewRegistry()
+	core, err := scheduler.Start(work, o.core, scheduler.FrontEnd{Component: name, Client: client, Informers: scheduler.StartInformers(work, client),
+		Metrics: metrics.New(registry), Election: o.election, Wake: extender.Wake(client)})
+	if err != nil {
+		return err
+	}
+	if o.self.Name != "" {
+		go extender.ShowRole(work, client, o.self, core.Leads)
+	}
+	routes := extender.Extender{Core: core, Metrics: core.Metrics, Webhook: server.Webhook(o.webhook.Admit), Scrape: scrape, AllowRemote: o.allowRemote}
 
 	servers, ctx := errgroup.WithContext(ctx)
 	serve := func(address string, handler http.Handler, certificate *server.Certificate) {
@@ -74,18 +79,18 @@ func run(ctx context.Context, o *options) error {
 				return err
 			}
 			klog.InfoS("Listening", "address", listener.Addr(), "tls", certificate != nil)
-			return server.Serve(ctx, listener, handler, certificate, o.extender.LockWait+replyTimeout)
+			return server.Serve(ctx, listener, handler, certificate, o.core.LockWait+replyTimeout)
 		})
 	}
 	serve(o.address, routes.Handler(), o.certificate)
 	if o.metricsAddress != "" {
-		serve(o.metricsAddress, m.Handler(), nil)
+		serve(o.metricsAddress, scrape, nil)
 	}
 	err = servers.Wait()
 
 	flush, cancel := context.WithTimeout(work, flushTimeout)
 	defer cancel()
-	if recorder.Flush(flush) != nil {
+	if core.Flush(flush) != nil {
 		klog.InfoS("Stopping with events unwritten")
 	}
 	return err

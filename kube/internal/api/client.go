@@ -1,5 +1,4 @@
-// Package api is every call that the extender makes to the API server, and so the list that its RBAC must allow.
-// It knows two API groups, where client-go's clientset would compile in all of them.
+// Package api is every call that the scheduler makes to the API server, and so the list that its RBAC must allow.
 package api
 
 import (
@@ -13,56 +12,57 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/apimachinery/pkg/types"
+	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/cache"
 )
 
 // callTimeout bounds every call but a list or a watch.
 const callTimeout = 10 * time.Second
 
-// Client talks to one API server. Events and leases have rate limits of their own, so they never hold up a bind.
-type Client struct{ core, events, leases *rest.RESTClient }
-
-// New returns a client. It makes no call.
-func New(config *rest.Config) (*Client, error) {
-	scheme := runtime.NewScheme()
-	errs := []error{corev1.AddToScheme(scheme), coordinationv1.AddToScheme(scheme)}
-	group := func(path string, version schema.GroupVersion) *rest.RESTClient {
-		own := rest.CopyConfig(config)
-		own.APIPath, own.GroupVersion, own.ContentType = path, &version, runtime.ContentTypeProtobuf
-		own.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
-		client, err := rest.RESTClientFor(own)
-		errs = append(errs, err)
-		return client
-	}
-	client := &Client{
-		core:   group("/api", corev1.SchemeGroupVersion),
-		events: group("/api", corev1.SchemeGroupVersion),
-		leases: group("/apis", coordinationv1.SchemeGroupVersion),
-	}
-	return client, errors.Join(errs...)
+// Client talks to one API server.
+type Client struct {
+	core, feeds, events coreclient.CoreV1Interface
+	leases              coordinationclient.LeasesGetter
 }
 
-func call[T runtime.Object](ctx context.Context, request *rest.Request, into T) (T, error) {
-	return into, request.Timeout(callTimeout).Do(ctx).Into(into)
+// Clientset is the part of client-go's that is used.
+type Clientset interface {
+	CoreV1() coreclient.CoreV1Interface
+	CoordinationV1() coordinationclient.CoordinationV1Interface
+}
+
+// Share returns a client that makes its calls through a clientset, with that one's limits.
+func Share(set Clientset) *Client {
+	return &Client{core: set.CoreV1(), feeds: set.CoreV1(), events: set.CoreV1(), leases: set.CoordinationV1()}
+}
+
+// New returns a client in which events and leases have rate limits of their own, so that they never hold up a bind. It makes no call.
+func New(config *rest.Config) (*Client, error) {
+	long, short := rest.CopyConfig(config), rest.CopyConfig(config)
+	long.ContentType, short.ContentType = runtime.ContentTypeProtobuf, runtime.ContentTypeProtobuf
+	short.Timeout = callTimeout
+	core, coreErr := coreclient.NewForConfig(short)
+	feeds, feedsErr := coreclient.NewForConfig(long)
+	events, eventsErr := coreclient.NewForConfig(short)
+	leases, leasesErr := coordinationclient.NewForConfig(short)
+	return &Client{core, feeds, events, leases}, errors.Join(coreErr, feedsErr, eventsErr, leasesErr)
 }
 
 // Pod reads a pod as it is now.
 func (c *Client) Pod(ctx context.Context, namespace, name string) (*corev1.Pod, error) {
-	return call(ctx, c.core.Get().Namespace(namespace).Resource("pods").Name(name), &corev1.Pod{})
+	return c.core.Pods(namespace).Get(ctx, name, metav1.GetOptions{})
 }
 
 // Node reads a node as it is now.
 func (c *Client) Node(ctx context.Context, name string) (*corev1.Node, error) {
-	return call(ctx, c.core.Get().Resource("nodes").Name(name), &corev1.Node{})
+	return c.core.Nodes().Get(ctx, name, metav1.GetOptions{})
 }
 
 // Lease reads a lease as it is now.
 func (c *Client) Lease(ctx context.Context, namespace, name string) (*coordinationv1.Lease, error) {
-	return call(ctx, c.leases.Get().Namespace(namespace).Resource("leases").Name(name), &coordinationv1.Lease{})
+	return c.leases.Leases(namespace).Get(ctx, name, metav1.GetOptions{})
 }
 
 // Change edits an object's metadata. A nil value removes its key.
@@ -74,50 +74,37 @@ type Change struct {
 	Labels          map[string]*string `json:"labels,omitempty"`
 }
 
-func (c *Client) patch(change Change) *rest.Request {
-	body, _ := json.Marshal(map[string]Change{"metadata": change}) // strings always encode
-	return c.core.Patch(types.MergePatchType).Body(body)
+func (c Change) patch() []byte {
+	body, _ := json.Marshal(map[string]Change{"metadata": c}) // strings always encode
+	return body
 }
 
 // ChangePod returns the pod as changed.
 func (c *Client) ChangePod(ctx context.Context, namespace, name string, change Change) (*corev1.Pod, error) {
-	return call(ctx, c.patch(change).Namespace(namespace).Resource("pods").Name(name), &corev1.Pod{})
+	return c.core.Pods(namespace).Patch(ctx, name, types.MergePatchType, change.patch(), metav1.PatchOptions{})
 }
 
 // ChangeNode returns the node as changed.
 func (c *Client) ChangeNode(ctx context.Context, name string, change Change) (*corev1.Node, error) {
-	return call(ctx, c.patch(change).Resource("nodes").Name(name), &corev1.Node{})
+	return c.core.Nodes().Patch(ctx, name, types.MergePatchType, change.patch(), metav1.PatchOptions{})
 }
 
 // Bind binds exactly this version of the pod. It ends in a conflict if the pod has changed since.
 func (c *Client) Bind(ctx context.Context, pod *corev1.Pod, node string) error {
-	binding := &corev1.Binding{
+	return c.core.Pods(pod.Namespace).Bind(ctx, &corev1.Binding{
 		ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID, ResourceVersion: pod.ResourceVersion},
 		Target:     corev1.ObjectReference{Kind: "Node", Name: node},
-	}
-	return c.core.Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("binding").
-		Body(binding).Timeout(callTimeout).Do(ctx).Error()
+	}, metav1.CreateOptions{})
 }
 
 // CreateEvent returns the event as stored.
 func (c *Client) CreateEvent(ctx context.Context, event *corev1.Event) (*corev1.Event, error) {
-	return call(ctx, c.events.Post().Namespace(event.Namespace).Resource("events").Body(event), &corev1.Event{})
+	return c.events.Events(event.Namespace).Create(ctx, event, metav1.CreateOptions{})
 }
 
 // PatchEvent returns the event as stored.
 func (c *Client) PatchEvent(ctx context.Context, event *corev1.Event, patch []byte) (*corev1.Event, error) {
-	request := c.events.Patch(types.StrategicMergePatchType).Namespace(event.Namespace).Resource("events").Name(event.Name)
-	return call(ctx, request.Body(patch), &corev1.Event{})
-}
-
-// ListWatch feeds an informer whose first list has every write made before it. By default that list may be a stale cache's.
-func (c *Client) ListWatch(resource, labelSelector, fieldSelector string) *cache.ListWatch {
-	return cache.NewFilteredListWatchFromClient(c.core, resource, metav1.NamespaceAll, func(options *metav1.ListOptions) {
-		options.LabelSelector, options.FieldSelector = labelSelector, fieldSelector
-		if options.ResourceVersion == "0" {
-			options.ResourceVersion = ""
-		}
-	})
+	return c.events.Events(event.Namespace).Patch(ctx, event.Name, types.StrategicMergePatchType, patch, metav1.PatchOptions{})
 }
 
 // Refused reports whether a write is known to have had no effect. After any other error it may have had, or may yet.

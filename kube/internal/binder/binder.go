@@ -33,11 +33,9 @@ type Config struct {
 	Keys []string
 	// LockTimeout is the age at which any node lock may be broken.
 	LockTimeout time.Duration
-	// Leading asks the API server whether the term still lasts.
-	Leading func(context.Context) error
 }
 
-// Binder binds pods for one term of leadership. It is safe for concurrent use.
+// Binder is safe for concurrent use.
 type Binder struct {
 	Config
 
@@ -66,6 +64,8 @@ type Job struct {
 	Room Room
 	// NeedsLock is set if a device plugin will read the node lock, and remove it.
 	NeedsLock bool
+	// Leading asks the API server whether the term still lasts.
+	Leading func() error
 
 	lock string // as written, or perhaps written
 	// touched is set once the pod may have been annotated, and inDoubt while a Binding may have taken effect.
@@ -73,7 +73,7 @@ type Job struct {
 }
 
 // Bind runs the job, or undoes what it has done. Only the wait for the node lock ends with
-// patience. Writes, and the undoing that goes on after an error, last as long as ctx.
+// patience. Writes, and the undoing that goes on after an error, last as long as ctx, which is the term's.
 func (b *Binder) Bind(ctx, patience context.Context, job *Job) error {
 	var err error
 	if job.NeedsLock {
@@ -127,7 +127,7 @@ func (b *Binder) annotateAndBind(ctx context.Context, job *Job, pod *corev1.Pod,
 		return fmt.Errorf("annotating the pod: %w", err)
 	}
 	// If the term outlasts the annotating, the next leader's first list shows it, and that leader cancels the Binding.
-	if err = b.Leading(ctx); err != nil {
+	if err = job.Leading(); err != nil {
 		return err
 	}
 	if err = b.Client.Bind(ctx, pod, job.Node); err != nil {

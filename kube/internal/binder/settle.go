@@ -69,11 +69,12 @@ func (b *Binder) settle(ctx context.Context, job *Job) (bound bool, err error) {
 	return false, nil
 }
 
-// keepSettling never frees the room of a pod that may be bound. If ctx ends first, the next term settles it.
+// keepSettling holds the room of a pod that may be bound for as long as the term lasts. The next settles it before it decides.
 func (b *Binder) keepSettling(ctx context.Context, job *Job) {
 	for start := time.Now(); ; {
 		select {
 		case <-ctx.Done():
+			job.Room.Release()
 			return
 		case <-time.After(settleInterval):
 		}

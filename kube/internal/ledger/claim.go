@@ -27,7 +27,7 @@ const (
 // Claim is the room promised to one pod.
 type Claim struct {
 	ledger     *Ledger
-	id         PodID
+	id         allocator.WorkloadID
 	allocation allocator.Allocation
 	stage      stage
 	due        time.Time
@@ -43,7 +43,7 @@ func (l *Ledger) Reserve(r allocator.Request, nodes []allocator.Key) (allocator.
 }
 
 func (l *Ledger) reserve(r allocator.Request, nodes []allocator.Key) (allocator.Report, error) {
-	id := PodID{r.Key, r.UID}
+	id := r.ID()
 	switch c := l.claims[id]; {
 	case l.seen[id] != "":
 		return allocator.Report{}, &BoundError{l.seen[id]}
@@ -76,7 +76,7 @@ func (l *Ledger) reserve(r allocator.Request, nodes []allocator.Key) (allocator.
 func (l *Ledger) Pin(r allocator.Request, node allocator.Key) (*Claim, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	id := PodID{r.Key, r.UID}
+	id := r.ID()
 	if c := l.claims[id]; c == nil || c.stage != reserved || c.allocation.Node != node {
 		report, err := l.reserve(r, []allocator.Key{node})
 		if err != nil {
@@ -149,7 +149,7 @@ func (c *Claim) Release() {
 }
 
 // Cancel frees the pod's reservation, unless a bind has taken it up.
-func (l *Ledger) Cancel(id PodID) {
+func (l *Ledger) Cancel(id allocator.WorkloadID) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if c := l.claims[id]; c != nil && c.stage == reserved {
@@ -157,9 +157,20 @@ func (l *Ledger) Cancel(id PodID) {
 	}
 }
 
+// CancelAll frees every reservation that no bind has taken up.
+func (l *Ledger) CancelAll() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for id, c := range l.claims {
+		if c.stage == reserved {
+			l.release(id)
+		}
+	}
+}
+
 // Expire frees the reservations that are past their time. It also returns the bound pods that the informer is
 // late with. The caller must look those up, since an informer that has lost its watch can miss a pod's whole life.
-func (l *Ledger) Expire() (expired, overdue []PodID) {
+func (l *Ledger) Expire() (expired, overdue []allocator.WorkloadID) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	now := time.Now()

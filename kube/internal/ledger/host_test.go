@@ -1,3 +1,5 @@
+//go:build go1.25
+
 package ledger
 
 import (
@@ -73,5 +75,5 @@ func TestCPUNeverRefusesWhatKubeSchedulerHasPassed(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "1/1 CardInsufficientMemory", refused.Reason(node))
 	f.RemovePod(id("stranger"))
-	assert.Equal(t, []PodID{id("b")}, f.Unblocked(1))
+	assert.Equal(t, []allocator.WorkloadID{id("b")}, f.Unblocked(1))
 }

@@ -1,4 +1,4 @@
-// Package ledger joins what the API server has shown with what the extender has promised and not yet seen.
+// Package ledger joins what the API server has shown with what the scheduler has promised and not yet seen.
 //
 // A promise is a claim. It is reserved by a filter, pinned while a bind runs, and kept after
 // the bind until the informer shows the pod, which then takes its place in one step.
@@ -14,12 +14,6 @@ import (
 	"github.com/accelfit/accelfit/hami"
 )
 
-// PodID tells a pod from every other, even one of the same name.
-type PodID struct {
-	allocator.Key
-	UID string
-}
-
 // Ledger is safe for concurrent use. It makes no call to the API server.
 type Ledger struct {
 	codec   *hami.Codec
@@ -29,9 +23,9 @@ type Ledger struct {
 	lifetime time.Duration
 
 	mu      sync.Mutex
-	seen    map[PodID]string // the node of each holder that the informer has shown
-	claims  map[PodID]*Claim
-	waiting map[PodID]*waiter
+	seen    map[allocator.WorkloadID]string // the node of each holder that the informer has shown
+	claims  map[allocator.WorkloadID]*Claim
+	waiting map[allocator.WorkloadID]*waiter
 	// freed counts the changes that may have made room.
 	freed uint64
 }
@@ -43,17 +37,11 @@ func New(codec *hami.Codec, policy allocator.Policy, lifetime time.Duration) (*L
 		return nil, err
 	}
 	return &Ledger{codec: codec, cluster: cluster, engine: cluster.Engine(), lifetime: lifetime,
-		seen: map[PodID]string{}, claims: map[PodID]*Claim{}, waiting: map[PodID]*waiter{}}, nil
+		seen: map[allocator.WorkloadID]string{}, claims: map[allocator.WorkloadID]*Claim{}, waiting: map[allocator.WorkloadID]*waiter{}}, nil
 }
 
 // Engine returns the engine, to read or clone.
 func (l *Ledger) Engine() *allocator.Engine { return l.engine }
-
-// HasNode reports whether the node is in view.
-func (l *Ledger) HasNode(key allocator.Key) bool {
-	_, ok := l.cluster.Node(key)
-	return ok
-}
 
 func (l *Ledger) unchanged(n hami.Node) bool {
 	old, ok := l.cluster.Node(n.Key)
@@ -74,6 +62,9 @@ func (l *Ledger) SetNode(n hami.Node) error {
 
 // RemoveNode takes a node out.
 func (l *Ledger) RemoveNode(key allocator.Key) {
+	if _, known := l.cluster.Node(key); !known {
+		return
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.unsettle(key.Name)
@@ -90,7 +81,7 @@ func (l *Ledger) unsettle(node string) {
 // SetPod records a pod as the API server shows it. An unbound one changes nothing, whatever its annotations say.
 // A bound one without cards counts too, for its CPU and memory.
 func (l *Ledger) SetPod(p hami.Pod) error {
-	id := PodID{p.Key, p.UID}
+	id := idOf(p)
 	switch {
 	case p.NodeName == "" && !p.Finished():
 		return nil
@@ -115,8 +106,19 @@ func (l *Ledger) SetPod(p hami.Pod) error {
 	return err
 }
 
+func idOf(p hami.Pod) allocator.WorkloadID {
+	return allocator.WorkloadID{Key: p.Key.Normal(), UID: p.UID}
+}
+
+// Lacks reports whether the pod is bound, and the informer has yet to show that.
+func (l *Ledger) Lacks(p hami.Pod) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return p.Holds() && l.seen[idOf(p)] == ""
+}
+
 // RemovePod frees whatever the pod holds or was promised.
-func (l *Ledger) RemovePod(id PodID) {
+func (l *Ledger) RemovePod(id allocator.WorkloadID) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	delete(l.waiting, id)
@@ -125,7 +127,7 @@ func (l *Ledger) RemovePod(id PodID) {
 	}
 }
 
-func (l *Ledger) release(id PodID) {
+func (l *Ledger) release(id allocator.WorkloadID) {
 	if held, _ := l.engine.Allocation(id.Key, id.UID); len(held.Grants) > 0 {
 		l.freed++
 	}

@@ -36,7 +36,9 @@ func newFixture(t *testing.T) fixture {
 	return fixture{l, t}
 }
 
-func id(name string) PodID { return PodID{allocator.Key{Namespace: "default", Name: name}, name} }
+func id(name string) allocator.WorkloadID {
+	return allocator.WorkloadID{Key: allocator.Key{Namespace: "default", Name: name}, UID: name}
+}
 
 func request(name string, mib int64) allocator.Request {
 	return allocator.Request{Key: id(name).Key, UID: name,
@@ -77,7 +79,7 @@ func TestOnlyAReservationExpires(t *testing.T) {
 		assert.Empty(t, append(expired, overdue...))
 		time.Sleep(time.Nanosecond)
 		expired, overdue = f.Expire()
-		assert.Equal(t, [][]PodID{{id("reserved")}, {id("bound")}}, [][]PodID{expired, overdue})
+		assert.Equal(t, [][]allocator.WorkloadID{{id("reserved")}, {id("bound")}}, [][]allocator.WorkloadID{expired, overdue})
 
 		f.Cancel(id("pinned"))
 		f.Cancel(id("bound"))
@@ -149,7 +151,7 @@ func TestUnblocked(t *testing.T) {
 	assert.Empty(t, f.Unblocked(10))
 
 	f.RemovePod(id("old"))
-	assert.Equal(t, []PodID{id("urgent")}, f.Unblocked(1))
-	assert.Equal(t, []PodID{id("plain")}, f.Unblocked(10))
+	assert.Equal(t, []allocator.WorkloadID{id("urgent")}, f.Unblocked(1))
+	assert.Equal(t, []allocator.WorkloadID{id("plain")}, f.Unblocked(10))
 	assert.Empty(t, f.Unblocked(10))
 }

@@ -20,14 +20,14 @@ type waiter struct {
 
 // Unblocked returns up to most of the refused pods that would fit now, the highest priority and the longest wait first.
 // It returns a pod once for each refusal.
-func (l *Ledger) Unblocked(most int) (ids []PodID) {
+func (l *Ledger) Unblocked(most int) (ids []allocator.WorkloadID) {
 	candidates, freed := l.toRetry()
 	for _, w := range candidates {
 		if len(ids) == most {
 			break
 		}
 		_, err := l.engine.Plan(w.request)
-		id := PodID{w.request.Key, w.request.UID}
+		id := w.request.ID()
 		l.mu.Lock()
 		if w.freed = freed; err == nil && l.waiting[id] == w {
 			delete(l.waiting, id)

@@ -1,4 +1,4 @@
-// Package metrics is what the extender shows to Prometheus: its own counts, and HAMi's gauges under their names.
+// Package metrics is what the scheduler shows to Prometheus: its own counts, and HAMi's gauges under their names.
 package metrics
 
 import (
@@ -19,7 +19,7 @@ type Metrics struct {
 	Latency                    *prometheus.HistogramVec
 	Expired, EventsDropped     prometheus.Counter
 
-	registry *prometheus.Registry
+	registry prometheus.Registerer
 }
 
 // State is what the gauges read at each scrape.
@@ -30,10 +30,15 @@ type State interface {
 	Claims() int
 }
 
-// New returns metrics in a registry of their own.
-func New() *Metrics {
+// NewRegistry is for a process that has none. Its handler does not let one metric that cannot be gathered hide the rest.
+func NewRegistry() (prometheus.Registerer, http.Handler) {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	return registry, promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError, Registry: registry})
+}
+
+// New registers the counts.
+func New(registry prometheus.Registerer) *Metrics {
 	with := promauto.With(registry)
 	counter := func(name, help string) prometheus.CounterOpts { return prometheus.CounterOpts{Name: name, Help: help} }
 	return &Metrics{
@@ -60,9 +65,4 @@ func (m *Metrics) Watch(state State, names []hami.Names) {
 	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "accelfit_reservations", Help: "Pods that hold room and are not yet seen bound."},
 		func() float64 { return float64(state.Claims()) })
 	m.registry.MustRegister(usage{state, names})
-}
-
-// Handler serves the metrics. One that cannot be gathered does not hide the rest.
-func (m *Metrics) Handler() http.Handler {
-	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError, Registry: m.registry})
 }

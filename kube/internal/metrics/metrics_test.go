@@ -30,9 +30,10 @@ func TestGaugesHaveHAMisNamesAndLabels(t *testing.T) {
 		Containers: []allocator.Container{{Demands: []allocator.Demand{{Kind: "NVIDIA", Count: 1, MemoryMiB: 512, Cores: 30}}}}})
 	require.NoError(t, err)
 
-	m, reply := New(), httptest.NewRecorder()
+	registry, scrape := NewRegistry()
+	m, reply := New(registry), httptest.NewRecorder()
 	m.Watch(state{engine}, []hami.Names{{Kind: "NVIDIA", Memory: "nvidia.com/gpumem", Cores: "nvidia.com/gpucores"}})
-	m.Handler().ServeHTTP(reply, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+	scrape.ServeHTTP(reply, httptest.NewRequest(http.MethodGet, "/metrics", nil))
 	const card = `device_index="2",device_type="T4",device_uuid="GPU-0",node="n",zone="vGPU"}`
 	for _, line := range []string{
 		`hami_gpu_memory_limit_bytes{` + card + ` 1.073741824e+09`,

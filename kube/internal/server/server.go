@@ -1,4 +1,4 @@
-// Package server is the extender's HTTP: routes, limits, TLS and a graceful stop.
+// Package server is HTTP for any front end: limits on a body, TLS and a graceful stop.
 package server
 
 import (

@@ -1,4 +1,4 @@
-package extender
+package scheduler
 
 import (
 	"context"
@@ -25,37 +25,36 @@ const (
 )
 
 type refusal struct {
-	pod    *corev1.Pod
-	nodes  []allocator.Key
-	engine *allocator.Engine
+	pod   *corev1.Pod
+	nodes []allocator.Key
 }
 
 // askAdvice never waits. A pod that finds the queue full is advised at a later retry.
-func (e *Extender) askAdvice(r refusal) {
+func (s *Scheduler) askAdvice(r refusal) {
 	select {
-	case e.refusals <- r:
+	case s.refusals <- r:
 	default:
 	}
 }
 
-func (e *Extender) advise(ctx context.Context) {
+func (s *Scheduler) advise(ctx context.Context) {
 	advised := lru.New(advisedPods)
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case r := <-e.refusals:
+		case r := <-s.refusals:
 			last, _ := advised.Get(r.pod.UID)
 			if at, ok := last.(time.Time); ok && time.Since(at) < adviceInterval {
 				continue
 			}
 			start := time.Now()
-			result, err := podadvice.Find(podadvice.Query{Codec: e.Codec, Engine: r.engine, Pod: objects.Pod(r.pod), Nodes: r.nodes, Private: true})
+			result, err := podadvice.Find(podadvice.Query{Codec: s.Codec, Engine: s.ledger.Engine(), Pod: objects.Pod(r.pod), Nodes: r.nodes, Private: true})
 			if err != nil {
 				klog.ErrorS(err, "No advice", "pod", klog.KObj(r.pod))
 			} else if result.Verdict != advice.Fits {
 				advised.Add(r.pod.UID, time.Now())
-				e.recorder.Inform(r.pod, filteringAdvice, func() string { return adviceMessage(result) })
+				s.recorder.Inform(r.pod, filteringAdvice, func() string { return adviceMessage(result) })
 			}
 			time.Sleep(adviceRest * time.Since(start))
 		}

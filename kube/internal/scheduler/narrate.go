@@ -1,4 +1,4 @@
-package extender
+package scheduler
 
 import (
 	corev1 "k8s.io/api/core/v1"
@@ -32,12 +32,12 @@ func talliesOf(report allocator.Report, names []string) map[string]reason.Tally 
 	return tallies
 }
 
-func (e *Extender) tellRefusal(pod *corev1.Pod, tallies map[string]reason.Tally) {
+func (s *Scheduler) tellRefusal(pod *corev1.Pod, tallies map[string]reason.Tally) {
 	for _, event := range reason.Events(tallies, reason.WithNodeCodes) {
-		e.metrics.Refusals.WithLabelValues(string(event.Code)).Inc()
-		e.recorder.Warn(pod, filteringFailed, event.Shorten(events.MaxMessage).String())
+		s.Metrics.Refusals.WithLabelValues(string(event.Code)).Inc()
+		s.recorder.Warn(pod, filteringFailed, event.Shorten(events.MaxMessage).String())
 	}
-	e.recorder.Warn(pod, filteringFailed, reason.NoneAvailable(len(tallies)))
+	s.recorder.Warn(pod, filteringFailed, reason.NoneAvailable(len(tallies)))
 }
 
 func successMessage(report allocator.Report, offered int) string {
