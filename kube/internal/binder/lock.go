@@ -109,7 +109,7 @@ func (b *Binder) whyStale(ctx context.Context, node, text string, grace time.Dur
 		return "", err
 	case objects.Pod(holder).Finished():
 		return "its pod has finished", nil
-	case holder.Spec.NodeName == node, holder.Spec.NodeName == "" && !lock.Expired(time.Now(), grace):
+	case holder.Spec.NodeName == node, holder.Spec.NodeName == "" && grace > 0 && !lock.Expired(time.Now(), grace):
 		return "", nil
 	case HalfBound(holder) && holder.Annotations[hami.NodeKey] == node:
 		if bound, err := b.Undo(ctx, holder); err != nil || bound == node {

@@ -40,6 +40,7 @@ type Recorder struct {
 	correlator *record.EventCorrelator
 	queues     [writers]chan entry
 	pending    atomic.Int64
+	named      atomic.Uint32 // keeps apart the names of events made at one reading of the clock
 }
 
 type entry struct {
@@ -109,7 +110,7 @@ func (r *Recorder) event(e entry) *corev1.Event {
 	const namePrefix = 200 // leaves room for the time in a name of 253 bytes
 	name := strings.TrimRight(e.pod.Name[:min(len(e.pod.Name), namePrefix)], ".-")
 	return &corev1.Event{
-		ObjectMeta:     metav1.ObjectMeta{Namespace: e.pod.Namespace, Name: fmt.Sprintf("%s.%x", name, time.Now().UnixNano())},
+		ObjectMeta:     metav1.ObjectMeta{Namespace: e.pod.Namespace, Name: fmt.Sprintf("%s.%x%x", name, time.Now().UnixNano(), r.named.Add(1))},
 		InvolvedObject: e.pod, Type: e.kind, Reason: e.reason, Message: Cut(e.message()),
 		Source: corev1.EventSource{Component: r.component}, ReportingController: r.component,
 		FirstTimestamp: e.at, LastTimestamp: e.at, Count: 1,

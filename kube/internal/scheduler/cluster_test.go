@@ -162,7 +162,7 @@ func (c *cluster) bind(action clienttesting.Action) (bool, runtime.Object, error
 
 func (c *cluster) watchPods(clienttesting.Action) (bool, watch.Interface, error) {
 	feed, err := c.Tracker().Watch(podsResource, metav1.NamespaceAll)
-	return true, watch.Filter(feed, func(event watch.Event) (watch.Event, bool) {
+	slowed := watch.Filter(feed, func(event watch.Event) (watch.Event, bool) {
 		c.mu.Lock()
 		held := c.podFeed
 		c.mu.Unlock()
@@ -170,7 +170,13 @@ func (c *cluster) watchPods(clienttesting.Action) (bool, watch.Interface, error)
 			<-held
 		}
 		return event, true
-	}), err
+	})
+	c.t.Cleanup(func() { // a filter never drops an event that its reader has left behind
+		for range slowed.ResultChan() {
+			slowed.Stop()
+		}
+	})
+	return true, slowed, err
 }
 
 // holdPodFeed makes every informer of pods fall behind.

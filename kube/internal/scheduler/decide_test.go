@@ -19,7 +19,7 @@ func TestDecide(t *testing.T) {
 		c.put(gpuNode("a", 1), gpuNode("b", 1), running("old", "b", 300))
 		r := c.start()
 		fits, unfit := gpuPod("fits", 700), gpuPod("unfit", cardMiB+1)
-		const invalid = `pod default/invalid: spec.containers[0].resources.limits[nvidia.com/gpucores] is 101, want 0 to 100`
+		const invalid = `pod default/invalid: spec.containers[0].resources.limits[nvidia.com/gpucores] is "101", want a whole number of percent from 0 to 100`
 		for _, tt := range []struct {
 			pod  *corev1.Pod
 			want Decision
@@ -88,9 +88,9 @@ func TestSharedInformers(t *testing.T) {
 		c.put(node, pod, running("old", "n", 600))
 		r := c.start(func(_ *Config, front *FrontEnd) {
 			front.Informers = Informers{
-				Nodes:  cache.NewSharedInformer(front.Client.Nodes(), &corev1.Node{}, 0),
-				Quotas: cache.NewSharedInformer(front.Client.Quotas(), &corev1.ResourceQuota{}, 0),
-				Pods:   cache.NewSharedInformer(front.Client.Pods(), &corev1.Pod{}, 0),
+				Nodes:  cache.NewSharedInformer(front.Client.Nodes(), &corev1.Node{}, resync),
+				Quotas: cache.NewSharedInformer(front.Client.Quotas(), &corev1.ResourceQuota{}, resync),
+				Pods:   cache.NewSharedInformer(front.Client.Pods(), &corev1.Pod{}, resync),
 			}
 		})
 		_, err := r.Decide(t.Context(), pod, []string{"n"})

@@ -5,7 +5,6 @@ package scheduler
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -34,13 +33,14 @@ const (
 	allocatedKey  = "hami.io/vgpu-devices-allocated"
 	toAllocateKey = "hami.io/vgpu-devices-to-allocate"
 	cardMiB       = 1000
+	// resync never comes. An informer without one waits on a global channel, which stops the fake clock.
+	resync = 1000 * time.Hour
 )
 
 type texts = map[string]string
 
 func TestMain(m *testing.M) {
-	klog.LogToStderr(false)
-	klog.SetOutput(io.Discard)
+	klog.SetLogger(klog.Logger{}) // it discards
 	os.Exit(m.Run())
 }
 
@@ -103,7 +103,7 @@ func (c *cluster) start(changes ...func(*Config, *FrontEnd)) *replica {
 		change(&config, &front)
 	}
 	if front.Informers.Pods == nil {
-		front.Informers = StartInformers(ctx, client)
+		front.Informers = startInformers(ctx, client, resync)
 	}
 	r.Scheduler, err = Start(ctx, config, front)
 	require.NoError(c.t, err)

@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"context"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -21,15 +22,19 @@ type Informers struct{ Nodes, Quotas, Pods cache.SharedInformer }
 
 // StartInformers is for a front end that has none to share. They keep only what the scheduler reads.
 func StartInformers(ctx context.Context, client *api.Client) Informers {
+	return startInformers(ctx, client, 0)
+}
+
+func startInformers(ctx context.Context, client *api.Client, resync time.Duration) Informers {
 	start := func(informer cache.SharedInformer) cache.SharedInformer {
 		_ = informer.SetTransform(trim) // it fails only on an informer that has started
 		go informer.RunWithContext(ctx)
 		return informer
 	}
 	return Informers{
-		Nodes:  start(cache.NewSharedInformer(client.Nodes(), &corev1.Node{}, 0)),
-		Quotas: start(cache.NewSharedInformer(client.Quotas(), &corev1.ResourceQuota{}, 0)),
-		Pods:   start(cache.NewSharedInformer(client.Pods(), &corev1.Pod{}, 0)),
+		Nodes:  start(cache.NewSharedInformer(client.Nodes(), &corev1.Node{}, resync)),
+		Quotas: start(cache.NewSharedInformer(client.Quotas(), &corev1.ResourceQuota{}, resync)),
+		Pods:   start(cache.NewSharedInformer(client.Pods(), &corev1.Pod{}, resync)),
 	}
 }
 
