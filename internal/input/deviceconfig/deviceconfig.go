@@ -2,6 +2,7 @@
 package deviceconfig
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,9 +14,10 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/hami"
+	"github.com/accelfit/accelfit/internal/input/manifest"
 	"github.com/accelfit/accelfit/internal/input/plaintext"
-	"github.com/accelfit/accelfit/internal/input/safeyaml"
 )
 
 const (
@@ -49,30 +51,58 @@ func read(r io.Reader) (*hami.Codec, error) {
 	if err != nil {
 		return nil, err
 	}
-	var configMap map[string]string
-	if json.Unmarshal(file["data"], &configMap) == nil && configMap[configMapKey] != "" {
-		if file, err = split([]byte(configMap[configMapKey])); err != nil {
+	if inner := embedded(file); inner != "" {
+		if file, err = split([]byte(inner)); err != nil {
 			return nil, fmt.Errorf("data[%s]: %w", configMapKey, err)
 		}
 	}
 	// As YAML, so that an unquoted name such as 310 is read as text.
-	return hami.ParseCodec(file, func(section []byte, into any) error { return yaml.Unmarshal(section, into) })
+	return hami.ParseCodec(file, func(section []byte, into any) error {
+		err := manifest.NameMismatch("", yaml.Unmarshal(section, into))
+		if field := (*allocator.FieldError)(nil); errors.As(err, &field) {
+			return fmt.Errorf("%s is %s, want %s%s", field.Field, field.Got, field.Want, map[string]string{"text": ", with no quotes"}[field.Got])
+		}
+		return err
+	})
 }
 
-// split returns the top level of the file, or of the ConfigMap that holds it.
-// Like the rest of the file's keys, its own are matched in any case.
-func split(text []byte) (map[string]json.RawMessage, error) {
-	converted, err := safeyaml.ToJSON(text)
-	if err != nil {
+// sections is the top level of a document. Like the rest of the file's keys, its own are matched in any case.
+type sections = map[string]json.RawMessage
+
+// embedded returns the configuration that a ConfigMap holds, or nothing.
+func embedded(document sections) string {
+	var data map[string]string
+	_ = json.Unmarshal(document["data"], &data) // data of another type is no ConfigMap's
+	return data[configMapKey]
+}
+
+// split returns the text's only document, or of several the one ConfigMap that holds a configuration.
+func split(text []byte) (sections, error) {
+	var documents, configMaps []sections
+	err := manifest.Split(bytes.NewReader(text), func(o manifest.Object) error {
+		var written sections
+		if json.Unmarshal(o.JSON, &written) != nil {
+			return errors.New("not a mapping of vendors, nor a ConfigMap: is this HAMi's " + configMapKey + "?")
+		}
+		document := sections{}
+		for _, name := range slices.Sorted(maps.Keys(written)) {
+			document[strings.ToLower(name)] = written[name]
+		}
+		documents = append(documents, document)
+		if embedded(document) != "" {
+			configMaps = append(configMaps, document)
+		}
+		return nil
+	})
+	switch {
+	case err != nil || len(documents) == 0:
 		return nil, err
+	case len(documents) == 1:
+		return documents[0], nil
+	case len(configMaps) == 1:
+		return configMaps[0], nil
+	default:
+		return nil, fmt.Errorf("it has %d documents, of which %d are ConfigMaps with %s: want one configuration, with each section once",
+			len(documents), len(configMaps), configMapKey)
 	}
-	var written map[string]json.RawMessage
-	if json.Unmarshal(converted, &written) != nil {
-		return nil, errors.New("not a mapping of vendors, nor a ConfigMap: is this HAMi's " + configMapKey + "?")
-	}
-	sections := map[string]json.RawMessage{}
-	for _, name := range slices.Sorted(maps.Keys(written)) {
-		sections[strings.ToLower(name)] = written[name]
-	}
-	return sections, nil
 }

@@ -31,7 +31,8 @@ func load(t *testing.T, text string) (map[string]hami.Names, error) {
 func TestWhatTheFileLeavesOutKeepsItsDefault(t *testing.T) {
 	const file = "nvidia:\n  resourceCountName: example.com/gpu\n  deviceSplitCount: 10\nhygon: {resourceCountName: x}\nvnpus: {hamiVnpuCore: true}\n"
 	configMap := "kind: ConfigMap\ndata:\n  device-config.yaml: |\n    " + strings.ReplaceAll(file, "\n", "\n    ")
-	for _, text := range []string{file, configMap, "\ufeff" + strings.ReplaceAll(file, "\n", "\r\n")} {
+	for _, text := range []string{file, configMap, "```yaml\n" + file + "```\n", "$ cat config.yaml\n" + file, "kind: Service\n---\n" + configMap,
+		"\ufeff" + strings.ReplaceAll(file, "\n", "\r\n")} {
 		names, err := load(t, text)
 		require.NoError(t, err)
 		assert.Equal(t, "example.com/gpu", names["NVIDIA"].Count)
@@ -53,10 +54,14 @@ func TestChipsReplaceTheBuiltInOnes(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                                   "no nvidia, vnpus or enflame section",
-		"- a":                                "not a mapping of vendors",
-		"nvidia: {defaultCores: 101}":        "nvidia.defaultCores is 101, want 0 to 100",
-		"nvidia: {defaultCores: many}":       "defaultCores",
+		"":                             "no nvidia, vnpus or enflame section",
+		"- a":                          "not a mapping of vendors",
+		"nvidia: {defaultCores: 101}":  "nvidia.defaultCores is 101, want 0 to 100",
+		"nvidia: {defaultCores: many}": "nvidia: defaultCores is text, want a whole number",
+		`nvidia: {memoryFactor: "2"}`:  "nvidia: memoryFactor is text, want a whole number, with no quotes",
+		"vnpus: {configs: [{chipName: 310, aiCore: 1.5}]}": "vnpus: configs.aiCore is number 1.5, want a whole number",
+		"nvidia: 3":                          "nvidia: it is a number, want a mapping",
+		"nvidia: {}\n---\nvnpus: {}":         "it has 2 documents",
 		"data: {device-config.yaml: 'a: ['}": "data[device-config.yaml]: line 1: not valid YAML",
 		"nvidia: &a [*a]":                    "nested over 100 levels deep",
 		"a: &a [x,x,x,x,x,x,x,x]\nb: &b [*a,*a,*a,*a,*a,*a,*a,*a]\nc: &c [*b,*b,*b,*b,*b,*b,*b,*b]\nd: &d [*c,*c,*c,*c,*c,*c,*c,*c]\nnvidia: [*d,*d,*d]": "aliases expand",

@@ -2,12 +2,10 @@
 package dump
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -227,17 +225,5 @@ func put[T any](d *Dump, list *[]T, id identity, item T) {
 }
 
 func (p *parsed) origin(title string) Origin {
-	var mismatch *json.UnmarshalTypeError
-	if !errors.As(p.err, &mismatch) {
-		return Origin{p.source, p.err}
-	}
-	path := strings.Split(mismatch.Field, ".")
-	for i, name := range path {
-		path[i] = strings.ToLower(name[:min(1, len(name))]) + name[min(1, len(name)):]
-	}
-	got := map[string]string{"string": "text", "array": "a list", "object": "a mapping", "bool": "true or false", "number": "a number"}
-	want := map[reflect.Kind]string{reflect.String: "text in quotes", reflect.Slice: "a list", reflect.Map: "a mapping",
-		reflect.Struct: "a mapping", reflect.Bool: "true or false"}
-	return Origin{p.source, &allocator.FieldError{Object: title, Field: strings.Join(path, "."),
-		Got: cmp.Or(got[mismatch.Value], mismatch.Value), Want: cmp.Or(want[mismatch.Type.Kind()], "a whole number")}}
+	return Origin{p.source, manifest.NameMismatch(title, p.err)}
 }

@@ -109,3 +109,12 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestDescribeOutputIsNamed(t *testing.T) {
+	const described = "Name:               rig-7\nRoles:              <none>\nAnnotations:        a: b\n                    c: d:\n"
+	for _, text := range []string{described, "$ kubectl describe node\r\n" + described, "```\nName:\tp\n```"} {
+		err := new(Dump).Read("file", strings.NewReader(text))
+		require.ErrorContains(t, err, "this is the output of kubectl describe")
+		require.ErrorContains(t, err, "kubectl get nodes,pods,resourcequotas -A -o yaml")
+	}
+}

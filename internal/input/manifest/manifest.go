@@ -39,6 +39,9 @@ func splitInRuns(r io.Reader, run int, visit func(Object) error) error {
 			_, err = s.in.Discard(bytes.IndexByte(line, '{'))
 		case len(text) == 0 || text[0] == '#' || text[0] == '%' || endsDocument(text) || plaintext.IsChatter(text):
 			_, err = s.readLine(nil)
+		case describeStart.Match(text):
+			err = &safeyaml.Error{Line: s.line, Cause: "this is the output of kubectl describe, which leaves out or cuts short what is needed: " +
+				"save kubectl get nodes,pods,resourcequotas -A -o yaml instead. For a pod's events, run accelfit why"}
 		case text[0] == '{' || text[0] == '[':
 			err = s.flow()
 		default:
@@ -100,6 +103,7 @@ func indentOf(line []byte) int { return len(line) - len(bytes.TrimLeft(line, " "
 
 var (
 	documentMarker = regexp.MustCompile(`^(?:---|\.\.\.)(?:\s*$|\s+[#{])`)
+	describeStart  = regexp.MustCompile(`^Name:(?: {2,}|\t)\s*\S+$`)
 	jsonStart      = regexp.MustCompile(`^[\s\[]*(?:\{\s*["}]|\]|$)`)
 )
 
