@@ -100,7 +100,7 @@ func (r *Result) observe(pod Pod, a allocator.Allocation, now point) {
 	for i, g := range a.Grants {
 		cards[i] = g.DeviceID
 	}
-	r.placements = append(r.placements, []string{pod.Name, a.Node.Name, strings.Join(cards, "|")})
+	r.placements = append(r.placements, []string{asText(pod.Name), asText(a.Node.Name), strings.Join(cards, "|")})
 	r.curve, r.Peak = append(r.curve, now), max(r.Peak, now.allocated)
 	if now.arrived <= 100 {
 		r.AtFull = &now.allocated
@@ -110,4 +110,12 @@ func (r *Result) observe(pod Pod, a allocator.Allocation, now point) {
 // WritePlacements writes name,node,cards for each arrival. A refused pod has no node.
 func (r Result) WritePlacements(w io.Writer) error {
 	return csv.NewWriter(w).WriteAll(append([][]string{{"name", "node", "cards"}}, r.placements...))
+}
+
+// asText keeps a spreadsheet from taking a name for a formula.
+func asText(name string) string {
+	if strings.IndexAny(name, "=+-@") == 0 {
+		return "'" + name
+	}
+	return name
 }

@@ -149,3 +149,28 @@ func FuzzTrace(f *testing.F) {
 		require.NotRegexp(t, "NaN|Inf", out.String())
 	})
 }
+
+func TestARowOfTotalsIsNoNodeAndNoPod(t *testing.T) {
+	const nodes = "sn,cpu_milli,memory_mib,gpu,model\nn1,32000,1024,2,T4\nn2,32000,1024,2,T4\n"
+	for _, row := range []string{"Total,64000,2048,4,", "Grand Total:,1,1,1,", "SUM,64000,2048,4,T4", "合计,64000,2048,4,", "Yhteensä,64000,2048,4,"} {
+		_, err := ReadNodes(strings.NewReader(nodes + row))
+		require.ErrorContains(t, err, "line 4, column sn", row)
+		require.ErrorContains(t, err, "row of totals", row)
+	}
+	for _, row := range []string{"n3,64000,2048,4,T4", "total-1,1,1,1,"} {
+		got, err := ReadNodes(strings.NewReader(nodes + row))
+		require.NoError(t, err)
+		assert.Len(t, got, 3)
+	}
+	_, err := ReadPods(strings.NewReader(podHeader+"a,1,1,1,500\nTotal,1,1,1,500"), false)
+	require.ErrorContains(t, err, "row of totals")
+}
+
+func TestPlacementsStayTextInASpreadsheet(t *testing.T) {
+	pods, err := ReadPods(strings.NewReader(podHeader+"=1+1,1,1,1,500\n@SUM(A1),1,1,1,500\n-a-1,1,1,1,500\na-1,1,1,1,500"), false)
+	require.NoError(t, err)
+	trace := Trace{[]Node{{"+n", "T4", 4, 4, 1}}, pods}
+	var out strings.Builder
+	require.NoError(t, replay(t, trace, InOrder(pods), allocator.BinpackNodes).WritePlacements(&out))
+	assert.Equal(t, "name,node,cards\n'=1+1,'+n,0\n'@SUM(A1),'+n,0\n'-a-1,,\na-1,,\n", out.String())
+}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/accelfit/accelfit/allocator"
@@ -50,13 +51,19 @@ type Pod struct {
 	Created, Deleted int64
 }
 
-// names refuses a name that an earlier row has.
+// totalsLabel matches what spreadsheets and people call a row of sums.
+var totalsLabel = regexp.MustCompile(`(?i)^(?:(?:.* |sub-?|grand)?total(?:s|e|es)?(?:[ :(].*)?|(?:sum|summe|gesamt|итого|[合总總小][计計]):?)$`)
+
+// names refuses a name that an earlier row has, and a row of totals.
 type names map[string]int
 
 func (n names) read(r *row, column string) string {
 	name := r.text(column)
 	if name == "" || len(name) > maxName {
 		r.refuse(column, fmt.Sprintf("a name of 1 to %d bytes", maxName))
+	}
+	if totalsLabel.MatchString(name) {
+		r.refuse(column, "a name, not a row of totals: delete that row")
 	}
 	if line, taken := n[name]; taken {
 		r.refuse(column, fmt.Sprintf("a name other than that of line %d", line))
@@ -67,13 +74,17 @@ func (n names) read(r *row, column string) string {
 
 // ReadNodes reads the columns sn, cpu_milli, memory_mib, gpu and, if it is there, model.
 func ReadNodes(file io.Reader) (nodes []Node, err error) {
-	seen, cards := names{}, 0
+	seen, cards, milliCPU := names{}, 0, int64(0)
 	err = eachRow(file, []string{"sn", "cpu_milli", "memory_mib", "gpu"}, func(r *row) {
 		n := Node{seen.read(r, "sn"), r.text("model"), r.number("cpu_milli", 1, maxHost), r.number("memory_mib", 1, maxHost), int(r.number("gpu", 0, maxCards))}
 		if strings.Contains(n.Name, "/") {
 			r.refuse("sn", "a name with no slash")
 		}
-		nodes, cards = append(nodes, n), cards+n.Cards
+		// Under any other label, totals show by their sums and by a model left empty.
+		if len(nodes) > 1 && nodes[len(nodes)-1].Model != "" && n.Model == "" && n.Cards > 0 && n.Cards == cards && n.MilliCPU == milliCPU {
+			r.refuse("sn", "a node, not a row of totals: delete that row")
+		}
+		nodes, cards, milliCPU = append(nodes, n), cards+n.Cards, milliCPU+n.MilliCPU
 		if cards > maxRows {
 			r.refuse("gpu", fmt.Sprintf("at most %d cards in all", maxRows))
 		}
