@@ -10,6 +10,10 @@ import (
 func TestWarnings(t *testing.T) {
 	annotated := func(key string) doc { return pending("p", 1).with(doc{annotations: key + ": x"}) }
 	asking := func(limits string) doc { return doc{kind: "Pod", name: "p", spec: containers(limits)} }
+	capping := func(key string) doc { return doc{kind: "ResourceQuota", name: "q", spec: "hard: {" + key + ": 1}"} }
+	offering := func(resources string) doc {
+		return node("b").with(doc{status: "allocatable: {cpu: 1, " + resources + "}"})
+	}
 	template := "template: {spec: {" + containers("nvidia.com/gpu: 1") + "}}"
 	for _, tt := range []struct {
 		object doc
@@ -31,6 +35,20 @@ func TestWarnings(t *testing.T) {
 		{running("r", "gone", 1), "pods hold cards on nodes that are not in the input: gone"},
 		{doc{kind: "Node", name: "b", annotations: "hami.io/node-dcu-register: x"}, "registers dcu cards, a vendor that accelfit does not support"},
 		{doc{kind: "Node", name: "b", annotations: "hami.io/devices-cordon: x"}, "Did you mean hami.io/device-cordon?"},
+		{capping("limits.nvidia.com/gpumemory"), "the key limits.nvidia.com/gpumemory caps nothing. Did you mean limits.nvidia.com/gpumem?"},
+		{capping("nvidia.com/gpumem"), "the key nvidia.com/gpumem caps nothing. Did you mean limits.nvidia.com/gpumem?"},
+		{capping("limit.nvidia.com/gpucores"), "Did you mean limits.nvidia.com/gpucores?"},
+		{capping("limits.gpumem"), "the key limits.gpumem caps nothing. Did you mean limits.nvidia.com/gpumem?"},
+		{capping("limits.nvidia.com/gpumem-percentage"), "-percentage caps nothing. Did you mean limits.nvidia.com/gpumem?"},
+		{capping("limits.nvidia.com/gpu"), "the key limits.nvidia.com/gpu caps nothing. Did you mean requests.nvidia.com/gpu?"},
+		{capping("requests.nvidia.com/gpus"), "the key requests.nvidia.com/gpus caps nothing. Did you mean requests.nvidia.com/gpu?"},
+		{offering("nvidia.com/vcard: 10"), "offers nvidia.com/vcard, not nvidia.com/gpu: the resource seems renamed. Give HAMi's device configuration with --device-config-file"},
+		{offering("example.com/card: 10, rdma/hca: 3"), "offers example.com/card, not nvidia.com/gpu"},
+		{offering("nvidia.com/gpu: 0, nvidia.com/vgpu: 10"), "offers nvidia.com/vgpu, not nvidia.com/gpu"},
+		{offering("nvidia.com/gpu: 0, rdma/hca: 10"), "node b has 0 allocatable nvidia.com/gpu: its device plugin has stopped"},
+		{running("r", "a", 1).with(doc{spec: "initContainers: [{name: i, resources: {limits: {nvidia.com/vmem: 1}}}]"}), "runs with nvidia.com/vmem, which HAMi's configuration lacks"},
+		{node("b").with(doc{annotations: "hami.io/node-handshake: Deleted_2026-03-02 09:00:00"}), "node b has hami.io/node-handshake: Deleted_2026-03-02 09:00:00. HAMi before v2.10"},
+		{doc{kind: "Pod", name: "r", metadata: "uid: r", annotations: "hami.io/acme-devices-allocated: x", spec: "nodeName: a"}, "holds cards on a of a vendor that accelfit does not support"},
 		{doc{kind: "Service", name: "s"}, "passed over: Service"},
 		{doc{kind: "ResourceQuota", name: "q", spec: "hard: {limits.nvidia.com/gpumem: much}"}, "resourcequota default/q: spec.hard[limits.nvidia.com/gpumem]"},
 	} {
@@ -46,7 +64,10 @@ func TestRightNamesRaiseNoWarning(t *testing.T) {
 	offering := node("a").with(doc{status: "capacity: {nvidia.com/mig-1g.5gb: 7}"})
 	pod := doc{kind: "Pod", name: "p", annotations: "nvidia.com/nouse-gputype: A, mthreads.com/use-gpuuuid: x, hami.io/bind-phase: x, prometheus.io/scrape: x",
 		spec: containers("nvidia.com/gpu: 1, nvidia.com/priority: 1, nvidia.com/mig-1g.5gb: 1, rdma/hca: 1, cpu: 1, memory: 1, hugepages-2Mi: 2Mi")}
-	output, _ := explainJSON(t, cluster(offering, pod, running("r", "a", 10000)), "")
+	quota := doc{kind: "ResourceQuota", name: "q", spec: "hard: {limits.nvidia.com/gpumem: 99999, requests.nvidia.com/gpumem: 99999, requests.nvidia.com/gpu: 9, " +
+		"requests.nvidia.com/mig-1g.5gb: 9, limits.memory: 1Ti, memory: 1Ti, count/pods: 9, count/jobs.batch: 9, requests.rdma/hca: 9}"}
+	never := doc{kind: "Node", name: "b", annotations: "hami.io/node-handshake: Deleted_2026-03-02 09:00:00"}
+	output, _ := explainJSON(t, cluster(offering, pod, quota, never, running("r", "a", 10000)), "")
 	assert.Empty(t, output.Warnings)
 }
 

@@ -9,11 +9,18 @@ import (
 	"github.com/accelfit/accelfit/hami"
 )
 
-type vocabulary struct{ podAnnotations, nodeAnnotations, resources *words }
+// vocabulary is the names that the configuration knows.
+type vocabulary struct {
+	podAnnotations, nodeAnnotations, placementKeys, resources *words
+
+	kinds    []hami.Names
+	unserved []string
+}
 
 func newVocabulary(s *Snapshot) *vocabulary {
-	v := &vocabulary{newWords(hami.NodePolicyKey, hami.CardPolicyKey), newWords(hami.CordonKey), newWords()}
-	served, _ := s.Codec.Resources()
+	served, unserved := s.Codec.Resources()
+	v := &vocabulary{podAnnotations: newWords(hami.NodePolicyKey, hami.CardPolicyKey), nodeAnnotations: newWords(hami.CordonKey),
+		placementKeys: newWords(s.Codec.PlacementKeys()...), resources: newWords(), kinds: s.Codec.Names(), unserved: unserved}
 	v.resources.add(served...)
 	v.resources.closed = true
 	// The commonest maker comes first, so that it wins a tie.
@@ -24,6 +31,9 @@ func newVocabulary(s *Snapshot) *vocabulary {
 	}
 	for _, n := range s.Nodes {
 		for name := range n.Capacity {
+			v.resources.meanings[name] = ""
+		}
+		for name := range n.Allocatable {
 			v.resources.meanings[name] = ""
 		}
 	}
@@ -49,6 +59,10 @@ func (w *words) has(name string) bool { return slices.Contains(w.right, name) }
 
 func (w *words) hasDomain(domain string) bool {
 	return slices.ContainsFunc(w.right, func(name string) bool { return strings.HasPrefix(name, domain+"/") })
+}
+
+func (w *words) hasWord(word string) bool {
+	return slices.ContainsFunc(w.right, func(name string) bool { return strings.HasSuffix(name, "/"+word) })
 }
 
 // meant returns the name that was probably meant, or nothing if the name is right or is someone else's.
