@@ -25,7 +25,7 @@ func (q *inquiry) advise() error {
 	}
 	q.advised += len(q.scope.allowed)
 	found, err := podadvice.Find(podadvice.Query{
-		Codec: q.Codec, Engine: q.Engine, Pod: q.pod.Pod, PathPrefix: q.pod.TemplatePath,
+		Codec: q.Codec, Engine: q.Engine, Pod: q.pod.Pod,
 		Nodes: q.scope.allowed, Where: q.where(), NodesFor: q.nodesFor, Protect: q.protects,
 	})
 	if err != nil {
@@ -34,10 +34,29 @@ func (q *inquiry) advise() error {
 	a := &q.answer
 	a.Verdict, a.Summary, a.Advice = found.Verdict, found.Summary, found.Advice
 	a.Incomplete = a.Incomplete || found.Incomplete
+	for i := range a.Advice {
+		q.locate(&a.Advice[i].Steps)
+		q.locate(a.Advice[i].Together)
+	}
 	for _, clause := range found.Notes {
 		q.note("asks-for-the-absent", wording.Sentence(clause))
 	}
 	return nil
+}
+
+// locate makes a patch on a pod into one on the object as it was given. Steps that it has no place for are left to the advice's words.
+func (q *inquiry) locate(steps *podadvice.Steps) {
+	if steps == nil {
+		return
+	}
+	for i := range steps.Patch {
+		pointer, ok := q.pod.Locate(steps.Patch[i].Path)
+		if !ok {
+			*steps = podadvice.Steps{}
+			return
+		}
+		steps.Patch[i].Path = pointer
+	}
 }
 
 // where keeps the summary from speaking of the whole cluster when the pod was held to a part of it.

@@ -117,5 +117,5 @@ func TestTwoContainersOfOneNameAreAnError(t *testing.T) {
 	twins := strings.Replace(pod("p", 1, ""), "containers: [", "containers: [{name: main}, ", 1)
 	a := answerFor(t, node("a", "", "")+twins, Options{})
 	assert.Equal(t, Malformed, a.Outcome)
-	assert.ErrorContains(t, a.Err, `pod default/p: the name of two containers is "main"`)
+	assert.ErrorContains(t, a.Err, `pod default/p: spec.containers[1].name is "main", want a name that no other container has`)
 }

@@ -3,6 +3,7 @@ package explain
 import (
 	"encoding/json"
 	"errors"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -64,11 +65,18 @@ func (e *explainer) read(p *dump.Pod) (allocator.Request, error) {
 	var fault *allocator.FieldError
 	if errors.As(err, &fault) {
 		fault.Object = p.Title()
-		if path := strings.ReplaceAll(p.TemplatePath, "/", "."); path != "" && !strings.Contains(fault.Field, " ") {
-			fault.Field = path[1:] + "." + fault.Field
+		if field, ok := strings.CutPrefix("."+fault.Field, dotted(string(p.Shape))); ok && !strings.Contains(field, " ") {
+			fault.Field = (dotted(p.TemplatePath) + field)[1:]
 		}
 	}
 	return request, err
+}
+
+var index = regexp.MustCompile(`/(\d+)\b`)
+
+// dotted turns /spec/tasks/0 into .spec.tasks[0].
+func dotted(pointer string) string {
+	return strings.ReplaceAll(index.ReplaceAllString(pointer, "[$1]"), "/", ".")
 }
 
 // signature is equal for two pods whose answers, patches included, must be. It holds all that a rule reads of a pod.

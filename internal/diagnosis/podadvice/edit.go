@@ -197,7 +197,7 @@ func (e *editor) set(entries *map[string]string, path, key, value string) {
 }
 
 func (e *editor) record(op, path string, value any) {
-	e.patch = append(e.patch, Operation{op, e.query.PathPrefix + path, value})
+	e.patch = append(e.patch, Operation{op, path, value})
 }
 
 var escape = strings.NewReplacer("~", "~0", "/", "~1").Replace

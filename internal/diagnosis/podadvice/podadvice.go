@@ -25,8 +25,6 @@ type Query struct {
 	NodesFor func(allocator.WorkloadID) []allocator.Key
 	// Protect, if set, tells the pods that must not be named for eviction.
 	Protect func(allocator.Allocation) bool
-	// PathPrefix is the JSON Pointer of the pod within its object, such as "/spec/template".
-	PathPrefix string
 	// Private keeps other namespaces' pods out of the result. Advice that needs them gone has text alone.
 	Private bool
 	// MaxPlans, above 0, is passed to [advice.MaxPlans].

@@ -134,9 +134,9 @@ func TestVictimsAsJSON(t *testing.T) {
 		{"a move", pod(oneGPU, onA), anywhere, `[{"text": "move other/old to b, to fit on a", "node": "a", "evict": ["other/old"], "move": {"other/old": "b"}}]`},
 		{"private", pod(oneGPU), func(q *podadvice.Query) { anywhere(q); q.Private = true }, `[{"text": "move 1 workload of another namespace, to fit on a", "node": "a"}]`},
 		{"protected", pod(oneGPU), func(q *podadvice.Query) { q.Protect = func(allocator.Allocation) bool { return true } }, `[]`},
-		{"a template's patch that needs an eviction too", pod(`nvidia.com/gpumem: "17000"`), func(q *podadvice.Query) { q.PathPrefix = "/spec/template" },
+		{"a patch that needs an eviction too", pod(`nvidia.com/gpumem: "17000"`), func(*podadvice.Query) {},
 			`[{"text": "lower nvidia.com/gpumem from 17000 to 16000 and wait for or evict other/old, to fit on a", "node": "a", "together": {"evict": ["other/old"],
-			"patch": [{"op": "replace", "path": "/spec/template/spec/containers/0/resources/limits/nvidia.com~1gpumem", "value": "16000"}]}}]`},
+			"patch": [{"op": "replace", "path": "/spec/containers/0/resources/limits/nvidia.com~1gpumem", "value": "16000"}]}}]`},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			q := w.query(t, toJSON(t, tt.pod))

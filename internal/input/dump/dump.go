@@ -28,6 +28,10 @@ type Dump struct {
 	Nodes  []Node
 	Pods   []Pod
 	Quotas []Quota
+	// DeviceConfigs are the ConfigMaps that hold a device configuration.
+	DeviceConfigs []DeviceConfig
+	// Unread says what could not be read of a live cluster, and what follows from that.
+	Unread []string
 	// Others counts, by kind, the objects that play no part in placement.
 	Others map[string]int
 	// SkippedFiles are those of a folder that hold no Kubernetes object.
@@ -76,12 +80,24 @@ type Pod struct {
 	// SkipsWebhook is set by the label with which a pod opts out of HAMi's admission.
 	SkipsWebhook bool
 
-	// TemplatePath is the JSON Pointer from a workload to its template.
+	// Refusal is why its status says that it is not scheduled, is not admitted, or cannot create its pods.
+	Refusal Remark
+	// StartFailure is why the kubelet has not started it.
+	StartFailure Remark
+	// Queue is Kueue's, and Claims names its DRA resource claims.
+	Queue  string
+	Claims []string
+	Traits Traits
+	// PinnedTo is the nodeName of a template or manifest.
+	PinnedTo string
+
+	Workload
+	// Part names a template among its workload's others, and Replicas counts the pods that it is to have at once.
+	Part     string
+	Replicas int
+	// TemplatePath is the JSON Pointer from a workload to its template, and Shape is what stands there.
 	TemplatePath string
-	// OuterAnnotations are the workload's own, and PinnedTo is the nodeName of a template or manifest.
-	OuterAnnotations map[string]string
-	PinnedTo         string
-	Replicas         int
+	Shape        Shape
 }
 
 // Title gives "pod default/train", or "deployment default/web".
@@ -93,6 +109,13 @@ type Quota struct {
 	hami.Quota
 }
 
+// DeviceConfig is a ConfigMap with the key device-config.yaml.
+type DeviceConfig struct {
+	Origin
+	Key  allocator.Key
+	Text string
+}
+
 // Read adds the objects of one source. An error names the source and the line.
 func (d *Dump) Read(source string, r io.Reader) error {
 	before := d.objects
@@ -102,7 +125,7 @@ func (d *Dump) Read(source string, r io.Reader) error {
 		if d.objects++; d.objects > maxObjects {
 			return fmt.Errorf("over %d objects", maxObjects)
 		}
-		p := parsed{object: &object{}, line: raw.Line, source: source}
+		p := parsed{object: &object{}, json: raw.JSON, line: raw.Line, source: source}
 		p.err = json.Unmarshal(raw.JSON, p.object)
 		itemKind, isList := strings.CutSuffix(p.Kind, "List")
 		afterItems := inList
@@ -110,6 +133,7 @@ func (d *Dump) Read(source string, r io.Reader) error {
 		case afterItems && !raw.Item && p.Kind == "":
 			return errors.New("a List has no kind after its items: is the file cut short?")
 		case raw.Item && p.Kind == "" && p.Metadata.Name != "":
+			p.json = slices.Clone(p.json)
 			unnamed = append(unnamed, p)
 			return nil
 		case raw.Item && isList && p.Metadata.Name == "":
@@ -140,6 +164,7 @@ var errNoKind = errors.New("an object has no kind: is this the output of kubectl
 
 type parsed struct {
 	*object
+	json   []byte
 	err    error
 	source string
 	line   int
@@ -156,15 +181,14 @@ func (d *Dump) addAll(items []parsed, kind string) error {
 }
 
 var (
-	coreKinds     = []string{"Node", "Pod", "ResourceQuota"}
-	workloadKinds = []string{"Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job", "CronJob"}
-	kindForm      = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9]*$`)
+	coreKinds = []string{"Node", "Pod", "ResourceQuota"}
+	kindForm  = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9]*$`)
 )
 
 // knownKind returns the kind as Kubernetes spells it, or nothing. Other API groups have a Node or a Job of their own.
 func (o *object) knownKind() string {
-	kinds := workloadKinds
-	if pod, _ := o.template(); pod == nil {
+	kinds := builtInWorkloads
+	if o.ownTemplate().body == nil {
 		kinds = nil
 	}
 	if !strings.Contains(o.APIVersion, "/") {
@@ -184,10 +208,7 @@ func (d *Dump) add(p parsed) error {
 	case !kindForm.MatchString(p.Kind):
 		return fmt.Errorf("line %d: kind is %.60q, want one such as Node or Pod", p.line, p.Kind)
 	case kind == "":
-		if d.Others == nil {
-			d.Others = map[string]int{}
-		}
-		d.Others[p.Kind]++
+		d.addOther(&p)
 		return nil
 	case p.Metadata.Name == "" && p.Metadata.GenerateName == "":
 		return fmt.Errorf("line %d: a %s has no metadata.name", p.line, kind)
@@ -199,14 +220,49 @@ func (d *Dump) add(p parsed) error {
 		put(d, &d.Nodes, identity{kind, n.Key, ""}, n)
 	case "ResourceQuota":
 		put(d, &d.Quotas, identity{kind, key, ""}, Quota{p.origin("resourcequota " + key.String()), hami.Quota{Key: key, Hard: p.Spec.Hard.strings()}})
+	case "Pod":
+		d.addPod(&p, p.pod(p.object, p.origin("pod "+key.String()), d.Namespace))
 	default:
-		pod := p.pod(p.origin(strings.ToLower(kind)+" "+key.String()), d.Namespace)
-		if p.Metadata.Name == "" { // each use of a generateName makes another object
-			pod.UID += fmt.Sprint(" ", len(d.Pods))
-		}
-		put(d, &d.Pods, identity{kind, key, pod.UID}, pod)
+		d.addPod(&p, p.workload([]template{p.ownTemplate()}, nil, d.Namespace))
 	}
 	return nil
+}
+
+func (d *Dump) addPod(p *parsed, pod Pod) {
+	if p.Metadata.Name == "" { // each use of a generateName makes another object
+		pod.UID += fmt.Sprint(" ", len(d.Pods))
+	}
+	put(d, &d.Pods, identity{pod.Kind, pod.Key, pod.UID}, pod)
+}
+
+// addOther takes an object of a kind whose shape we do not know, for the pods or the device configuration in it.
+func (d *Dump) addOther(p *parsed) {
+	key := p.Metadata.key(d.Namespace)
+	if text := p.deviceConfig(); text != "" {
+		put(d, &d.DeviceConfigs, identity{p.Kind, key, ""}, DeviceConfig{Origin{Source: p.source}, key, text})
+		return
+	}
+	if found := findTemplates(p.Kind, p.json); len(found.templates)+len(found.mentions) > 0 {
+		p.err = found.err // its fields need not have the types of their namesakes in the kinds that we know
+		if slices.Contains(builtInWorkloads, p.Kind) && !strings.Contains(p.APIVersion, ".") {
+			p.err = fmt.Errorf("%s %s has no pod template where its kind has it: check the indentation", strings.ToLower(p.Kind), key)
+		}
+		d.addPod(p, p.workload(found.templates, found.mentions, d.Namespace))
+		return
+	}
+	if d.Others == nil {
+		d.Others = map[string]int{}
+	}
+	d.Others[p.Kind]++
+}
+
+// deviceConfig passes over Volcano's ConfigMap, which has the same key and configures another scheduler.
+func (p *parsed) deviceConfig() string {
+	var configMap struct{ Data texts }
+	if p.Kind != "ConfigMap" || strings.HasPrefix(string(p.Metadata.Name), "volcano") || json.Unmarshal(p.json, &configMap) != nil {
+		return ""
+	}
+	return string(configMap.Data["device-config.yaml"])
 }
 
 // Owner is a workload in its pod's namespace.

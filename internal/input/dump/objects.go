@@ -26,19 +26,20 @@ type object struct {
 type metadata struct {
 	Name, GenerateName, Namespace, UID, DeletionTimestamp text
 	Labels, Annotations                                   texts
+	Generation                                            int
 	OwnerReferences                                       []Owner
 }
 
 type spec struct {
 	// A Pod's.
-	NodeName, SchedulerName    text
-	Priority                   text
-	InitContainers, Containers []container
-	Resources                  resources
-	Overhead, NodeSelector     texts
-	Tolerations                []noderules.Toleration
-	SchedulingGates            []struct{ Name string }
-	Affinity                   struct {
+	NodeName, SchedulerName         text
+	Priority                        text
+	InitContainers, Containers      []container
+	Resources                       resources
+	Overhead, NodeSelector          texts
+	Tolerations                     []noderules.Toleration
+	SchedulingGates, ResourceClaims []struct{ Name string }
+	Affinity                        struct {
 		NodeAffinity struct {
 			Required *noderules.Affinity `json:"requiredDuringSchedulingIgnoredDuringExecution"`
 		}
@@ -49,8 +50,11 @@ type spec struct {
 	// A ResourceQuota's.
 	Hard texts
 	// A workload's.
-	Replicas, Parallelism *int
-	Template, JobTemplate *object
+	Replicas, Parallelism, Completions *int
+	Suspend, Paused                    bool
+	RunPolicy                          struct{ Suspend bool }
+	Strategy                           strategy
+	Template, JobTemplate              *object
 }
 
 type container struct {
@@ -58,17 +62,20 @@ type container struct {
 	RestartPolicy   string
 	Resources       resources
 	SecurityContext struct{ Privileged bool }
+	Image           text
+	Command, Args   []text
+	Env             []struct{ Name, Value text }
 }
 
 type resources struct{ Limits, Requests texts }
 
 type status struct {
-	Phase                 string
-	Capacity, Allocatable texts
-	InitContainerStatuses []struct {
-		Name  text
-		State struct{ Terminated *struct{ ExitCode int32 } }
-	}
+	Phase, Reason, Message                   string
+	Conditions                               []condition
+	Capacity, Allocatable                    texts
+	InitContainerStatuses, ContainerStatuses []containerStatus
+	// A workload's.
+	Succeeded, Replicas, UpdatedReplicas, ObservedGeneration int
 }
 
 // text is a string that may be written as a number or a boolean, as quantities and names often are.
@@ -112,15 +119,10 @@ func (o *object) node(origin Origin) Node {
 	}
 }
 
-// pod reads a Pod, or a workload's template under the workload's name.
-func (o *object) pod(origin Origin, namespace string) Pod {
+// pod reads a body under the object's name: a Pod's own, or a workload's template.
+func (o *object) pod(body *object, origin Origin, namespace string) Pod {
 	p := Pod{Origin: origin, Kind: o.Kind, Submitted: o.Metadata.UID != "", Deleted: o.Metadata.DeletionTimestamp != "", Replicas: 1}
-	body := o
-	if o.Kind != "Pod" {
-		body, p.TemplatePath = o.template()
-		p.OuterAnnotations = o.Metadata.Annotations.strings()
-		p.Replicas = *cmp.Or(o.Spec.Replicas, o.Spec.Parallelism, &p.Replicas)
-	}
+	p.Refusal, p.StartFailure, p.Queue = o.Status.refusal(), o.Status.startFailure(), string(o.Metadata.Labels[queueLabel])
 	s := &body.Spec
 	p.Pod = hami.Pod{Key: o.Metadata.key(namespace), UID: string(o.Metadata.UID), Annotations: body.Metadata.Annotations.strings(),
 		NodeName: string(s.NodeName), Phase: body.Status.Phase, SchedulerName: string(s.SchedulerName),
@@ -132,14 +134,15 @@ func (o *object) pod(origin Origin, namespace string) Pod {
 	} else if p.Fault == nil {
 		p.Fault = &allocator.FieldError{Object: p.Title(), Field: "spec.priority", Got: fmt.Sprintf("%.40q", s.Priority), Want: "a whole number of 32 bits"}
 	}
-	if p.Fault == nil {
-		p.Fault = p.repeatedName()
-	}
 	p.InitEnded = podrules.InitEnded(p.InitContainers, body.Status.initExitCodes())
 	p.SkipsWebhook = body.Metadata.Labels["hami.io/webhook"] == "ignore"
 	for _, gate := range s.SchedulingGates {
 		p.Gates = append(p.Gates, gate.Name)
 	}
+	for _, claim := range s.ResourceClaims {
+		p.Claims = append(p.Claims, claim.Name)
+	}
+	p.Traits = traitsOf(s.Containers)
 	for _, owner := range o.Metadata.OwnerReferences {
 		p.Owners, p.OfNode = append(p.Owners, owner), p.OfNode || owner.Kind == "DaemonSet" || owner.Kind == "Node"
 		above := map[string]string{"ReplicaSet": "Deployment", "Job": "CronJob"}[owner.Kind]
@@ -156,18 +159,6 @@ func (o *object) pod(origin Origin, namespace string) Pod {
 	return p
 }
 
-// repeatedName finds a container that has another's name, which the API server refuses.
-func (p *Pod) repeatedName() error {
-	seen := map[string]bool{}
-	for _, c := range slices.Concat(p.InitContainers, p.Containers) {
-		if seen[c.Name] {
-			return &allocator.FieldError{Object: p.Title(), Field: "the name of two containers", Got: fmt.Sprintf("%.70q", c.Name), Want: "a name for each"}
-		}
-		seen[c.Name] = c.Name != ""
-	}
-	return nil
-}
-
 // isBareManifest tells a pod that wants devices and was never submitted from one written down as running.
 func (p *Pod) isBareManifest() bool {
 	for key := range p.Annotations {
@@ -178,14 +169,6 @@ func (p *Pod) isBareManifest() bool {
 	return !p.Submitted && p.Phase == "" && slices.ContainsFunc(slices.Concat(p.InitContainers, p.Containers), func(c hami.Container) bool {
 		return slices.ContainsFunc(slices.Collect(maps.Keys(c.Limits)), func(name string) bool { return strings.Contains(name, "/") })
 	})
-}
-
-// template returns a workload's pod and the JSON Pointer to it, or nil.
-func (o *object) template() (*object, string) {
-	if job := o.Spec.JobTemplate; job != nil {
-		return job.Spec.Template, "/spec/jobTemplate/spec/template"
-	}
-	return o.Spec.Template, "/spec/template"
 }
 
 func containers(list []container) (all []hami.Container) {

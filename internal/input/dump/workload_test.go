@@ -1,0 +1,110 @@
+package dump
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const (
+	oneCard     = "resources: {limits: {nvidia.com/gpu: 1}}"
+	podTemplate = "{spec: {containers: [{name: main, " + oneCard + "}]}}"
+)
+
+// workloadOf has $ in the place of a template.
+func workloadOf(t *testing.T, kind, rest string) *Dump {
+	t.Helper()
+	return read(t, "--- {kind: "+kind+", metadata: {name: w}, "+strings.ReplaceAll(rest, "$", podTemplate)+"}")
+}
+
+func TestTemplatesOfAnyKind(t *testing.T) {
+	for _, tt := range []struct{ kind, rest, want string }{
+		{"Deployment", "spec: {replicas: 3, template: $}", "3  /spec/template"},
+		{"Job", "spec: {parallelism: 5, completions: 3, template: $}, status: {succeeded: 1}", "2  /spec/template"},
+		{"Job", "spec: {parallelism: 5, template: $}, status: {succeeded: 1}", "0  /spec/template"},
+		{"CronJob", "spec: {jobTemplate: {spec: {parallelism: 2, template: $}}}", "2  /spec/jobTemplate/spec/template"},
+		{"Job, apiVersion: batch.volcano.sh/v1alpha1", "spec: {tasks: [{name: ps, template: $}, {name: worker, replicas: 4, template: $}]}",
+			"1 ps /spec/tasks/0/template, 4 worker /spec/tasks/1/template"},
+		{"PyTorchJob", "spec: {pytorchReplicaSpecs: {Worker: {replicas: 3, template: $}, Master: {template: $}}}",
+			"1 Master /spec/pytorchReplicaSpecs/Master/template, 3 Worker /spec/pytorchReplicaSpecs/Worker/template"},
+		{"RayCluster", "spec: {headGroupSpec: {template: $}, workerGroupSpecs: [{groupName: big, replicas: 1, minReplicas: 2, numOfHosts: 4, template: $}, {groupName: idle, replicas: 0, minReplicas: 0, template: $}]}",
+			"1 headGroupSpec /spec/headGroupSpec/template, 8 big /spec/workerGroupSpecs/0/template, 0 idle /spec/workerGroupSpecs/1/template"},
+		{"JobSet", "spec: {replicatedJobs: [{name: a, replicas: 2, template: {spec: {parallelism: 3, template: $}}}]}", "6 a /spec/replicatedJobs/0/template/spec/template"},
+		{"LeaderWorkerSet", "spec: {replicas: 2, leaderWorkerTemplate: {size: 4, leaderTemplate: $, workerTemplate: $}}",
+			"2 leaderTemplate /spec/leaderWorkerTemplate/leaderTemplate, 6 workerTemplate /spec/leaderWorkerTemplate/workerTemplate"},
+		{"InferenceService", "spec: {predictor: {minReplicas: 0, model: {" + oneCard + "}}}", "1 predictor /spec/predictor/model"},
+		{"InferenceService", "spec: {predictor: {minReplicas: 2, containers: [{" + oneCard + "}]}}", "2 predictor /spec/predictor"},
+		{"Rollout", "spec: {replicas: 2, strategy: [], template: $}, status: {observedGeneration: x}", "2  /spec/template"},
+	} {
+		var got []string
+		for _, p := range workloadOf(t, tt.kind, tt.rest).Pods[0].Templates() {
+			got = append(got, fmt.Sprint(p.Replicas, " ", p.Part, " ", p.TemplatePath))
+			require.NoError(t, p.Fault, tt.rest)
+			assert.Equal(t, "1", p.Containers[0].Limits["nvidia.com/gpu"], tt.rest)
+		}
+		assert.Equal(t, tt.want, strings.Join(got, ", "))
+	}
+}
+
+func TestALoneContainerTakesWhatStandsAboveIt(t *testing.T) {
+	p := read(t, "{kind: InferenceService, metadata: {name: w, annotations: {a: outer, b: outer}},"+
+		"spec: {predictor: {annotations: {b: inner}, nodeSelector: {zone: z}, model: {"+oneCard+"}}}}").Pods[0]
+	assert.Equal(t, map[string]string{"a": "outer", "b": "inner"}, p.Annotations)
+	assert.Equal(t, map[string]string{"zone": "z"}, p.Rules.Selector)
+	pointer, ok := p.Locate("/spec/containers/0/resources")
+	assert.True(t, ok)
+	assert.Equal(t, "/spec/predictor/model/resources", pointer)
+	_, ok = p.Locate("/metadata/annotations")
+	assert.False(t, ok)
+}
+
+func TestMentionsOutsideTemplates(t *testing.T) {
+	assert.Equal(t, map[string]string{"nvidia.com/gpu": "/spec/executor/gpu/name"},
+		workloadOf(t, "SparkApplication", "spec: {executor: {gpu: {name: nvidia.com/gpu}, tolerations: [{key: amd.com/gpu}]}}").Pods[0].Mentions)
+	assert.Contains(t, workloadOf(t, "Workflow", "spec: {templates: [{container: {"+oneCard+"}}]}").Pods[0].Mentions, "nvidia.com/gpu")
+	for _, kind := range []string{"ClusterQueue", "ServingRuntime", "LimitRange"} {
+		assert.Equal(t, map[string]int{kind: 1}, workloadOf(t, kind, "spec: {"+oneCard+"}").Others)
+	}
+}
+
+func TestMalformedWorkloads(t *testing.T) {
+	for _, tt := range []struct{ kind, rest, want string }{
+		{"Deployment", "spec: {replicas: -1, template: $}", "the number of pods is -1"},
+		{"Deployment", "spec: {strategy: {type: recreate}, template: $}", `spec.strategy.type is "recreate"`},
+		{"Deployment", "spec: {strategy: {rollingUpdate: {maxSurge: 0, maxUnavailable: 0%}}, template: $}", "not both 0"},
+		{"Deployment", "spec: {containers: [{name: a}]}", "deployment default/w has no pod template where its kind has it"},
+		{"TFJob", "spec: {worker: {spec: {tolerations: all, containers: [{}]}}}", "spec.tolerations is text"},
+		{"TFJob", "spec: [" + strings.Repeat("$,", maxTemplates+1) + "]", "over 64 pod templates"},
+	} {
+		assert.ErrorContains(t, workloadOf(t, tt.kind, tt.rest).Pods[0].Fault, tt.want)
+	}
+}
+
+func TestUnavailablePodsAreRoundedAsTheControllerDoes(t *testing.T) {
+	for spec, want := range map[string]int{
+		"replicas: 3": 0,
+		"replicas: 4": 1,
+		"replicas: 3, strategy: {rollingUpdate: {maxSurge: 0}}":         1,
+		"replicas: 3, strategy: {rollingUpdate: {maxUnavailable: 2}}":   2,
+		"replicas: 3, strategy: {rollingUpdate: {maxUnavailable: 50%}}": 1,
+	} {
+		assert.Equal(t, want, workloadOf(t, "Deployment", "spec: {template: $, "+spec+"}").Pods[0].Strategy.Unavailable, spec)
+	}
+}
+
+func TestStartFailures(t *testing.T) {
+	const crashing = "containerStatuses: [{state: {waiting: {reason: CrashLoopBackOff}}, lastState: {terminated: {message: m, reason: "
+	for status, want := range map[string]string{
+		"reason: UnexpectedAdmissionError, message: m":                         "UnexpectedAdmissionError: m",
+		"initContainerStatuses: [{state: {waiting: {reason: ErrImagePull}}}]":  "ErrImagePull",
+		crashing + "StartError}}}]":                                            "StartError: m",
+		crashing + "Error}}}]":                                                 "",
+		"containerStatuses: [{state: {waiting: {reason: ContainerCreating}}}]": "",
+		"reason: Evicted":                                                      "",
+	} {
+		assert.Equal(t, want, workloadOf(t, "Pod", "status: {"+status+"}").Pods[0].StartFailure.String(), status)
+	}
+}
