@@ -14,7 +14,7 @@ const defaultScheduler = "default-scheduler"
 // Webhook has the rules by which HAMi's webhook prepares or refuses a new pod.
 type Webhook struct {
 	Codec *Codec
-	// SchedulerName, if not empty, is given to pods that ask for cards.
+	// SchedulerName, if not empty, is given to pods that ask for cards of a configured kind.
 	SchedulerName string
 	// OverwriteDefault takes a pod that names the default scheduler for one that names none.
 	OverwriteDefault bool
@@ -30,7 +30,7 @@ type Admission struct {
 
 // Additions is what a new container must be given, for the kubelet and the container runtime.
 type Additions struct {
-	// Limits are those that the container lacks.
+	// Limits go in place of the container's own, and of its requests of the same names.
 	Limits map[string]string
 	// Env goes after the container's own variables.
 	Env []EnvVar
@@ -47,7 +47,7 @@ func (w Webhook) Admit(p Pod) (Admission, error) {
 	}
 	var admission Admission
 	demands := make([][]allocator.Demand, len(p.InitContainers)+len(p.Containers))
-	if w.Codec.AsksForCards(p) {
+	if w.Codec.asksForConfigured(&p) {
 		request, f := w.Codec.request(&p)
 		if f = cmp.Or(f, p.checkAdmissible()); f != nil {
 			return Admission{}, named(podName(p.Key), f)
@@ -62,6 +62,14 @@ func (w Webhook) Admit(p Pod) (Admission, error) {
 	}
 	admission.RuntimeClass = w.Codec.runtimeClass(slices.Concat(demands...))
 	return admission, nil
+}
+
+// asksForConfigured leaves out cards that no kind is configured for. The kubelet may serve those, and this scheduler never would.
+func (c *Codec) asksForConfigured(p *Pod) bool {
+	return slices.ContainsFunc(p.containers(), func(container located) bool {
+		demands, f := c.configuredDemands(&container)
+		return f != nil || len(demands) > 0
+	})
 }
 
 func (w Webhook) serves(scheduler string) bool {
@@ -114,7 +122,13 @@ func (k *cardKind) isAskedBy(d allocator.Demand) bool { return d.Kind == k.Kind 
 
 // limit adds a limit, unless the container states it.
 func (add *Additions) limit(c *located, resource string, amount int64) {
-	if _, stated := c.Limits[resource]; stated || resource == "" {
+	if _, stated := c.Limits[resource]; !stated {
+		add.setLimit(resource, amount)
+	}
+}
+
+func (add *Additions) setLimit(resource string, amount int64) {
+	if resource == "" {
 		return
 	}
 	if add.Limits == nil {

@@ -27,7 +27,7 @@ func TestAdmissionGivesEachContainerItsMakersDefaults(t *testing.T) {
 		{Env: []hami.EnvVar{noGPU, noNPU}},
 		{Limits: text{gpu: "1", gpuCores: "100"},
 			Env: []hami.EnvVar{{Name: "CUDA_TASK_PRIORITY", Value: "0"}, {Name: "GPU_CORE_UTILIZATION_POLICY", Value: "force"}, noNPU}},
-		{Env: []hami.EnvVar{noGPU}}, // one kind of chip is enough to keep the others from hiding it
+		{Limits: text{npu + "-memory": "65536"}, Env: []hami.EnvVar{noGPU}}, // one kind of chip is enough to keep the others from hiding it
 	}}, got)
 }
 
@@ -60,4 +60,29 @@ func TestAdmissionRefusesOnlyPodsThatItServes(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAdmissionWritesTheMemoryThatAscendCharges(t *testing.T) {
+	const memory = npu + "-memory"
+	soft := text{"huawei.com/vnpu-mode": "hami-core"}
+	for name, tt := range map[string]struct{ limits, annotations, want text }{
+		"none is the whole chip":          {text{npu: "2"}, nil, text{memory: "65536"}},
+		"it is rounded up to a template":  {text{npu: "1", memory: "1000"}, nil, text{memory: "16384"}},
+		"or past the last, to the chip":   {text{npu: "1", memory: "32769"}, nil, text{memory: "65536"}},
+		"a template's own is left":        {text{npu: "1", memory: "16384"}, nil, nil},
+		"a soft slice keeps what it asks": {text{npu: "1", memory: "1000"}, soft, nil},
+		"and with none takes the chip":    {text{npu: "1"}, soft, text{memory: "65536"}},
+	} {
+		got, err := hami.Webhook{Codec: codec}.Admit(podWith(tt.limits, tt.annotations))
+		require.NoError(t, err, name)
+		assert.Equal(t, []hami.Additions{{Limits: tt.want}}, got.Containers, name)
+	}
+}
+
+func TestAdmissionLeavesCardsThatAreNotConfigured(t *testing.T) {
+	pod := podWith(text{"huawei.com/Ascend910": "1"}, nil) // as Huawei's own device plugin serves it
+	pod.Containers[0].Privileged = true
+	got, err := hami.Webhook{Codec: codec, SchedulerName: "ours"}.Admit(pod)
+	require.NoError(t, err)
+	assert.Empty(t, got.SchedulerName)
 }

@@ -43,7 +43,7 @@ func (c *ChipConfig) kind(format ascendFormat) *cardKind {
 			Allocated: allocatedKey(word), ToAllocate: toAllocateKey(word),
 			Register: "hami.io/node-register-" + word, Handshake: "hami.io/node-handshake-" + word,
 		},
-		lock: takesLock, format: format, runtimeClass: c.RuntimeClassName,
+		lock: losesLockEarly, format: format, runtimeClass: c.RuntimeClassName,
 		placementKeys: []string{format.runtimeKey(), predicateTimeKey},
 	}
 }
@@ -104,6 +104,14 @@ func (ascendFormat) modes(_ *cardKind, p *Pod, d *allocator.Demand) *fault {
 		d.Profile = ascend.Soft
 	}
 	return nil
+}
+
+// admit writes the memory that a chip will be charged, so that the pod shows it and Kubernetes' own quotas count it.
+func (ascendFormat) admit(k *cardKind, c *located, d allocator.Demand, add *Additions) {
+	charge, _ := k.backend.Charge(allocator.Class{Kind: k.Kind, Spec: ascend.Spec{Soft: true}}, d)
+	if mib := charge.Resources.MemoryMiB; mib > 0 && mib%k.MemoryFactor == 0 && (mib != d.MemoryMiB || !c.limits(k.Memory)) {
+		add.setLimit(k.Memory, mib/k.MemoryFactor)
+	}
 }
 
 // vnpu is one entry of the annotation that the Ascend device plugin reads.

@@ -13,6 +13,8 @@ const (
 	// NodePolicyKey and CardPolicyKey are where a pod names its policies.
 	NodePolicyKey = "hami.io/node-scheduler-policy"
 	CardPolicyKey = "hami.io/gpu-scheduler-policy"
+	// WeightsKey is where a pod weighs slots, cores and memory in HAMi's order of cards. It is not honoured.
+	WeightsKey = "hami.io/device-scoring-weights"
 	// NodeKey is where a placed pod has its node, as an annotation and as a label.
 	NodeKey = "hami.io/vgpu-node"
 	// CordonKey is where a node lists the IDs of its cordoned cards.

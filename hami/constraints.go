@@ -33,7 +33,6 @@ func (p *Pod) exclusive() bool {
 	return slices.Contains(p.list(CardPolicyKey), string(allocator.Mutex))
 }
 
-// policy takes the first sort key of a list of card policies, unless topology-aware is among them. HAMi's numa key is no policy here.
 func (p *Pod) policy() (policy allocator.Policy, _ *fault) {
 	switch node := allocator.NodePolicy(strings.TrimSpace(p.Annotations[NodePolicyKey])); node {
 	case "", allocator.BinpackNodes, allocator.SpreadNodes, allocator.LeastFragmentation:
@@ -41,19 +40,44 @@ func (p *Pod) policy() (policy allocator.Policy, _ *fault) {
 	default:
 		return policy, badAnnotation(NodePolicyKey, string(node), "binpack, spread or least-fragmentation")
 	}
-	for _, name := range p.list(CardPolicyKey) {
-		switch card := allocator.CardPolicy(name); card {
-		case allocator.TopologyAware:
-			policy.Card = card
-		case allocator.BinpackCards, allocator.SpreadCards:
-			policy.Card = cmp.Or(policy.Card, card)
-		case allocator.Mutex, "numa":
-		default:
-			return policy, badAnnotation(CardPolicyKey, name, "binpack, spread, topology-aware or mutex")
-		}
-	}
-	if policy.Card == "" && p.exclusive() {
-		policy.Card = allocator.Mutex
+	var unknown string
+	if policy.Card, unknown = cardPolicy(p.list(CardPolicyKey)); unknown != "" {
+		return policy, badAnnotation(CardPolicyKey, unknown, cardPolicies)
 	}
 	return policy, nil
+}
+
+const cardPolicies = "binpack, spread, topology-aware or mutex"
+
+// cardPolicy takes the first sort key of a list, unless topology-aware is in it. HAMi's numa key is no policy here.
+func cardPolicy(names []string) (policy allocator.CardPolicy, unknown string) {
+	for _, name := range names {
+		switch card := allocator.CardPolicy(name); card {
+		case allocator.TopologyAware:
+			policy = card
+		case allocator.BinpackCards, allocator.SpreadCards:
+			policy = cmp.Or(policy, card)
+		case allocator.Mutex, "numa":
+		default:
+			return "", name
+		}
+	}
+	if policy == "" && slices.Contains(names, string(allocator.Mutex)) {
+		policy = allocator.Mutex
+	}
+	return policy, ""
+}
+
+// ParseCardPolicy reads a scheduler's default for [CardPolicyKey], which may be a list as a pod's may. A default cannot
+// constrain cards, so mutex wins over the rest. The error is an [allocator.FieldError].
+func ParseCardPolicy(list string) (allocator.CardPolicy, error) {
+	names := splitList(list)
+	switch policy, unknown := cardPolicy(names); {
+	case unknown != "":
+		return "", badValue("the card policy", unknown, cardPolicies)
+	case slices.Contains(names, string(allocator.Mutex)):
+		return allocator.Mutex, nil
+	default:
+		return policy, nil
+	}
 }

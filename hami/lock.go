@@ -58,8 +58,33 @@ func (l Lock) Expired(now time.Time, timeout time.Duration) bool {
 // NeedsLock reports whether a device plugin will read the node lock when the request's pod starts, and remove it.
 func (c *Codec) NeedsLock(r allocator.Request) bool {
 	return slices.ContainsFunc(c.kinds, func(k *cardKind) bool {
-		return k.lock == takesLock && slices.ContainsFunc(r.Containers, func(container allocator.Container) bool {
+		return k.lock != takesNoLock && slices.ContainsFunc(r.Containers, func(container allocator.Container) bool {
 			return slices.ContainsFunc(container.Demands, k.isAskedBy)
 		})
 	})
+}
+
+// OutlastsLock reports whether a placed pod has containers yet to be given their cards, some of them perhaps after its node lock
+// has gone. A lock taken for another pod meanwhile would hand that pod's cards to them.
+//
+// The kubelet calls a device plugin for each container and kind, and no plugin keeps the lock for another.
+func (c *Codec) OutlastsLock(p Pod) bool {
+	if p.Phase != "" && p.Phase != "Pending" || p.Annotations[BindPhaseKey] == "failed" {
+		return false
+	}
+	kinds, early, waiting := 0, false, false
+	for _, k := range c.kinds {
+		if calls := p.containersIn(k.Allocated); calls > 0 && k.lock != takesNoLock {
+			kinds++
+			early = early || k.lock == losesLockEarly && calls > 1
+			waiting = waiting || p.containersIn(k.ToAllocate) > 0
+		}
+	}
+	return waiting && (early || kinds > 1)
+}
+
+// containersIn counts those that have cards in an annotation of grants. No device plugin starts any from one that it cannot read.
+func (p *Pod) containersIn(key string) int {
+	entries, _ := parseGrants(key, p.Annotations[key], "")
+	return len(slices.DeleteFunc(entries, func(grants []allocator.Grant) bool { return len(grants) == 0 }))
 }

@@ -64,3 +64,26 @@ func FuzzParseLock(f *testing.F) {
 		assert.Equal(t, lock.Taken.Unix(), again.Taken.Unix())
 	})
 }
+
+func TestOutlastsLock(t *testing.T) {
+	const one, two, second = "a,K,1,0:;;", "a,K,1,0:;b,K,1,0:;", ";b,K,1,0:;"
+	for name, tt := range map[string]struct {
+		gpus, npus       [2]string // granted, and yet to be allocated
+		phase, bindPhase string
+		want             bool
+	}{
+		"a plugin that keeps the lock to the end": {gpus: [2]string{two, second}},
+		"one container":                            {npus: [2]string{one, one}},
+		"two, for a plugin that does not":          {npus: [2]string{two, two}, want: true},
+		"after the first, with success announced":  {npus: [2]string{two, second}, phase: "Pending", bindPhase: "success", want: true},
+		"after the last":                           {npus: [2]string{two, ";;"}},
+		"after a failure":                          {npus: [2]string{two, second}, bindPhase: "failed"},
+		"once it runs":                             {npus: [2]string{two, second}, phase: "Running"},
+		"two plugins, of which either may go last": {gpus: [2]string{one, one}, npus: [2]string{one, ";;"}, want: true},
+	} {
+		pod := hami.Pod{Phase: tt.phase, Annotations: text{hami.BindPhaseKey: tt.bindPhase,
+			"hami.io/vgpu-devices-allocated": tt.gpus[0], "hami.io/vgpu-devices-to-allocate": tt.gpus[1],
+			"hami.io/Ascend910B3-devices-allocated": tt.npus[0], "hami.io/Ascend910B3-devices-to-allocate": tt.npus[1]}}
+		assert.Equal(t, tt.want, codec.OutlastsLock(pod), name)
+	}
+}

@@ -65,7 +65,16 @@ func (c *Codec) request(p *Pod) (r allocator.Request, f *fault) {
 }
 
 // demands reads the amounts that a container asks for.
-func (c *Codec) demands(container *located) (demands []allocator.Demand, _ *fault) {
+func (c *Codec) demands(container *located) ([]allocator.Demand, *fault) {
+	demands, f := c.configuredDemands(container)
+	if f != nil {
+		return nil, f
+	}
+	unserved, f := c.unservedDemands(container)
+	return append(demands, unserved...), f
+}
+
+func (c *Codec) configuredDemands(container *located) (demands []allocator.Demand, _ *fault) {
 	for _, k := range c.kinds {
 		if !container.names(k.Count, k.Memory, k.MemoryPercent, k.Cores) {
 			continue
@@ -78,8 +87,7 @@ func (c *Codec) demands(container *located) (demands []allocator.Demand, _ *faul
 			demands = append(demands, d)
 		}
 	}
-	unserved, f := c.unservedDemands(container)
-	return append(demands, unserved...), f
+	return demands, nil
 }
 
 // constrain adds the pod's annotations to each of its demands of the kind, and has the backend check the result.

@@ -66,6 +66,8 @@ type lockUse int
 const (
 	takesLock lockUse = iota + 1
 	takesNoLock
+	// losesLockEarly takes a lock that the device plugin removes after a pod's first container.
+	losesLockEarly
 )
 
 // format is a kind's own rules. A kind without any uses [plain], and the others embed it.

@@ -23,10 +23,8 @@ func TestManagedResourcesAreThoseOfTheVendorTable(t *testing.T) {
 	settings, _, found := strings.Cut(string(text), heading)
 	require.True(t, found)
 
-	served, unserved := codec.Resources()
-	want := settings + heading + entries(served) +
-		`      # HAMi's other vendors. Their pods are refused with "Device type not found". Drop those that the kubelet serves by itself.` + "\n" +
-		entries(unserved)
+	served, _ := codec.Resources()
+	want := settings + heading + entries(served)
 	if *update {
 		require.NoError(t, os.WriteFile(path, []byte(want), 0o644))
 		return

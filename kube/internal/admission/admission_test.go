@@ -86,6 +86,12 @@ func TestAdmit(t *testing.T) {
 			config: "data:\n  device-config.yaml: |\n    vnpus: [" + chip + "]",
 			pod:    `spec: {containers: [{name: a, resources: {limits: {huawei.com/Ascend910B3: "1"}}}]}`,
 			want:   `spec: {schedulerName: hami, runtimeClassName: ascend, containers: [{name: a, resources: {limits: {huawei.com/Ascend910B3: "1"}}}]}`},
+		{name: "Ascend's memory is rounded up to a template, in the request too", config: "vnpus: {hamiVnpuCore: false}",
+			pod: `spec: {containers: [{name: a, resources: {limits: {huawei.com/Ascend910B3: "1", huawei.com/Ascend910B3-memory: 1k},
+				requests: {huawei.com/Ascend910B3-memory: 1k}}}]}`,
+			want: `spec: {schedulerName: hami, containers: [{name: a, resources: {limits: {huawei.com/Ascend910B3: "1", huawei.com/Ascend910B3-memory: "16384"},
+				requests: {huawei.com/Ascend910B3-memory: "16384"}}}]}`},
+		{name: "a pod whose cards are not configured is untouched", pod: `spec: {containers: [{name: a, resources: {limits: {huawei.com/Ascend910: "1"}}}]}`},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			w, flat := newWebhook(t, tt.config), strings.NewReplacer("\n", " ", "\t", "")

@@ -22,7 +22,7 @@ func apply(changes *patch, pod *corev1.Pod, admission hami.Admission) {
 		if inits := len(pod.Spec.InitContainers); i >= inits {
 			path = fmt.Sprintf("/spec/containers/%d", i-inits)
 		}
-		addLimits(changes, path, containers[i].Resources.Limits, additions.Limits)
+		addLimits(changes, path, containers[i].Resources, additions.Limits)
 		addEnv(changes, path, containers[i].Env, additions.Env)
 	}
 	if admission.RuntimeClass != "" && pod.Spec.RuntimeClassName == nil {
@@ -30,15 +30,18 @@ func apply(changes *patch, pod *corev1.Pod, admission hami.Admission) {
 	}
 }
 
-// addLimits writes the list whole, since the container may lack it.
-func addLimits(changes *patch, path string, stated corev1.ResourceList, wanted map[string]string) {
+// addLimits writes the list whole, since the container may lack it. The API server wants any request to equal its limit.
+func addLimits(changes *patch, path string, stated corev1.ResourceRequirements, wanted map[string]string) {
 	if len(wanted) == 0 {
 		return
 	}
 	limits := corev1.ResourceList{}
-	maps.Copy(limits, stated)
-	for name, amount := range wanted {
-		limits[corev1.ResourceName(name)] = resource.MustParse(amount)
+	maps.Copy(limits, stated.Limits)
+	for _, name := range slices.Sorted(maps.Keys(wanted)) {
+		limits[corev1.ResourceName(name)] = resource.MustParse(wanted[name])
+		if _, requested := stated.Requests[corev1.ResourceName(name)]; requested {
+			add(changes, path+"/resources/requests/"+escape(name), wanted[name])
+		}
 	}
 	add(changes, path+"/resources/limits", limits)
 }
