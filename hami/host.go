@@ -3,9 +3,9 @@ package hami
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/amount"
 )
 
 // maxHostAmount is 64 TiB of memory, and more CPU than any machine has.
@@ -25,32 +25,29 @@ func readHost(field string, amounts, fallback map[string]string) (host allocator
 	return host, f
 }
 
-func sum(a, b allocator.Host) allocator.Host {
-	return allocator.Host{MilliCPU: a.MilliCPU + b.MilliCPU, MemoryBytes: a.MemoryBytes + b.MemoryBytes}
-}
-
-func most(a, b allocator.Host) allocator.Host {
-	return allocator.Host{MilliCPU: max(a.MilliCPU, b.MilliCPU), MemoryBytes: max(a.MemoryBytes, b.MemoryBytes)}
-}
-
-// host is what kube-scheduler counts for the pod, where an init container runs beside the sidecars listed before it.
+// host is what kube-scheduler counts for the pod.
 func (p *Pod) host() (allocator.Host, *fault) {
-	var running, peak allocator.Host
+	amounts := amount.Pod{Own: amount.Resources{Requests: p.Requests, Limits: p.Limits}, Overhead: p.Overhead}
 	for _, c := range p.containers() {
-		own, f := readHost("requests", c.Requests, c.Limits)
-		if f != nil {
-			if _, own := readHost("", c.Requests, nil); own == nil {
-				f.Field = strings.Replace(f.Field, "requests", "limits", 1)
-			}
+		if f := checkHost(c.Requests, c.Limits); f != nil {
 			f.Field = fmt.Sprintf("spec.%s[%d].resources.%s", c.list, c.index, f.Field)
 			return allocator.Host{}, f
 		}
-		if peak = most(peak, sum(running, own)); c.role != allocator.Init {
-			running = sum(running, own)
-		}
+		amounts.Containers = append(amounts.Containers, amount.Resources{Requests: c.Requests, Limits: c.Limits, Ends: c.role == allocator.Init})
 	}
-	stated, statedFault := readHost("spec.resources.requests", p.Requests, nil)
-	overhead, overheadFault := readHost("spec.overhead", p.Overhead, nil)
-	peak = allocator.Host{MilliCPU: cmp.Or(stated.MilliCPU, peak.MilliCPU), MemoryBytes: cmp.Or(stated.MemoryBytes, peak.MemoryBytes)}
-	return sum(peak, overhead), cmp.Or(statedFault, overheadFault)
+	if f := checkHost(p.Requests, p.Limits); f != nil {
+		f.Field = "spec.resources." + f.Field
+		return allocator.Host{}, f
+	}
+	_, f := readHost("spec.overhead", p.Overhead, nil)
+	return allocator.Host{MilliCPU: amounts.Request("cpu"), MemoryBytes: amounts.Request("memory")}, f
+}
+
+// checkHost checks the requests, and the limits that stand in for them.
+func checkHost(requests, limits map[string]string) *fault {
+	_, f := readHost("requests", requests, nil)
+	if f == nil {
+		_, f = readHost("limits", requests, limits)
+	}
+	return f
 }

@@ -25,8 +25,8 @@ type Pod struct {
 	InitContainers, Containers []Container
 	// InitEnded is set once every init container, sidecars aside, has exited with code 0.
 	InitEnded bool
-	// Requests is spec.resources.requests, and Overhead is spec.overhead.
-	Requests, Overhead map[string]string
+	// Requests and Limits are those of spec.resources, and Overhead is spec.overhead.
+	Requests, Limits, Overhead map[string]string
 }
 
 // Container is what this package reads of a container.

@@ -28,7 +28,7 @@ func TestExplainRefusesWhatAdmissionWould(t *testing.T) {
 			"deployment default/p: spec.template.spec.nodeName is set"},
 		{"a privileged manifest", doc{kind: "Pod", spec: privileged + asks}, "pod default/p: container root is privileged"},
 		{"a pod that exists is past admission", doc{kind: "Pod", metadata: "uid: p", spec: privileged + asks}, ""},
-		{"a manifest may opt out", doc{kind: "Pod", metadata: "labels: {hami.io/webhook: ignore}", spec: privileged + asks}, ""},
+		{"a manifest may opt out", doc{kind: "Pod", metadata: "labels: {hami.io/webhook: ignore}", spec: "schedulerName: hami-scheduler, " + privileged + asks}, ""},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			tt.pod.name = "p"

@@ -24,7 +24,7 @@ type Taint struct{ Key, Value, Effect string }
 // Toleration lets a pod onto nodes with matching taints.
 type Toleration struct{ Key, Operator, Value, Effect string }
 
-// Requirement is one expression of a node selector term.
+// Requirement is one expression of a selector.
 type Requirement struct {
 	Key, Operator string
 	Values        []string
@@ -91,10 +91,11 @@ func (r *Rules) tolerates(taint Taint) bool {
 
 func (n *Node) meets(term Term) bool {
 	return len(term.MatchExpressions)+len(term.MatchFields) > 0 &&
-		meetsAll(n.Labels, term.MatchExpressions) && meetsAll(map[string]string{"metadata.name": n.Name}, term.MatchFields)
+		MeetsAll(n.Labels, term.MatchExpressions) && MeetsAll(map[string]string{"metadata.name": n.Name}, term.MatchFields)
 }
 
-func meetsAll(labels map[string]string, requirements []Requirement) bool {
+// MeetsAll reports whether the labels meet every requirement.
+func MeetsAll(labels map[string]string, requirements []Requirement) bool {
 	return !slices.ContainsFunc(requirements, func(r Requirement) bool { return !r.metBy(labels) })
 }
 
@@ -125,10 +126,10 @@ func (r *Rules) Check() *allocator.FieldError {
 	for i, t := range r.Tolerations {
 		field := fmt.Sprintf("spec.tolerations[%d]", i)
 		if !slices.Contains([]string{"", "Equal", "Exists", "Gt", "Lt"}, t.Operator) {
-			return badKeyword(field+".operator", t.Operator, "Equal, Exists, Gt or Lt")
+			return BadKeyword(field+".operator", t.Operator, "Equal, Exists, Gt or Lt")
 		}
 		if !slices.Contains([]string{"", "NoSchedule", "PreferNoSchedule", "NoExecute"}, t.Effect) {
-			return badKeyword(field+".effect", t.Effect, "NoSchedule, PreferNoSchedule or NoExecute")
+			return BadKeyword(field+".effect", t.Effect, "NoSchedule, PreferNoSchedule or NoExecute")
 		}
 	}
 	if r.Affinity == nil {
@@ -138,13 +139,14 @@ func (r *Rules) Check() *allocator.FieldError {
 		for _, requirement := range slices.Concat(term.MatchExpressions, term.MatchFields) {
 			if !slices.Contains([]string{"In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"}, requirement.Operator) {
 				field := fmt.Sprintf("an operator of the required node affinity's nodeSelectorTerms[%d]", i)
-				return badKeyword(field, requirement.Operator, "In, NotIn, Exists, DoesNotExist, Gt or Lt")
+				return BadKeyword(field, requirement.Operator, "In, NotIn, Exists, DoesNotExist, Gt or Lt")
 			}
 		}
 	}
 	return nil
 }
 
-func badKeyword(field, got, want string) *allocator.FieldError {
+// BadKeyword is the error of a field that has none of the words that it may have.
+func BadKeyword(field, got, want string) *allocator.FieldError {
 	return &allocator.FieldError{Field: field, Got: fmt.Sprintf("%.60q", got), Want: want}
 }

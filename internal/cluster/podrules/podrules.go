@@ -1,4 +1,4 @@
-// Package podrules has Kubernetes' rules about a pod's containers, for every reader of pods.
+// Package podrules has Kubernetes' rules about what a pod states, for every reader of pods.
 package podrules
 
 import "github.com/accelfit/accelfit/hami"

@@ -19,6 +19,8 @@ type Snapshot struct {
 	// Nodes are sorted by key.
 	Nodes    []*Node
 	Warnings []Warning
+	// Namespaces has those that the dump says anything of beyond their pods.
+	Namespaces map[string]Namespace
 
 	byKey map[allocator.Key]*Node
 	// missing has the nodes on which pods hold cards, and that the dump lacks.
@@ -28,8 +30,8 @@ type Snapshot struct {
 // Node is a node of the dump, and what the engine does not know of it.
 type Node struct {
 	*dump.Node
-	// Pods counts those that are bound to it and have not finished.
-	Pods int
+	// Pods are those that are bound to it and have not finished.
+	Pods []*dump.Pod
 	// Unreadable is set when a field of the node, or of a pod on it, has the wrong type.
 	Unreadable bool
 }
@@ -57,6 +59,7 @@ func Load(d *dump.Dump, codec *hami.Codec, opts ...allocator.Option) (*Snapshot,
 	for _, q := range d.Quotas {
 		s.broken(Warning{}, q.Origin, cmp.Or(q.Fault, cluster.SetQuota(q.Quota)))
 	}
+	s.gatherNamespaces(d)
 	for i := range d.Pods {
 		if p := &d.Pods[i]; p.Holds() {
 			s.hold(cluster, p)
@@ -70,7 +73,7 @@ func (s *Snapshot) hold(cluster *hami.Cluster, p *dump.Pod) {
 	err := cmp.Or(p.Fault, cluster.SetPod(p.Pod))
 	held, _ := s.Engine.Allocation(p.Key, p.UID)
 	if n := s.byKey[held.Node]; n != nil {
-		n.Pods++
+		n.Pods = append(n.Pods, p)
 		n.Unreadable = n.Unreadable || p.Fault != nil
 	} else if len(held.Grants) > 0 {
 		s.missing[held.Node] = true

@@ -16,7 +16,7 @@ const (
 
 // advise seeks what would make the pod fit on the nodes that it may use.
 func (q *inquiry) advise() error {
-	if len(q.scope.allowed) == 0 {
+	if len(q.scope.allowed) == 0 || q.candidate.Outside {
 		return nil
 	}
 	if q.advised > maxAdvised {
@@ -25,7 +25,7 @@ func (q *inquiry) advise() error {
 	}
 	q.advised += len(q.scope.allowed)
 	found, err := podadvice.Find(podadvice.Query{
-		Codec: q.Codec, Engine: q.Engine, Pod: q.pod.Pod,
+		Codec: q.Codec, Engine: q.Engine, Pod: q.candidate.Patchable(),
 		Nodes: q.scope.allowed, Where: q.where(), NodesFor: q.nodesFor, Protect: q.protects,
 	})
 	if err != nil {
@@ -74,15 +74,17 @@ func (q *inquiry) where() string {
 // nodesFor lists where a running pod may move.
 func (e *explainer) nodesFor(id allocator.WorkloadID) []allocator.Key {
 	if p := e.runningPod(id); p != nil {
-		return e.scopeOf(p, "").allowed
+		if c, err := e.cluster.Candidate(p); err == nil {
+			return e.scopeOf(c, "").allowed
+		}
 	}
 	return nil
 }
 
 // protects tells the pods whose eviction is never advised.
-func (e *explainer) protects(a allocator.Allocation) bool {
-	p := e.runningPod(a.ID())
-	return p == nil || p.OfNode || p.Priority >= systemCritical
+func (q *inquiry) protects(a allocator.Allocation) bool {
+	p := q.runningPod(a.ID())
+	return p == nil || p.OfNode || p.Priority >= systemCritical || q.candidate.Needs(p)
 }
 
 func (e *explainer) runningPod(id allocator.WorkloadID) *dump.Pod {

@@ -1,8 +1,6 @@
 package explain
 
 import (
-	"fmt"
-
 	"github.com/accelfit/accelfit/advice"
 	"github.com/accelfit/accelfit/allocator"
 )
@@ -36,19 +34,13 @@ func (q *inquiry) examine(planned allocator.Allocation) error {
 	return nil
 }
 
-// countCopies fills each fitting node in turn, in a clone. It counts the pod itself.
-func (q *inquiry) countCopies() (copies int) {
-	engine, request := q.Engine.Clone(), q.request
-	for _, n := range q.answer.Fit {
-		for room := podRoom(q.Node(n.Key)); room > 0 && copies <= MaxCopies; room-- {
-			request.UID = fmt.Sprint("copy ", copies)
-			if _, err := engine.Allocate(request, allocator.OnlyNodes(n.Key)); err != nil {
-				break
-			}
-			copies++
-		}
+// countCopies counts the pod itself too.
+func (q *inquiry) countCopies() int {
+	nodes := make([]allocator.Key, len(q.answer.Fit))
+	for i, n := range q.answer.Fit {
+		nodes[i] = n.Key
 	}
-	return copies
+	return q.candidate.Count(MaxCopies+1, nodes)
 }
 
 // showPlacement gives the details of a pod that has its node.

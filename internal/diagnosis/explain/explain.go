@@ -10,6 +10,7 @@ import (
 
 	"github.com/accelfit/accelfit/advice"
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/cluster/placement"
 	"github.com/accelfit/accelfit/internal/cluster/snapshot"
 	"github.com/accelfit/accelfit/internal/input/dump"
 )
@@ -31,6 +32,8 @@ type Options struct {
 // explainer holds what the pods of one call share.
 type explainer struct {
 	*snapshot.Snapshot
+	// cluster is as the snapshot has it. Whatever tries a change there rolls it back.
+	cluster  *placement.State
 	options  Options
 	scopes   map[string]*scope
 	hardware map[allocator.Key]string
@@ -42,15 +45,17 @@ type explainer struct {
 // inquiry is one answer in the making, on the evidence of the first of its pods.
 type inquiry struct {
 	*explainer
-	pod     *dump.Pod
-	request allocator.Request
-	scope   *scope
-	answer  Answer
+	pod *dump.Pod
+	// candidate is nil for a pod that is malformed.
+	candidate *placement.Candidate
+	request   allocator.Request
+	scope     *scope
+	answer    Answer
 }
 
 // Explain judges each pod alone against the snapshot, as if the others were not waiting.
 func Explain(s *snapshot.Snapshot, pods []*dump.Pod, options Options) (Result, error) {
-	e := &explainer{Snapshot: s, options: options, scopes: map[string]*scope{}, hardware: map[allocator.Key]string{}}
+	e := &explainer{Snapshot: s, cluster: placement.New(s, options.Scheduler), options: options, scopes: map[string]*scope{}, hardware: map[allocator.Key]string{}}
 	if err := e.checkNodeOption(pods); err != nil {
 		return Result{}, err
 	}
@@ -72,7 +77,7 @@ func Explain(s *snapshot.Snapshot, pods []*dump.Pod, options Options) (Result, e
 }
 
 func (e *explainer) checkNodeOption(pods []*dump.Pod) error {
-	seesIt := func(p *dump.Pod) bool { return len(e.candidates(p, e.options.Node)) > 0 }
+	seesIt := func(p *dump.Pod) bool { return len(e.visible(p.Key, e.options.Node)) > 0 }
 	if e.options.Node == "" || len(pods) == 0 || slices.ContainsFunc(pods, seesIt) {
 		return nil
 	}
@@ -125,11 +130,11 @@ func (q *inquiry) plan() error {
 		if err != nil && !errors.Is(err, allocator.ErrSearchLimit) {
 			return err
 		}
-		if err == nil && allows(q.pod, q.Node(a.Node)) {
+		if err == nil && q.candidate.Allows(a.Node) {
 			return nil
 		}
 	}
-	_, err := q.Engine.Plan(q.request, q.scopeOf(q.pod, q.options.Node).planOptions...)
+	_, err := q.Engine.Plan(q.request, q.scopeOf(q.candidate, q.options.Node).planOptions...)
 	return err
 }
 

@@ -15,15 +15,14 @@ import (
 func (e *explainer) group(pods []*dump.Pod) (inquiries []*inquiry) {
 	alike := map[string]*inquiry{}
 	for position, p := range pods {
-		request, err := e.read(p)
-		q := &inquiry{explainer: e, pod: p, request: request}
-		switch {
+		q := &inquiry{explainer: e, pod: p}
+		switch err := q.read(); {
 		case p.Holds():
 			q.answer.Outcome = Placed
 		case err != nil:
 			q.reject(err)
 		default:
-			signature := e.signature(p, request)
+			signature := e.signature(p, q.request) + q.candidate.Signature()
 			if alike[signature] == nil {
 				alike[signature] = q
 			}
@@ -50,17 +49,14 @@ func state(p *dump.Pod) State {
 	}
 }
 
-// read gives the pod's request. An error names the field as it stands in the object, which may be a workload.
-func (e *explainer) read(p *dump.Pod) (allocator.Request, error) {
+// read admits the pod. An error names the field as it stands in the object, which may be a workload.
+func (q *inquiry) read() (err error) {
+	p := q.pod
 	if p.Fault != nil {
-		return allocator.Request{}, p.Fault
+		return p.Fault
 	}
-	request, err := e.Codec.Request(p.Pod)
-	if fault := p.Rules.Check(); fault != nil && err == nil {
-		err = fault
-	}
-	if err == nil {
-		_, err = e.Admit(p, e.options.Scheduler)
+	if q.candidate, err = q.cluster.Candidate(p); err == nil {
+		q.request = q.candidate.Request
 	}
 	var fault *allocator.FieldError
 	if errors.As(err, &fault) {
@@ -69,7 +65,7 @@ func (e *explainer) read(p *dump.Pod) (allocator.Request, error) {
 			fault.Field = (dotted(p.TemplatePath) + field)[1:]
 		}
 	}
-	return request, err
+	return err
 }
 
 var index = regexp.MustCompile(`/(\d+)\b`)
@@ -82,9 +78,9 @@ func dotted(pointer string) string {
 // signature is equal for two pods whose answers, patches included, must be. It holds all that a rule reads of a pod.
 func (e *explainer) signature(p *dump.Pod, r allocator.Request) string {
 	r.Key.Name, r.UID = "", ""
-	return encode(r) + encode(p.InitContainers) + encode(p.Containers) + encode(p.Rules) + encode(p.Gates) +
-		encode([]string{p.Kind, p.PinnedTo, p.SchedulerName, string(state(p)), strconv.Itoa(p.Replicas),
-			strconv.FormatBool(p.SkipsWebhook), strconv.FormatBool(len(p.Annotations) == 0), e.hamiAnnotations(p)})
+	return encode(r) + encode(p.InitContainers) + encode(p.Containers) + encode(p.Gates) +
+		encode([]string{p.Kind, p.SchedulerName, string(state(p)), strconv.Itoa(p.Replicas),
+			strconv.FormatBool(e.OptsOut(p)), strconv.FormatBool(len(p.Annotations) == 0), e.hamiAnnotations(p)})
 }
 
 func (e *explainer) hamiAnnotations(p *dump.Pod) string {

@@ -13,6 +13,7 @@ var holdRules = []struct {
 	find func(*inquiry) (clause, remedy string)
 }{
 	{"scheduling-gates", Held, gated},
+	{"resource-quota", Held, overQuota},
 }
 
 // findHolds notes every rule that holds, and reports whether the pod's cards can be judged.

@@ -20,6 +20,8 @@ var noteRules = []struct {
 	{"other-scheduler", otherScheduler},
 	{"node-lock", nodeLocked},
 	{"room-elsewhere", roomElsewhere},
+	{"opted-out", optedOut},
+	{"not-checked", notChecked},
 	{"pod-ended", ended},
 	{"search-limit", searchStopped},
 	{"too-few-copies", tooFewCopies},
@@ -43,7 +45,7 @@ func otherScheduler(q *inquiry) []string {
 	ours := q.options.Scheduler
 	admission, _ := q.Admit(q.pod, ours) // a pod that it refuses is malformed, and gets no notes
 	theirs := cmp.Or(admission.SchedulerName, q.pod.SchedulerName, ours)
-	if theirs == ours || !q.Codec.AsksForCards(q.pod.Pod) {
+	if theirs == ours || q.candidate.Outside || !q.Codec.AsksForCards(q.pod.Pod) {
 		return nil
 	}
 	return say("Its schedulerName is %s, so %s never sees it. Create it again with that name, or with HAMi's webhook running.", theirs, ours)

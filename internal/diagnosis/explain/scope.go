@@ -6,33 +6,42 @@ import (
 	"strings"
 
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/cluster/placement"
 	"github.com/accelfit/accelfit/internal/cluster/snapshot"
-	"github.com/accelfit/accelfit/internal/input/dump"
 )
+
+// HostFull is the cause of a node that lacks CPU or memory. The engine finds it, since advice can free both.
+const HostFull Cause = "host-full"
 
 // keptScopes bounds the cache of scopes, each of which lists every node.
 const keptScopes = 64
 
-// scope divides the nodes that a pod sees by the [exclusionRules].
+// scope divides the nodes that a pod sees by the rules that keep it off a node whatever the cards. No advice leads to an excluded one.
 type scope struct {
 	allowed  []allocator.Key
 	excluded []ExcludedNode
+	// crowded are those of the excluded that only other pods keep it off.
+	crowded []allocator.Key
 	// planOptions hold the engine to the allowed nodes. There are none if those are all, so that it can use its index.
 	planOptions []allocator.PlanOption
 }
 
 // scopeOf covers every node that the pod sees, or only the one of that name.
-func (e *explainer) scopeOf(p *dump.Pod, only string) *scope {
-	signature := encode([]string{p.Key.Namespace, p.PinnedTo, only}) + encode(p.Rules)
+func (e *explainer) scopeOf(c *placement.Candidate, only string) *scope {
+	signature := c.Signature() + only
 	if s := e.scopes[signature]; s != nil {
 		return s
 	}
 	s := &scope{}
-	for _, n := range e.candidates(p, only) {
-		if exclusion, excluded := exclude(p, n); excluded {
-			s.excluded = append(s.excluded, ExcludedNode{e.describe(n.Key), exclusion})
-		} else {
+	for _, n := range e.visible(c.Request.Key, only) {
+		refusal, refused := c.Refusal(n)
+		if !refused {
 			s.allowed = append(s.allowed, n.Key)
+			continue
+		}
+		s.excluded = append(s.excluded, ExcludedNode{e.describe(n.Key), Exclusion{Cause(refusal.Cause), refusal.ByKubernetes, refusal.Text}})
+		if refusal.Passing {
+			s.crowded = append(s.crowded, n.Key)
 		}
 	}
 	if len(s.excluded) > 0 || only != "" {
@@ -45,12 +54,12 @@ func (e *explainer) scopeOf(p *dump.Pod, only string) *scope {
 	return s
 }
 
-func (e *explainer) candidates(p *dump.Pod, only string) []*snapshot.Node {
+func (e *explainer) visible(pod allocator.Key, only string) []*snapshot.Node {
 	nodes := e.Nodes
 	if only != "" {
-		nodes = []*snapshot.Node{e.named(only, p.Key.Namespace)}
+		nodes = []*snapshot.Node{e.named(only, pod.Namespace)}
 	}
-	return slices.DeleteFunc(slices.Clone(nodes), func(n *snapshot.Node) bool { return n == nil || !p.Key.Sees(n.Key) })
+	return slices.DeleteFunc(slices.Clone(nodes), func(n *snapshot.Node) bool { return n == nil || !pod.Sees(n.Key) })
 }
 
 // named finds NAMESPACE/NODE, or a bare name in default and then in the pod's namespace. It may return nil.

@@ -10,7 +10,7 @@ import (
 
 // survey asks every node, and returns what the pod would be given.
 func (q *inquiry) survey() (allocator.Allocation, error) {
-	q.scope = q.scopeOf(q.pod, q.options.Node)
+	q.scope = q.scopeOf(q.candidate, q.options.Node)
 	report, err := q.Engine.Explain(q.request, q.scope.planOptions...)
 	if err != nil {
 		return allocator.Allocation{}, err

@@ -13,6 +13,7 @@ import (
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/hami"
 	"github.com/accelfit/accelfit/internal/cluster/noderules"
+	"github.com/accelfit/accelfit/internal/cluster/podrules"
 	"github.com/accelfit/accelfit/internal/input/manifest"
 	"github.com/accelfit/accelfit/internal/input/plaintext"
 )
@@ -25,9 +26,11 @@ type Dump struct {
 	// Namespace goes to the pods, workloads and quotas that name none. Empty means default.
 	Namespace string
 
-	Nodes  []Node
-	Pods   []Pod
-	Quotas []Quota
+	Nodes       []Node
+	Pods        []Pod
+	Quotas      []Quota
+	Namespaces  []Namespace
+	LimitRanges []LimitRange
 	// DeviceConfigs are the ConfigMaps that hold a device configuration.
 	DeviceConfigs []DeviceConfig
 	// Unread says what could not be read of a live cluster, and what follows from that.
@@ -69,6 +72,7 @@ type Pod struct {
 	Origin
 	hami.Pod
 	Rules noderules.Rules
+	Facts podrules.Facts
 	// Kind is "Pod", or the workload's.
 	Kind               string
 	Submitted, Deleted bool
@@ -77,8 +81,6 @@ type Pod struct {
 	Owners []Owner
 	// OfNode marks the pod of a DaemonSet or of a kubelet, which would come straight back if it were evicted.
 	OfNode bool
-	// SkipsWebhook is set by the label with which a pod opts out of HAMi's admission.
-	SkipsWebhook bool
 
 	// Refusal is why its status says that it is not scheduled, is not admitted, or cannot create its pods.
 	Refusal Remark
@@ -102,12 +104,6 @@ type Pod struct {
 
 // Title gives "pod default/train", or "deployment default/web".
 func (p *Pod) Title() string { return strings.ToLower(p.Kind) + " " + p.Key.String() }
-
-// Quota is a ResourceQuota.
-type Quota struct {
-	Origin
-	hami.Quota
-}
 
 // DeviceConfig is a ConfigMap with the key device-config.yaml.
 type DeviceConfig struct {
@@ -181,7 +177,7 @@ func (d *Dump) addAll(items []parsed, kind string) error {
 }
 
 var (
-	coreKinds = []string{"Node", "Pod", "ResourceQuota"}
+	coreKinds = []string{"Node", "Pod", "ResourceQuota", "Namespace", "LimitRange"}
 	kindForm  = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9]*$`)
 )
 
@@ -219,7 +215,11 @@ func (d *Dump) add(p parsed) error {
 		n := p.node(p.origin("node " + p.Metadata.key("").Short()))
 		put(d, &d.Nodes, identity{kind, n.Key, ""}, n)
 	case "ResourceQuota":
-		put(d, &d.Quotas, identity{kind, key, ""}, Quota{p.origin("resourcequota " + key.String()), hami.Quota{Key: key, Hard: p.Spec.Hard.strings()}})
+		put(d, &d.Quotas, identity{kind, key, ""}, p.quota(key))
+	case "Namespace":
+		put(d, &d.Namespaces, identity{kind, p.Metadata.key(""), ""}, Namespace{p.origin("namespace " + key.Name), key.Name, p.Metadata.Labels.strings()})
+	case "LimitRange":
+		put(d, &d.LimitRanges, identity{kind, key, ""}, p.limitRange(key))
 	case "Pod":
 		d.addPod(&p, p.pod(p.object, p.origin("pod "+key.String()), d.Namespace))
 	default:

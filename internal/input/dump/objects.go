@@ -39,16 +39,21 @@ type spec struct {
 	Overhead, NodeSelector          texts
 	Tolerations                     []noderules.Toleration
 	SchedulingGates, ResourceClaims []struct{ Name string }
-	Affinity                        struct {
-		NodeAffinity struct {
-			Required *noderules.Affinity `json:"requiredDuringSchedulingIgnoredDuringExecution"`
-		}
-	}
+	Affinity                        affinity
+	HostNetwork                     bool
+	PriorityClassName               text
+	ActiveDeadlineSeconds           *int64
+	Volumes                         []volume
+	TopologySpreadConstraints       []struct{ WhenUnsatisfiable string }
 	// A Node's.
 	Taints        []noderules.Taint
 	Unschedulable bool
 	// A ResourceQuota's.
-	Hard texts
+	Hard          texts
+	Scopes        []string
+	ScopeSelector struct{ MatchExpressions []podrules.Scope }
+	// A LimitRange's.
+	Limits []limitRangeItem
 	// A workload's.
 	Replicas, Parallelism, Completions *int
 	Suspend, Paused                    bool
@@ -61,6 +66,7 @@ type container struct {
 	Name            text
 	RestartPolicy   string
 	Resources       resources
+	Ports           []port
 	SecurityContext struct{ Privileged bool }
 	Image           text
 	Command, Args   []text
@@ -72,7 +78,7 @@ type resources struct{ Limits, Requests texts }
 type status struct {
 	Phase, Reason, Message                   string
 	Conditions                               []condition
-	Capacity, Allocatable                    texts
+	Capacity, Allocatable, Used              texts
 	InitContainerStatuses, ContainerStatuses []containerStatus
 	// A workload's.
 	Succeeded, Replicas, UpdatedReplicas, ObservedGeneration int
@@ -127,15 +133,15 @@ func (o *object) pod(body *object, origin Origin, namespace string) Pod {
 	p.Pod = hami.Pod{Key: o.Metadata.key(namespace), UID: string(o.Metadata.UID), Annotations: body.Metadata.Annotations.strings(),
 		NodeName: string(s.NodeName), Phase: body.Status.Phase, SchedulerName: string(s.SchedulerName),
 		InitContainers: containers(s.InitContainers), Containers: containers(s.Containers),
-		Requests: s.Resources.Requests.strings(), Overhead: s.Overhead.strings()}
+		Requests: s.Resources.Requests.strings(), Limits: s.Resources.Limits.strings(), Overhead: s.Overhead.strings()}
 	p.Rules = noderules.Rules{Selector: s.NodeSelector.strings(), Affinity: s.Affinity.NodeAffinity.Required, Tolerations: s.Tolerations}
+	p.Facts = body.facts(&p)
 	if priority, err := strconv.ParseFloat(string(cmp.Or(s.Priority, "0")), 64); err == nil && priority == float64(int32(priority)) {
 		p.Priority = int32(priority)
 	} else if p.Fault == nil {
 		p.Fault = &allocator.FieldError{Object: p.Title(), Field: "spec.priority", Got: fmt.Sprintf("%.40q", s.Priority), Want: "a whole number of 32 bits"}
 	}
 	p.InitEnded = podrules.InitEnded(p.InitContainers, body.Status.initExitCodes())
-	p.SkipsWebhook = body.Metadata.Labels["hami.io/webhook"] == "ignore"
 	for _, gate := range s.SchedulingGates {
 		p.Gates = append(p.Gates, gate.Name)
 	}

@@ -1,0 +1,83 @@
+package placement
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/accelfit/accelfit/allocator"
+)
+
+// Place adds up to n pods like the candidate, one after another, each on the node that the scheduler's policy then picks.
+// They go to the given nodes alone, or to any if that is nil. For a pod that waits, the first is that pod itself.
+// Each gets a UID of its own, by which it can be removed.
+//
+// If fewer are placed, the error says why the next is not: a [*QuotaError], or the engine's error on the nodes that were left to it.
+func (c *Candidate) Place(n int, nodes []allocator.Key) (placed []allocator.Allocation, _ error) {
+	if nodes == nil {
+		for _, node := range c.state.snapshot.Nodes {
+			nodes = append(nodes, node.Key)
+		}
+	}
+	// A copy never opens a node to the next, so the list only shrinks.
+	open := slices.DeleteFunc(slices.Clone(nodes), c.refuses)
+	for len(placed) < n {
+		if refusal := c.quotaAfter(len(placed)); refusal != nil {
+			return placed, refusal
+		}
+		a, err := c.plan(open)
+		if err == nil && c.refuses(a.Node) {
+			open = slices.DeleteFunc(open, c.refuses)
+			a, err = c.plan(open)
+		}
+		if err == nil {
+			err = c.commit(a, len(placed))
+		}
+		if err != nil {
+			return placed, err
+		}
+		if placed = append(placed, a); c.refuses(a.Node) {
+			open = slices.DeleteFunc(open, func(node allocator.Key) bool { return node == a.Node })
+		}
+	}
+	return placed, nil
+}
+
+// Count is how many pods like the candidate, itself included, the nodes would take if each were filled in turn. It changes nothing.
+// It costs far less than [Candidate.Place] where there are many nodes.
+func (c *Candidate) Count(most int, nodes []allocator.Key) (count int) {
+	defer c.state.Checkpoint()()
+	for i, node := range nodes {
+		for count < most && c.quotaAfter(count) == nil && c.Allows(node) {
+			a, err := c.plan(nodes[i : i+1])
+			if err != nil || c.commit(a, count) != nil {
+				break
+			}
+			count++
+		}
+	}
+	return count
+}
+
+func (c *Candidate) refuses(node allocator.Key) bool { return !c.Allows(node) }
+
+func (c *Candidate) plan(nodes []allocator.Key) (allocator.Allocation, error) {
+	request := c.Request
+	request.UID = fmt.Sprint("copy ", c.state.placed)
+	if len(nodes) == len(c.state.hosts) { // the engine's index then spares it a visit to each
+		return c.state.engine.Plan(request)
+	}
+	return c.state.engine.Plan(request, allocator.OnlyNodes(nodes...))
+}
+
+func (c *Candidate) commit(a allocator.Allocation, placed int) error {
+	s := c.state
+	if err := s.engine.Commit(a); err != nil {
+		return err
+	}
+	c.takeCensus()
+	r := &resident{c.pod, a.ID(), s.hosts[s.snapshot.Node(a.Node)]}
+	s.placed++
+	s.record(change{r, 1, c.replaced(placed)})
+	c.countCopy(r)
+	return nil
+}

@@ -1,0 +1,157 @@
+// Package placement says whether a pod may join a node under Kubernetes' own rules, and keeps the answer true as pods come and go.
+// Counts of copies, a workload's replicas and the replay of a plan all go through it.
+package placement
+
+import (
+	"slices"
+
+	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/amount"
+	"github.com/accelfit/accelfit/internal/cluster/podrules"
+	"github.com/accelfit/accelfit/internal/cluster/snapshot"
+	"github.com/accelfit/accelfit/internal/input/dump"
+)
+
+// State is a snapshot, and the pods that have been added to it and removed since. The snapshot itself never changes.
+// A State is not safe for concurrent use.
+type State struct {
+	snapshot  *snapshot.Snapshot
+	scheduler string
+	// managed has the resources that kube-scheduler leaves to HAMi.
+	managed map[string]bool
+
+	engine     *allocator.Engine
+	hosts      map[*snapshot.Node]*host
+	neighbours neighbours
+	quotas     quotas
+
+	journal []change
+	// version counts every change, those that were taken back too, and placed every pod that was added.
+	version, placed int
+}
+
+// resident is a pod on a node. Replicas share their pod.
+type resident struct {
+	*dump.Pod
+	id   allocator.WorkloadID
+	host *host
+}
+
+// change is a resident that came (1) or went (-1).
+type change struct {
+	*resident
+	sign int
+	// replaces is the waiting pod, if any, whose share of the quotas it took over.
+	replaces *dump.Pod
+}
+
+// host is a node and its residents.
+type host struct {
+	*snapshot.Node
+	residents []*resident
+	// free has what is left of each resource that has been asked about since the residents last changed.
+	free map[string]int64
+	// withPorts are the residents that hold host ports.
+	withPorts []*resident
+	// slots has, once asked for, the sum over its cards of each kind.
+	slots map[string]int64
+}
+
+// New starts from a snapshot, in which HAMi or accelfit runs under that schedulerName.
+func New(from *snapshot.Snapshot, scheduler string) *State {
+	s := &State{snapshot: from, scheduler: scheduler, managed: map[string]bool{}, engine: from.Engine.Clone(), hosts: map[*snapshot.Node]*host{}}
+	s.neighbours, s.quotas = newNeighbours(s), newQuotas(from)
+	for _, name := range slices.Concat(from.Codec.Resources()) {
+		s.managed[name] = true
+	}
+	for _, n := range from.Nodes {
+		h := &host{Node: n}
+		s.hosts[n] = h
+		for _, p := range n.Pods {
+			s.house(change{resident: &resident{p, allocator.WorkloadID{Key: p.Key, UID: p.UID}, h}, sign: 1})
+		}
+	}
+	return s
+}
+
+// Engine has the cards as they stand now. Only read it, and ask for it again after a rollback.
+func (s *State) Engine() *allocator.Engine { return s.engine }
+
+// Checkpoint returns a function, to be called once, that takes back every later change.
+func (s *State) Checkpoint() (rollBack func()) {
+	engine, length := s.engine, len(s.journal)
+	s.engine = engine.Clone()
+	return func() {
+		for _, c := range slices.Backward(s.journal[length:]) {
+			s.apply(change{c.resident, -c.sign, c.replaces})
+		}
+		s.engine, s.journal = engine, s.journal[:length]
+	}
+}
+
+// Remove deletes a pod that is on a node of the snapshot, and reports whether there was one.
+func (s *State) Remove(id allocator.WorkloadID) bool {
+	held, _ := s.engine.Allocation(id.Key, id.UID)
+	h := s.hosts[s.snapshot.Node(held.Node)]
+	if h == nil {
+		return false
+	}
+	s.engine.Release(id.Key, id.UID)
+	at := slices.IndexFunc(h.residents, func(r *resident) bool { return r.id == id })
+	s.record(change{resident: h.residents[at], sign: -1})
+	return true
+}
+
+func (s *State) record(c change) {
+	s.journal = append(s.journal, c)
+	s.apply(c)
+}
+
+func (s *State) apply(c change) {
+	s.version++
+	s.house(c)
+	s.quotas.charge(c.Pod, int64(c.sign))
+	if c.replaces != nil {
+		s.quotas.charge(c.replaces, int64(-c.sign))
+	}
+}
+
+func (s *State) house(c change) {
+	h := c.host
+	h.residents, h.free = c.applyTo(h.residents), nil
+	if len(c.Facts.Ports) > 0 {
+		h.withPorts = c.applyTo(h.withPorts)
+	}
+	s.neighbours.apply(c)
+}
+
+// applyTo looks from the end, where a rollback finds its resident at once.
+func (c change) applyTo(list []*resident) []*resident {
+	if c.sign > 0 {
+		return append(list, c.resident)
+	}
+	at := len(list) - 1
+	for list[at] != c.resident {
+		at--
+	}
+	return slices.Delete(list, at, at+1)
+}
+
+// left is how much of a resource the node has not given out. One that it does not list, it has none of.
+func (h *host) left(resource string) int64 {
+	free, known := h.free[resource]
+	if known {
+		return free
+	}
+	free = amount.Of(resource, h.Allocatable[resource])
+	for _, r := range h.residents {
+		if free > 0 {
+			free -= podrules.Amounts(&r.Pod.Pod).Request(resource)
+		}
+	}
+	if h.free == nil {
+		h.free = map[string]int64{}
+	}
+	h.free[resource] = free
+	return free
+}

@@ -1,0 +1,38 @@
+package explain
+
+import "strings"
+
+// overQuota is a hold rule.
+func overQuota(q *inquiry) (clause, remedy string) {
+	refusal := q.candidate.Quota()
+	switch {
+	case refusal == nil:
+		return "", ""
+	case refusal.Unstated == "":
+		remedy = "Raise the quota, ask for less, or wait for pods of the namespace to end."
+	default:
+		remedy = "State it in every container. If a LimitRange gives it a default, add that to the input."
+	}
+	return "the API server will refuse it: " + refusal.Error(), remedy
+}
+
+// optedOut is a note rule.
+func optedOut(q *inquiry) []string {
+	if !q.candidate.Outside || !q.Codec.AsksForCards(q.pod.Pod) {
+		return nil
+	}
+	return say("The label hami.io/webhook: ignore, on the pod or its namespace, sends it to the default scheduler, which counts what nodes offer and knows no cards. "+
+		"To have cards from HAMi, remove the label or set its schedulerName to %s.", q.options.Scheduler)
+}
+
+// notChecked is a note rule. It speaks only where the cards fit, since nothing unchecked could let a pod in.
+func notChecked(q *inquiry) []string {
+	var gaps []string
+	for _, gap := range q.candidate.Unchecked() {
+		gaps = append(gaps, gap.Text)
+	}
+	if len(gaps) == 0 || len(q.answer.Fit) == 0 {
+		return nil
+	}
+	return say("Not checked, so Kubernetes may refuse it for these: %s.", strings.Join(gaps, "; "))
+}
