@@ -47,7 +47,7 @@ type mapping = map[string]any
 
 var (
 	// kindsWithoutPods name resources, or hold templates, and start nothing themselves.
-	kindsWithoutPods = regexp.MustCompile(`(Queue|Quota|LimitRange|PodGroup|NodePool|Provisioner|Cohort|Runtime|Template|Policy|Class|Definition)$|^Resource`)
+	kindsWithoutPods = regexp.MustCompile(`(Queue|Quota|PodGroup|NodePool|Provisioner|Cohort|Runtime|Template|Policy|Class|Definition)$|^Resource`)
 	// kindsInSteps run their templates one after another, in an order that we do not follow.
 	kindsInSteps = regexp.MustCompile(`Workflow$|^(Task|Pipeline)`)
 	resourceName = regexp.MustCompile(`^[a-z0-9.-]+\.[a-z]+/[\w.-]+$`)

@@ -65,7 +65,7 @@ func TestMentionsOutsideTemplates(t *testing.T) {
 	assert.Equal(t, map[string]string{"nvidia.com/gpu": "/spec/executor/gpu/name"},
 		workloadOf(t, "SparkApplication", "spec: {executor: {gpu: {name: nvidia.com/gpu}, tolerations: [{key: amd.com/gpu}]}}").Pods[0].Mentions)
 	assert.Contains(t, workloadOf(t, "Workflow", "spec: {templates: [{container: {"+oneCard+"}}]}").Pods[0].Mentions, "nvidia.com/gpu")
-	for _, kind := range []string{"ClusterQueue", "ServingRuntime", "LimitRange"} {
+	for _, kind := range []string{"ClusterQueue", "ServingRuntime"} {
 		assert.Equal(t, map[string]int{kind: 1}, workloadOf(t, kind, "spec: {"+oneCard+"}").Others)
 	}
 }
