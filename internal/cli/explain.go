@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -26,14 +27,15 @@ type explainCommand struct {
 }
 
 func newExplain() *cobra.Command {
-	c := &explainCommand{}
+	c := &explainCommand{source: source{workloads: true}}
 	command := &cobra.Command{
-		Use:   "explain [[NAMESPACE/]POD]",
+		Use:   "explain [[NAMESPACE/][KIND/]NAME]",
 		Short: "Say where a pod would go, or why it goes nowhere and what would make it fit",
 		Long: "Explain one pod or workload, or else each pending pod that asks for cards.\n" +
-			"It exits with 0 if all fit, 1 if one does not, and 2 on bad input.",
+			"It exits with 0 if all would start, 1 if one would not or cannot be judged, and 2 on bad input.",
 		Example: `  accelfit explain                                  # every pending pod of the current cluster
   accelfit explain team-a/train-0 -f cluster.yaml   # one pod of a saved dump
+  accelfit explain deployment/web -n team-a         # a workload with all its replicas
   accelfit explain --live -f job.yaml               # a manifest that is not submitted yet`,
 		Args:              cobra.MaximumNArgs(1),
 		RunE:              c.run,
@@ -58,6 +60,7 @@ func (c *explainCommand) run(command *cobra.Command, args []string) error {
 	if len(args) == 1 && len(c.files) == 0 && isFile(args[0]) {
 		return fmt.Errorf("%s is a file: give it with -f", args[0])
 	}
+	c.subject = strings.Join(args, "")
 	s, err := c.load(command, allocator.WithPolicy(c.policy))
 	if err != nil {
 		return err

@@ -1,11 +1,14 @@
 package cli
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/hami"
 	"github.com/accelfit/accelfit/internal/cluster/snapshot"
 	"github.com/accelfit/accelfit/internal/input/deviceconfig"
 	"github.com/accelfit/accelfit/internal/input/dump"
@@ -20,6 +23,9 @@ type source struct {
 	live                              bool
 	kubeconfig, context, deviceConfig string
 	namespace                         string
+	// workloads adds them to a live cluster, and subject the one that is asked about, whatever its kind.
+	workloads bool
+	subject   string
 }
 
 func (s *source) addFlags(command *cobra.Command) {
@@ -28,22 +34,20 @@ func (s *source) addFlags(command *cobra.Command) {
 	flags.BoolVar(&s.live, "live", false, "read the current cluster through kubectl as well, which is the default without -f")
 	flags.StringVar(&s.kubeconfig, "kubeconfig", "", "the `FILE` to pass to kubectl")
 	flags.StringVar(&s.context, "context", "", "the context `NAME` to pass to kubectl")
-	flags.StringVar(&s.deviceConfig, "device-config-file", "", "HAMi's device configuration `FILE` or its ConfigMap, if not the chart's defaults")
+	flags.StringVar(&s.deviceConfig, "device-config-file", "", "HAMi's device configuration `FILE` or its ConfigMap, in place of the cluster's own or the defaults")
 }
 
 // load reads the cluster first, so that a file's version of an object wins.
 func (s *source) load(command *cobra.Command, opts ...allocator.Option) (*snapshot.Snapshot, error) {
-	codec, err := deviceconfig.Load(s.deviceConfig)
-	if err != nil {
-		return nil, err
-	}
 	d := &dump.Dump{Namespace: s.namespace}
 	if s.live || len(s.files) == 0 {
-		if err := d.ReadCluster(command.Context(), s.kubectlFlags()...); err != nil {
+		live := dump.Live{Flags: s.kubectlFlags(), DeviceConfig: s.deviceConfig == "", Workloads: s.workloads, Subject: s.subject}
+		if err := d.ReadCluster(command.Context(), live); err != nil {
 			return nil, err
 		}
 	}
 	for i, path := range s.files {
+		var err error
 		switch {
 		case path != "-":
 			err = d.ReadPath(path)
@@ -54,7 +58,35 @@ func (s *source) load(command *cobra.Command, opts ...allocator.Option) (*snapsh
 			return nil, err
 		}
 	}
-	return snapshot.Load(d, codec, opts...)
+	codec, origin, err := s.configure(d)
+	if err != nil {
+		return nil, err
+	}
+	loaded, err := snapshot.Load(d, codec, opts...)
+	if err == nil {
+		loaded.DeviceConfig = origin
+	}
+	return loaded, err
+}
+
+// configure takes the device configuration from the flag, or else from the cluster's own ConfigMap, and says which. That is empty for the defaults.
+func (s *source) configure(d *dump.Dump) (_ *hami.Codec, origin string, _ error) {
+	if s.deviceConfig != "" || len(d.DeviceConfigs) == 0 {
+		codec, err := deviceconfig.Load(s.deviceConfig)
+		return codec, s.deviceConfig, err
+	}
+	chosen := d.DeviceConfigs[len(d.DeviceConfigs)-1]
+	origin = "ConfigMap " + chosen.Key.String()
+	for _, other := range d.DeviceConfigs {
+		if other.Text != chosen.Text {
+			d.Unread = append(d.Unread, fmt.Sprintf("ConfigMap %s was passed over for %s, which differs. Give the right one with --device-config-file", other.Key, origin))
+		}
+	}
+	codec, err := deviceconfig.Read(strings.NewReader(chosen.Text))
+	if err != nil {
+		err = chosen.Blame(fmt.Errorf("%s: %w. Give another configuration with --device-config-file", origin, err))
+	}
+	return codec, origin, err
 }
 
 func (s *source) kubectlFlags() (flags []string) {

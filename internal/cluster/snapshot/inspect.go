@@ -10,6 +10,9 @@ import (
 )
 
 func (s *Snapshot) inspect(d *dump.Dump) {
+	for _, gap := range d.Unread {
+		s.warn(Warning{}, "%s", gap)
+	}
 	if len(s.Nodes) == 0 {
 		s.warn(Warning{}, "the input has no nodes: add a dump of the cluster with another -f, or the current cluster with --live")
 	} else if len(s.missing) > 0 {
@@ -21,10 +24,13 @@ func (s *Snapshot) inspect(d *dump.Dump) {
 	}
 	in := inspection{s, newVocabulary(s)}
 	for i := range s.Pods {
-		if p := &s.Pods[i]; !p.Finished() {
-			in.pod(p)
+		for _, p := range s.Pods[i].Templates() {
+			if !p.Finished() {
+				in.pod(p)
+			}
 		}
 	}
+	in.neverStarted()
 	for use := range s.Engine.Nodes() {
 		in.node(&use)
 	}

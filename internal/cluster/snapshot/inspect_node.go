@@ -24,6 +24,7 @@ var nodeRules = []func(inspection, *inspectedNode, warner){
 	inspection.misspeltNodeAnnotations,
 	inspection.unsupportedNode,
 	inspection.countNotOffered,
+	inspection.twoPlugins,
 	inspection.deletedHandshake,
 	inspection.overCommitted,
 }

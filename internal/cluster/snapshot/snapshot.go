@@ -21,6 +21,8 @@ type Snapshot struct {
 	Warnings []Warning
 	// Namespaces has those that the dump says anything of beyond their pods.
 	Namespaces map[string]Namespace
+	// DeviceConfig says where the codec's configuration came from. It is empty for the defaults.
+	DeviceConfig string
 
 	byKey map[allocator.Key]*Node
 	// missing has the nodes on which pods hold cards, and that the dump lacks.

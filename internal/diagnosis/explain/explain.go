@@ -66,7 +66,7 @@ func Explain(s *snapshot.Snapshot, pods []*dump.Pod, options Options) (Result, e
 	slices.SortStableFunc(inquiries, func(a, b *inquiry) int {
 		return cmp.Compare(b.answer.Outcome.Status(), a.answer.Outcome.Status())
 	})
-	result := Result{Warnings: e.warnings(pods), InputNodes: len(s.Nodes), InputPods: len(s.Pods)}
+	result := Result{Warnings: e.warnings(pods), DeviceConfig: s.DeviceConfig, InputNodes: len(s.Nodes), InputPods: len(s.Pods)}
 	for rank, q := range inquiries {
 		if err := q.deepen(e.depth(rank, len(inquiries))); err != nil {
 			return Result{}, err

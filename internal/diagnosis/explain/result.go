@@ -14,6 +14,8 @@ type Result struct {
 	Answers []Answer
 	// Warnings has those about the pods first.
 	Warnings []string
+	// DeviceConfig says where the device configuration came from. It is empty if the defaults were assumed.
+	DeviceConfig string
 	// InputNodes and InputPods count the whole input.
 	InputNodes, InputPods int
 }

@@ -88,19 +88,13 @@ func Find(s *snapshot.Snapshot, name, namespace string) (*dump.Pod, error) {
 	}
 	for _, r := range readings {
 		matches := slices.DeleteFunc(slices.Clone(namesakes), func(p *dump.Pod) bool {
-			return r.namespace != "" && p.Key.Namespace != r.namespace || r.kind != "" && !isKind(r.kind, p.Kind)
+			return r.namespace != "" && p.Key.Namespace != r.namespace || r.kind != "" && !p.IsKind(r.kind)
 		})
 		if len(matches) > 0 {
 			return choose(matches)
 		}
 	}
 	return nil, notFound(s, name, namesakes)
-}
-
-func isKind(word, kind string) bool {
-	short := map[string]string{"po": "pod", "deploy": "deployment", "sts": "statefulset", "ds": "daemonset", "rs": "replicaset", "cj": "cronjob"}
-	word, _, _ = strings.Cut(word, ".") // as in deployment.apps
-	return strings.EqualFold(cmp.Or(short[word], strings.TrimSuffix(word, "s")), kind)
 }
 
 // choose prefers a pod that waits, then a workload, then a pod that runs, and of equals the one given last.

@@ -35,14 +35,15 @@ func Load(path string) (*hami.Codec, error) {
 		return nil, err
 	}
 	defer file.Close()
-	codec, err := read(file)
+	codec, err := Read(file)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return codec, nil
 }
 
-func read(r io.Reader) (*hami.Codec, error) {
+// Read returns the codec of a configuration, or of the ConfigMap that holds one.
+func Read(r io.Reader) (*hami.Codec, error) {
 	text, err := plaintext.ReadAll(r, maxBytes)
 	if err != nil {
 		return nil, err

@@ -7,15 +7,40 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
 
-// ReadCluster adds what kubectl gets from the current cluster. The flags go to kubectl.
-func (d *Dump) ReadCluster(ctx context.Context, flags ...string) error {
+// refusedError is a run of kubectl that failed. What it printed before has been read.
+type refusedError struct {
+	args   []string
+	stderr string
+}
+
+func (e *refusedError) Error() string {
+	lines := strings.Split(strings.TrimSpace(e.stderr), "\n")
+	return fmt.Sprintf("kubectl %s: %s", strings.Join(e.args, " "), lines[len(lines)-1])
+}
+
+var forbiddenForm = regexp.MustCompile(`(\w+)(?:\.[\w.-]+)?(?: "[^"]*")? is forbidden`)
+
+// forbidden lists the resources that the API server would not show to the user.
+func forbidden(err error) (resources []string) {
+	if refused := (*refusedError)(nil); errors.As(err, &refused) {
+		for _, parts := range forbiddenForm.FindAllStringSubmatch(refused.stderr, -1) {
+			resources = append(resources, parts[1])
+		}
+	}
+	slices.Sort(resources)
+	return slices.Compact(resources)
+}
+
+// kubectl adds what kubectl prints.
+func (d *Dump) kubectl(ctx context.Context, args []string) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	args := append([]string{"get", "nodes,pods,resourcequotas", "--all-namespaces", "--output=json"}, flags...)
 	kubectl := exec.CommandContext(ctx, "kubectl", args...)
 	var stderr bytes.Buffer
 	kubectl.Stderr, kubectl.WaitDelay = &stderr, time.Second
@@ -35,10 +60,8 @@ func (d *Dump) ReadCluster(ctx context.Context, flags ...string) error {
 		_ = kubectl.Wait() // it was killed
 		return readErr
 	}
-	// kubectl prints what it may read before it fails on the rest, and a part of the cluster gives wrong answers.
 	if err := kubectl.Wait(); err != nil {
-		lines := strings.Split(strings.TrimSpace(stderr.String()), "\n")
-		return fmt.Errorf("kubectl %s: %s", strings.Join(args, " "), cmp.Or(lines[len(lines)-1], err.Error()))
+		return &refusedError{args, cmp.Or(stderr.String(), err.Error())}
 	}
 	return readErr
 }

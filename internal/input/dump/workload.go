@@ -38,6 +38,15 @@ type Strategy struct {
 	Text string
 }
 
+var shortKinds = map[string]string{"po": "pod", "deploy": "deployment", "sts": "statefulset", "ds": "daemonset", "rs": "replicaset", "cj": "cronjob",
+	"rc": "replicationcontroller", "vcjob": "job", "vj": "job", "isvc": "inferenceservice", "ksvc": "service", "lws": "leaderworkerset"}
+
+// IsKind reports whether kubectl takes the word for its kind.
+func (p *Pod) IsKind(word string) bool {
+	word, _, _ = strings.Cut(strings.ToLower(word), ".") // as in deployment.apps
+	return strings.EqualFold(cmp.Or(shortKinds[word], strings.TrimSuffix(word, "s")), p.Kind) || strings.EqualFold(word, p.Kind)
+}
+
 // Templates lists a workload's templates, or a Pod itself.
 func (p *Pod) Templates() []*Pod {
 	all := []*Pod{p}

@@ -1,6 +1,7 @@
 package jsonform
 
 import (
+	"cmp"
 	"maps"
 
 	"github.com/accelfit/accelfit/advice"
@@ -11,9 +12,10 @@ import (
 
 // Explanation is the output of explain.
 type Explanation struct {
-	Pods     []Answer `json:"pods"`
-	Warnings []string `json:"warnings"`
-	Error    string   `json:"error,omitempty"`
+	Pods         []Answer `json:"pods"`
+	Warnings     []string `json:"warnings"`
+	DeviceConfig string   `json:"deviceConfig,omitempty"`
+	Error        string   `json:"error,omitempty"`
 }
 
 // Answer is what is said of one pod.
@@ -77,7 +79,7 @@ func Explain(r explain.Result) Explanation {
 	for i := range r.Answers {
 		pods += len(r.Answers[i].Pods)
 	}
-	out := Explanation{Pods: make([]Answer, pods), Warnings: list(r.Warnings)}
+	out := Explanation{Pods: make([]Answer, pods), Warnings: list(r.Warnings), DeviceConfig: cmp.Or(r.DeviceConfig, "defaults")}
 	for i := range r.Answers {
 		shared := answer(&r.Answers[i])
 		for _, p := range r.Answers[i].Pods {

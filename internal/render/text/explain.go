@@ -26,12 +26,18 @@ func Explain(p *term.Printer, r explain.Result, verbose bool) {
 	for i := range r.Answers {
 		if r.Answers[i].Depth != explain.Examined {
 			s.otherAnswers(r.Answers[i:])
-			return
+			break
 		}
 		if i > 0 {
 			s.Line()
 		}
 		s.answer(&r.Answers[i])
+	}
+	s.Line()
+	if r.DeviceConfig == "" {
+		s.Line(term.Dim.Of("The default device configuration is assumed: no ConfigMap or --device-config-file gave another."))
+	} else {
+		s.Line(term.Dim.Of("The device configuration is from " + r.DeviceConfig + "."))
 	}
 }
 
