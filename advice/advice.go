@@ -102,6 +102,7 @@ const (
 type Victim struct {
 	allocator.Allocation
 	// MoveTo is another node on which it fits. Either all of an advice's victims have one, or none has.
+	// It is never the advice's node or a victim's: keep those closed to the victims until they have moved.
 	MoveTo allocator.Key
 }
 

@@ -77,9 +77,10 @@ func gpu(count int, memory, cores int64) demand {
 type running struct {
 	name, card string
 	demand
-	pinned bool
-	gang   string
-	host   allocator.Host
+	pinned   bool
+	gang     string
+	host     allocator.Host
+	priority int32
 }
 
 func on(card, name string, d demand) running { return running{name: name, card: card, demand: d} }
@@ -111,7 +112,7 @@ func (c cluster) engine(t require.TestingT) *allocator.Engine {
 	}
 	for _, w := range c.running {
 		r := workload(w.name, with(w.demand, func(d *demand) { d.IDs = []string{w.card} }))
-		r.Host, r.Gang = w.host, w.gang
+		r.Host, r.Gang, r.Priority = w.host, w.gang, w.priority
 		a, err := e.Plan(r)
 		require.NoError(t, err)
 		if a.Request.Containers[0].Demands[0].IDs = nil; w.pinned {

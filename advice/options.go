@@ -25,7 +25,8 @@ func OnlyNodes(nodes ...allocator.Key) Option {
 	return func(s *settings) { s.restricted, s.nodes = true, nodes }
 }
 
-// Protect keeps workloads from being named as victims. Priorities protect nobody, since advice may be to wait.
+// Protect keeps workloads from being named as victims. Lower priorities are named first,
+// and one above the request's own is only waited for.
 func Protect(protected func(allocator.Allocation) bool) Option {
 	return func(s *settings) { s.protected = protected }
 }

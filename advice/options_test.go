@@ -97,3 +97,23 @@ func TestApplyRefusesACardThatIsGone(t *testing.T) {
 	e.RemoveNode(key("a"))
 	require.ErrorIs(t, result.Advice[0].Apply(e), allocator.ErrStale)
 }
+
+func TestLowerPrioritiesGoFirst(t *testing.T) {
+	ranked := func(card, name string, memory int64, priority int32) running {
+		return with(on(card, name, gpu(1, memory, 0)), func(w *running) { w.priority = priority })
+	}
+	limit := int64(24000)
+	for want, c := range map[string]cluster{
+		"wait for or evict team/x (priority 0), team/y (priority 5), to fit on a": nodes(node("a", t4, t4)).
+			run(ranked("a0", "team/big", 16000, 50), ranked("a1", "team/x", 8000, 0), ranked("a1", "team/y", 8000, 5)),
+		"wait for team/big (priority 101), as its own priority of 100 is too low to evict, to fit on a": nodes(node("a", t4), node("b", t4)).
+			run(ranked("a0", "team/big", 8000, 101), ranked("b0", "team/top", 8000, 102)),
+		"wait for or evict team/x (priority 1), team/y (priority 1), to fit on a": nodes(node("a", t4, t4), node("b", t4)).capped(allocator.Quota{MemoryMiB: &limit}).
+			run(ranked("a0", "team/big", 8000, 50), ranked("b0", "team/x", 4000, 1), ranked("b0", "team/y", 4000, 1)),
+	} {
+		r := with(asks(gpu(1, 16000, 0)), func(r *allocator.Request) { r.Priority = 100 })
+		result, err := advice.Find(c.engine(t), r)
+		require.NoError(t, err)
+		assert.Contains(t, texts(result.Advice), want)
+	}
+}

@@ -88,7 +88,8 @@ func prove(t require.TestingT, e *allocator.Engine, r allocator.Request, a advic
 	for _, v := range a.Victims {
 		require.Equal(t, a.Moves(), v.MoveTo != allocator.Key{})
 		if a.Moves() {
-			require.NotEqual(t, v.Node, v.MoveTo)
+			require.NotEqual(t, a.Allocation.Node, v.MoveTo)
+			require.False(t, slices.ContainsFunc(a.Victims, func(other advice.Victim) bool { return other.Node == v.MoveTo }))
 			require.Contains(t, []string{"default", a.Allocation.Key.Namespace}, v.MoveTo.Namespace)
 			_, err := after.Allocate(*v.Request, allocator.OnlyNodes(v.MoveTo))
 			require.NoError(t, err, "%s", a)

@@ -15,6 +15,7 @@ const (
 	repairCost     = 80
 	moveCost       = 90
 	evictCost      = 120
+	outrankedCost  = 30 // waiting for a higher priority, beside evictCost
 	repeatCost     = 10 // each further card or victim
 
 	// Combinations are looked for until the request alone can get by on mild, or anything can on drastic.
@@ -79,6 +80,9 @@ func (s *search) cost(a Advice) (cost int) {
 		cost += moveCost - repeatCost
 	} else if len(a.Victims) > 0 {
 		cost += evictCost - repeatCost
+	}
+	if a.outranked() {
+		cost += outrankedCost
 	}
 	return cost + repeatCost*len(a.Victims)
 }

@@ -2,6 +2,7 @@ package advice
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/accelfit/accelfit/allocator"
@@ -29,11 +30,14 @@ func (a Advice) describe(redact bool) string {
 
 func (a Advice) describeVictims(redact bool) string {
 	var names []string
-	hidden := 0
+	hidden, ranked := 0, a.Allocation.Priority != 0 || slices.ContainsFunc(a.Victims, func(v Victim) bool { return v.Priority != 0 })
 	for _, v := range a.Victims {
 		name := v.Key.String()
 		if v.Key == a.Allocation.Key {
 			name = "the earlier " + name
+		}
+		if ranked {
+			name += fmt.Sprintf(" (priority %d)", v.Priority)
 		}
 		switch {
 		case redact && v.Key.Namespace != a.Allocation.Key.Namespace:
@@ -49,10 +53,14 @@ func (a Advice) describeVictims(redact bool) string {
 	} else if hidden > 1 {
 		names = append(names, fmt.Sprint(hidden, " workloads of other namespaces"))
 	}
-	if a.Moves() {
-		return "move " + strings.Join(names, ", ")
+	switch list := strings.Join(names, ", "); {
+	case a.Moves():
+		return "move " + list
+	case a.outranked():
+		return fmt.Sprintf("wait for %s, as its own priority of %d is too low to evict", list, a.Allocation.Priority)
+	default:
+		return "wait for or evict " + list
 	}
-	return "wait for or evict " + strings.Join(names, ", ")
 }
 
 // String gives "lower memory from 8000 to 1960 MiB", or "drop the wanted models (A100, H100)".

@@ -3,17 +3,18 @@ package advice
 import (
 	"cmp"
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/accelfit/accelfit/allocator"
 )
 
-// victims finds the fewest workloads that keep the request out of the cluster under a relief.
+// victims finds the workloads that keep the request out of the cluster under a relief: those of the lowest priority, and then the fewest.
 func (s *search) victims(under relief, r allocator.Request) (victims []Victim, found bool) {
 	room, found := s.preempt(s.world(under), r)
 	gone := room.Victims
-	if len(s.caps) > 0 && under&uncapped == 0 && (!found || len(gone) > 1) {
-		if other, ok := s.freeQuota(under, r); ok && (!found || len(other) < len(gone)) {
+	if len(s.caps) > 0 && under&uncapped == 0 && (!found || len(gone) > 1 || s.lowerSpenderThan(gone)) {
+		if other, ok := s.freeQuota(under, r); ok && (!found || compareVictims(other, gone) < 0) {
 			gone, found = other, true
 		}
 	}
@@ -26,11 +27,29 @@ func (s *search) victims(under relief, r allocator.Request) (victims []Victim, f
 	return victims, found
 }
 
+func compareVictims(a, b []allocator.Allocation) int {
+	return cmp.Or(cmp.Compare(topPriority(a), topPriority(b)), cmp.Compare(len(a), len(b)))
+}
+
+func topPriority(all []allocator.Allocation) int32 {
+	top := int32(math.MinInt32)
+	for _, a := range all {
+		top = max(top, a.Priority)
+	}
+	return top
+}
+
+func (s *search) lowerSpenderThan(gone []allocator.Allocation) bool {
+	spenders := s.spenders()
+	return len(spenders) > 0 && spenders[0].Priority < topPriority(gone)
+}
+
 func (s *search) preempt(e *allocator.Engine, r allocator.Request) (allocator.Preemption, bool) {
 	if !s.spend(preemptCost) {
 		return allocator.Preemption{}, false
 	}
-	opts := append(slices.Clone(s.scope), allocator.AnyPriority())
+	r.Priority = math.MaxInt32 // it may wait for anyone, and the engine still takes the lowest first
+	opts := slices.Clone(s.scope)
 	if s.protected != nil {
 		opts = append(opts, allocator.Protect(s.protected))
 	}
@@ -83,14 +102,16 @@ func (s *search) addFewest(e *allocator.Engine, r allocator.Request, gone, more 
 	return gone, true
 }
 
-// spenders lists the namespace's workloads that count against its caps, those with the largest part of one first.
+// spenders lists the namespace's workloads that count against its caps, by priority and then with the largest part of a cap first.
 func (s *search) spenders() (spenders []allocator.Allocation) {
 	for a := range s.engine.Allocations() {
 		if a.Key.Namespace == s.request.Key.Namespace && a.Gang == "" && s.partOfQuota(a) > 0 && (s.protected == nil || !s.protected(a)) {
 			spenders = append(spenders, a)
 		}
 	}
-	slices.SortStableFunc(spenders, func(a, b allocator.Allocation) int { return cmp.Compare(s.partOfQuota(b), s.partOfQuota(a)) })
+	slices.SortStableFunc(spenders, func(a, b allocator.Allocation) int {
+		return cmp.Or(cmp.Compare(a.Priority, b.Priority), cmp.Compare(s.partOfQuota(b), s.partOfQuota(a)))
+	})
 	return spenders
 }
 
@@ -115,10 +136,15 @@ func partOf(amount int64, limit *int64) float64 {
 // rehouse finds every victim another node, or none of them. It uses up e, in which they are gone.
 func (s *search) rehouse(e *allocator.Engine, a *Advice) {
 	// A gang may have to stay within a rack, which the ledger does not record.
-	if slices.ContainsFunc(a.Victims, func(v Victim) bool { return v.Request == nil || v.Gang != "" }) {
+	if a.outranked() || slices.ContainsFunc(a.Victims, func(v Victim) bool { return v.Request == nil || v.Gang != "" }) {
 		return
 	}
 	s.check(e.Restore(a.Allocation))
+	// Whoever follows the advice closes these nodes meanwhile, or the victims would come straight back.
+	closed := map[allocator.Key]bool{a.Allocation.Node: true}
+	for _, v := range a.Victims {
+		closed[v.Node] = true
+	}
 	moved := slices.Clone(a.Victims)
 	slices.SortStableFunc(moved, func(a, b Victim) int { return cmp.Compare(b.memory(), a.memory()) })
 	for i, v := range moved {
@@ -127,7 +153,7 @@ func (s *search) rehouse(e *allocator.Engine, a *Advice) {
 			homes = s.homes(v.Allocation)
 		}
 		homes = slices.DeleteFunc(slices.Clone(homes), func(node allocator.Key) bool {
-			return node.Normal() == v.Node || !s.request.Key.Sees(node)
+			return closed[node.Normal()] || !s.request.Key.Sees(node)
 		})
 		r := *v.Request
 		r.Key, r.UID, r.Host = v.Key, v.UID, v.Host
@@ -138,6 +164,11 @@ func (s *search) rehouse(e *allocator.Engine, a *Advice) {
 		moved[i].MoveTo = placed.Node
 	}
 	a.Victims = moved
+}
+
+// outranked reports whether a victim has a higher priority than the request, which can then only wait for it.
+func (a Advice) outranked() bool {
+	return slices.ContainsFunc(a.Victims, func(v Victim) bool { return v.Priority > a.Allocation.Priority })
 }
 
 func (v Victim) memory() (mib int64) {

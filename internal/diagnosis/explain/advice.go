@@ -2,17 +2,14 @@ package explain
 
 import (
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/cluster/podrules"
 	"github.com/accelfit/accelfit/internal/diagnosis/podadvice"
 	"github.com/accelfit/accelfit/internal/input/dump"
 	"github.com/accelfit/accelfit/internal/wording"
 )
 
-const (
-	// maxAdvised bounds the search for advice, in nodes summed over the different pods.
-	maxAdvised = 20_000
-	// systemCritical is the priority of system-cluster-critical.
-	systemCritical = 2_000_000_000
-)
+// maxAdvised bounds the search for advice, in nodes summed over the different pods.
+const maxAdvised = 20_000
 
 // advise seeks what would make the pod fit on the nodes that it may use.
 func (q *inquiry) advise() error {
@@ -26,7 +23,7 @@ func (q *inquiry) advise() error {
 	q.advised += len(q.scope.allowed)
 	found, err := podadvice.Find(podadvice.Query{
 		Codec: q.Codec, Engine: q.Engine, Pod: q.candidate.Patchable(),
-		Nodes: q.scope.allowed, Where: q.where(), NodesFor: q.nodesFor, Protect: q.protects,
+		Nodes: q.scope.allowed, Where: q.where(), NodesFor: q.nodesFor, Protect: q.needs, Ties: q.pod.Ties, TiesOf: q.tiesOf,
 	})
 	if err != nil {
 		return err
@@ -81,10 +78,17 @@ func (e *explainer) nodesFor(id allocator.WorkloadID) []allocator.Key {
 	return nil
 }
 
-// protects tells the pods whose eviction is never advised.
-func (q *inquiry) protects(a allocator.Allocation) bool {
+// needs tells the pods without which this one could not be placed.
+func (q *inquiry) needs(a allocator.Allocation) bool {
 	p := q.runningPod(a.ID())
-	return p == nil || p.OfNode || p.Priority >= systemCritical || q.candidate.Needs(p)
+	return p != nil && q.candidate.Needs(p)
+}
+
+func (e *explainer) tiesOf(id allocator.WorkloadID) (_ podrules.Ties, running bool) {
+	if p := e.runningPod(id); p != nil {
+		return p.Ties, true
+	}
+	return podrules.Ties{}, false
 }
 
 func (e *explainer) runningPod(id allocator.WorkloadID) *dump.Pod {

@@ -9,6 +9,7 @@ import (
 	"github.com/accelfit/accelfit/advice"
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/hami"
+	"github.com/accelfit/accelfit/internal/cluster/podrules"
 )
 
 // Query is one pod to advise.
@@ -23,7 +24,10 @@ type Query struct {
 	Where string
 	// NodesFor gives the nodes of a running pod. Without it, no pod is advised to move.
 	NodesFor func(allocator.WorkloadID) []allocator.Key
-	// Protect, if set, tells the pods that must not be named for eviction.
+	// Ties are the pod's own, and TiesOf gives those of a pod that runs. They keep its own job, and a node's own pods, from being evicted.
+	Ties   podrules.Ties
+	TiesOf func(allocator.WorkloadID) (ties podrules.Ties, running bool)
+	// Protect, if set, tells further pods that must not be named for eviction.
 	Protect func(allocator.Allocation) bool
 	// Private keeps other namespaces' pods out of the result. Advice that needs them gone has text alone.
 	Private bool
@@ -53,6 +57,8 @@ type Advice struct {
 	Together *Steps
 	// Move has the node on which each evicted pod fits, if they all fit elsewhere.
 	Move map[string]string
+	// Cordon has the nodes to keep closed until those pods run again.
+	Cordon []string
 }
 
 // Steps are the parts of an advice that a program can carry out.
@@ -90,7 +96,7 @@ func Find(q Query) (Result, error) {
 }
 
 func (q *Query) options() []advice.Option {
-	opts := []advice.Option{advice.OnlyNodes(q.Nodes...), advice.Protect(q.Protect), advice.MoveTo(func(a allocator.Allocation) []allocator.Key {
+	opts := []advice.Option{advice.OnlyNodes(q.Nodes...), advice.Protect(q.protects), advice.MoveTo(func(a allocator.Allocation) []allocator.Key {
 		if q.NodesFor == nil {
 			return nil
 		}
@@ -120,7 +126,7 @@ func (q *Query) translate(a advice.Advice) (Advice, bool) {
 	if !edit.follow() || !q.fits(edit.pod, a) {
 		return Advice{}, false
 	}
-	worded := Advice{Text: q.sentence(edit.said, a), Node: a.Allocation.Node.Short()}
+	worded := Advice{Text: q.sentence(edit.said, a), Node: a.Allocation.Node.Short(), Cordon: cordons(a)}
 	steps := Steps{Patch: edit.patch}
 	if !q.Private || !slices.ContainsFunc(a.Victims, func(v advice.Victim) bool { return v.Key.Namespace != a.Allocation.Key.Namespace }) {
 		steps.Evict, worded.Move = evictions(a)
@@ -132,19 +138,6 @@ func (q *Query) translate(a advice.Advice) (Advice, bool) {
 		worded.Together = &steps
 	}
 	return worded, true
-}
-
-func evictions(a advice.Advice) (pods []string, moves map[string]string) {
-	if a.Moves() {
-		moves = map[string]string{}
-	}
-	for _, v := range a.Victims {
-		pods = append(pods, v.Key.String())
-		if a.Moves() {
-			moves[v.Key.String()] = v.MoveTo.Short()
-		}
-	}
-	return slices.Compact(slices.Sorted(slices.Values(pods))), moves
 }
 
 // fits reads the edited pod afresh, with HAMi's defaults, and plans it on the advice's node.

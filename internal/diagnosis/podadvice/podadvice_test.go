@@ -10,6 +10,7 @@ import (
 
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/hami"
+	"github.com/accelfit/accelfit/internal/cluster/podrules"
 	"github.com/accelfit/accelfit/internal/diagnosis/podadvice"
 	"github.com/accelfit/accelfit/internal/render/jsonform"
 )
@@ -120,6 +121,7 @@ func TestNotes(t *testing.T) {
 
 func TestVictimsAsJSON(t *testing.T) {
 	w := world{nodes: []hami.Node{gpus("a", 1), gpus("b", 1)}, pods: []hami.Pod{holder("old", "a0,NVIDIA,1000,100")}}
+	const cordon = "; cordon a first and uncordon after the move, or a moved pod may land where it was"
 	const onA = "nvidia.com/use-gpuuuid: a0"
 	anywhere := func(q *podadvice.Query) {
 		q.NodesFor = func(allocator.WorkloadID) []allocator.Key { return []allocator.Key{{Name: "a"}, {Name: "b"}} }
@@ -131,8 +133,11 @@ func TestVictimsAsJSON(t *testing.T) {
 	}{
 		{"no move without the victim's nodes", pod(oneGPU, onA), func(*podadvice.Query) {},
 			`[{"text": "wait for or evict other/old, to fit on a", "node": "a", "evict": ["other/old"]}]`},
-		{"a move", pod(oneGPU, onA), anywhere, `[{"text": "move other/old to b, to fit on a", "node": "a", "evict": ["other/old"], "move": {"other/old": "b"}}]`},
-		{"private", pod(oneGPU), func(q *podadvice.Query) { anywhere(q); q.Private = true }, `[{"text": "move 1 workload of another namespace, to fit on a", "node": "a"}]`},
+		{"a move", pod(oneGPU, onA), anywhere, `[{"text": "move other/old to b, to fit on a` + cordon + `", "node": "a", "cordon": ["a"], "evict": ["other/old"], "move": {"other/old": "b"}}]`},
+		{"private", pod(oneGPU), func(q *podadvice.Query) { anywhere(q); q.Private = true }, `[{"text": "move 1 workload of another namespace, to fit on a` + cordon + `", "node": "a", "cordon": ["a"]}]`},
+		{"a pod that does not run", pod(oneGPU), func(q *podadvice.Query) {
+			q.TiesOf = func(allocator.WorkloadID) (podrules.Ties, bool) { return podrules.Ties{}, false }
+		}, `[]`},
 		{"protected", pod(oneGPU), func(q *podadvice.Query) { q.Protect = func(allocator.Allocation) bool { return true } }, `[]`},
 		{"a patch that needs an eviction too", pod(`nvidia.com/gpumem: "17000"`), func(*podadvice.Query) {},
 			`[{"text": "lower nvidia.com/gpumem from 17000 to 16000 and wait for or evict other/old, to fit on a", "node": "a", "together": {"evict": ["other/old"],

@@ -31,6 +31,9 @@ func (q *Query) sentence(edits []string, a advice.Advice) string {
 	if len(steps) > 0 && len(a.Victims) > 0 {
 		end = " and " + end
 	}
+	if nodes := cordons(a); nodes != nil {
+		end += "; cordon " + strings.Join(nodes, ", ") + " first and uncordon after the move, or a moved pod may land where it was"
+	}
 	return strings.Join(steps, " and ") + end
 }
 

@@ -79,8 +79,7 @@ type Pod struct {
 	Gates              []string
 	// Owners names the workloads that made it.
 	Owners []Owner
-	// OfNode marks the pod of a DaemonSet or of a kubelet, which would come straight back if it were evicted.
-	OfNode bool
+	Ties   podrules.Ties
 
 	// Refusal is why its status says that it is not scheduled, is not admitted, or cannot create its pods.
 	Refusal Remark
@@ -266,7 +265,7 @@ func (p *parsed) deviceConfig() string {
 }
 
 // Owner is a workload in its pod's namespace.
-type Owner struct{ Kind, Name string }
+type Owner = podrules.Owner
 
 func put[T any](d *Dump, list *[]T, id identity, item T) {
 	if at, ok := d.positions[id]; ok {

@@ -150,12 +150,16 @@ func (o *object) pod(body *object, origin Origin, namespace string) Pod {
 	}
 	p.Traits = traitsOf(s.Containers)
 	for _, owner := range o.Metadata.OwnerReferences {
-		p.Owners, p.OfNode = append(p.Owners, owner), p.OfNode || owner.Kind == "DaemonSet" || owner.Kind == "Node"
-		above := map[string]string{"ReplicaSet": "Deployment", "Job": "CronJob"}[owner.Kind]
-		if dash := strings.LastIndexByte(owner.Name, '-'); dash > 0 && above != "" {
-			p.Owners = append(p.Owners, Owner{above, owner.Name[:dash]})
+		p.Owners = append(p.Owners, owner)
+		if above, ok := owner.Above(); ok {
+			p.Owners = append(p.Owners, above)
 		}
 	}
+	owners := o.Metadata.OwnerReferences
+	if o.Kind != "Pod" {
+		owners = []Owner{{Kind: o.Kind, Name: p.Key.Name}}
+	}
+	p.Ties = podrules.TiesOf(owners, body.Metadata.Labels.strings(), p.Annotations)
 	if o.Kind != "Pod" || p.isBareManifest() {
 		p.PinnedTo, p.NodeName = p.NodeName, ""
 	}

@@ -53,6 +53,7 @@ type Advice struct {
 	Steps
 	Together *Steps            `json:"together,omitempty"`
 	Move     map[string]string `json:"move,omitempty"`
+	Cordon   []string          `json:"cordon,omitempty"`
 }
 
 // Steps is a [podadvice.Steps].
@@ -146,7 +147,7 @@ func (a *Answer) addNodes(survey *explain.Survey) {
 // Advise has each way to make a pod fit.
 func Advise(all []podadvice.Advice) []Advice {
 	return each(all, func(a podadvice.Advice) Advice {
-		return Advice{Text: a.Text, Node: a.Node, Steps: Steps(a.Steps), Together: (*Steps)(a.Together), Move: a.Move}
+		return Advice{Text: a.Text, Node: a.Node, Steps: Steps(a.Steps), Together: (*Steps)(a.Together), Move: a.Move, Cordon: a.Cordon}
 	})
 }
 

@@ -42,6 +42,15 @@ func Pod(pod *corev1.Pod) hami.Pod {
 	return p
 }
 
+// Ties reads what a pod belongs to.
+func Ties(pod *corev1.Pod) podrules.Ties {
+	owners := make([]podrules.Owner, len(pod.OwnerReferences))
+	for i, owner := range pod.OwnerReferences {
+		owners[i] = podrules.Owner{Kind: owner.Kind, Name: owner.Name}
+	}
+	return podrules.TiesOf(owners, pod.Labels, pod.Annotations)
+}
+
 func exitCodes(statuses []corev1.ContainerStatus) map[string]int32 {
 	codes := map[string]int32{}
 	for i := range statuses {
@@ -92,7 +101,7 @@ func Node(codec *hami.Codec, node *corev1.Node) hami.Node {
 		Capacity: amounts(node.Status.Capacity), Allocatable: amounts(node.Status.Allocatable)}
 }
 
-// Trim drops what [Pod] does not read, which is most of a pod, before an informer stores it.
+// Trim drops what [Pod] and [Ties] do not read, which is most of a pod, before an informer stores it.
 func Trim(pod *corev1.Pod) *corev1.Pod {
 	trim := func(list []corev1.Container) (trimmed []corev1.Container) {
 		for i := range list {
@@ -102,7 +111,8 @@ func Trim(pod *corev1.Pod) *corev1.Pod {
 		return trimmed
 	}
 	return &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID, ResourceVersion: pod.ResourceVersion, Annotations: pod.Annotations},
+		ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID, ResourceVersion: pod.ResourceVersion,
+			Labels: pod.Labels, Annotations: pod.Annotations, OwnerReferences: pod.OwnerReferences},
 		Spec: corev1.PodSpec{NodeName: pod.Spec.NodeName, SchedulerName: pod.Spec.SchedulerName, Priority: pod.Spec.Priority,
 			Resources: pod.Spec.Resources, Overhead: pod.Spec.Overhead,
 			InitContainers: trim(pod.Spec.InitContainers), Containers: trim(pod.Spec.Containers)},

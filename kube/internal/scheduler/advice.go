@@ -11,6 +11,7 @@ import (
 
 	"github.com/accelfit/accelfit/advice"
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/cluster/podrules"
 	"github.com/accelfit/accelfit/internal/diagnosis/podadvice"
 	"github.com/accelfit/accelfit/kube/internal/objects"
 )
@@ -49,7 +50,8 @@ func (s *Scheduler) advise(ctx context.Context) {
 				continue
 			}
 			start := time.Now()
-			result, err := podadvice.Find(podadvice.Query{Codec: s.Codec, Engine: s.ledger.Engine(), Pod: objects.Pod(r.pod), Nodes: r.nodes, Private: true})
+			result, err := podadvice.Find(podadvice.Query{Codec: s.Codec, Engine: s.ledger.Engine(), Pod: objects.Pod(r.pod), Nodes: r.nodes, Private: true,
+				Ties: objects.Ties(r.pod), TiesOf: s.tiesOf})
 			if err != nil {
 				klog.ErrorS(err, "No advice", "pod", klog.KObj(r.pod))
 			} else if result.Verdict != advice.Fits {
@@ -59,6 +61,14 @@ func (s *Scheduler) advise(ctx context.Context) {
 			time.Sleep(adviceRest * time.Since(start))
 		}
 	}
+}
+
+func (s *Scheduler) tiesOf(id allocator.WorkloadID) (_ podrules.Ties, running bool) {
+	item, _, _ := s.Informers.Pods.GetStore().GetByKey(id.Key.String()) // a store in memory does not fail
+	if pod, ok := item.(*corev1.Pod); ok {
+		return objects.Ties(pod), true
+	}
+	return podrules.Ties{}, false
 }
 
 // adviceMessage puts the advice before the notes, which a cut takes first.
