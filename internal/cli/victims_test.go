@@ -55,3 +55,13 @@ func TestAMoveSaysWhatToCordon(t *testing.T) {
 	assert.Equal(t, []string{"a"}, got.Cordon)
 	assert.Contains(t, got.Text, "cordon a first")
 }
+
+func TestEqualPodsOfDifferentJobsGetTheirOwnAdvice(t *testing.T) {
+	member := doc{metadata: "ownerReferences: [{kind: Job, name: train}], "}
+	output, _ := explainJSON(t, cluster(node("a"), running("peer", "a", 1).with(member), pending("other", 10000), pending("own", 10000).with(member)), "")
+	require.Len(t, output.Pods, 2)
+	for _, answer := range output.Pods {
+		evicts := slices.ContainsFunc(answer.Advice, func(a jsonform.Advice) bool { return a.Evict != nil })
+		assert.Equal(t, answer.Pod == "default/other", evicts, answer.Pod)
+	}
+}

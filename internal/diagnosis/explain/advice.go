@@ -91,6 +91,31 @@ func (e *explainer) tiesOf(id allocator.WorkloadID) (_ podrules.Ties, running bo
 	return podrules.Ties{}, false
 }
 
+type job struct {
+	namespace string
+	podrules.Owner
+}
+
+// startedJobs lists the pod's jobs that have a running pod. Advice spares those, so only pods that agree in them share an answer.
+func (e *explainer) startedJobs(p *dump.Pod) (started []podrules.Owner) {
+	if e.started == nil {
+		e.started = map[job]bool{}
+		for i := range e.Pods {
+			if other := &e.Pods[i]; other.Holds() {
+				for _, owner := range other.Ties.Jobs {
+					e.started[job{other.Key.Namespace, owner}] = true
+				}
+			}
+		}
+	}
+	for _, owner := range p.Ties.Jobs {
+		if e.started[job{p.Key.Namespace, owner}] {
+			started = append(started, owner)
+		}
+	}
+	return started
+}
+
 func (e *explainer) runningPod(id allocator.WorkloadID) *dump.Pod {
 	if e.running == nil {
 		e.running = map[allocator.WorkloadID]*dump.Pod{}

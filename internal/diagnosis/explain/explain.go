@@ -38,6 +38,7 @@ type explainer struct {
 	scopes   map[string]*scope
 	hardware map[allocator.Key]string
 	running  map[allocator.WorkloadID]*dump.Pod
+	started  map[job]bool
 	// advised sums the nodes on which advice has been sought.
 	advised int
 }

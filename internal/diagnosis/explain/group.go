@@ -22,7 +22,7 @@ func (e *explainer) group(pods []*dump.Pod) (inquiries []*inquiry) {
 		case err != nil:
 			q.reject(err)
 		default:
-			signature := e.signature(p, q.request) + q.candidate.Signature()
+			signature := e.signature(p, q.request) + q.candidate.Signature() + encode(e.startedJobs(p))
 			if alike[signature] == nil {
 				alike[signature] = q
 			}
