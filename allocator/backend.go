@@ -1,10 +1,6 @@
 package allocator
 
 import (
-	"errors"
-	"fmt"
-	"slices"
-
 	"github.com/accelfit/accelfit/reason"
 )
 
@@ -12,7 +8,10 @@ import (
 // cards and the order of the checks.
 //
 // A backend keeps no state, changes none of its arguments, and does not call the engine. It may also
-// implement [SpecResolver], [Placer], [Limiter], [Chooser] and [Bonuser]. Package backendtest checks one.
+// implement [SpecResolver], [Placer], [Limiter], [Pairer], [Chooser] and [Bonuser]. Package backendtest checks one.
+//
+// A struct that embeds a Backend has only these three methods, and loses the others of the one that it wraps.
+// To add a rule to a backend, use [WithCardCheck].
 type Backend interface {
 	// Types lists the cards that the backend serves.
 	Types() []Type
@@ -29,6 +28,27 @@ type Type struct {
 	Kind, Mode string
 	// Instances lets one card serve several of a demand's count, as a MIG card does.
 	Instances bool
+	// InitHold is how long an init container's grants on such a card last.
+	InitHold InitHold
+}
+
+// InitHold says how long a node keeps what it gave to an init container.
+type InitHold uint8
+
+// The ways to hold an init container's grants. The engine frees one only when it is left out of a later
+// [Engine.Restore], so it is the caller who tells the first two apart.
+const (
+	InitReturned InitHold = iota // until the init containers end
+	InitReused                   // until the workload ends, and its own later containers may use them
+	InitKept                     // until the workload ends, and nobody else may: they count as a sidecar's do
+)
+
+// counted is the role that a grant is added up under on a card of this type.
+func (t *Type) counted(role Role) Role {
+	if role == Init && t.InitHold == InitKept {
+		return Sidecar
+	}
+	return role
 }
 
 // Charge is what one card gives to one demand.
@@ -67,6 +87,14 @@ type Limiter interface {
 	Limit(Card) int64
 }
 
+// Pairer is a Backend with a rule about one workload's grants, such as that they all lie on one card.
+type Pairer interface {
+	// Pair reports whether two demands of a workload may have these grants on cards of the class, whatever their
+	// containers' roles. It may read whether the DeviceIDs are equal, and Resources and Profile, and their order
+	// must not matter. A card that it rules out counts as CardNotFoundCustomFilterRule.
+	Pair(class Class, a, b Grant) bool
+}
+
 // Chooser is a Backend with rules about which cards go together.
 type Chooser interface {
 	// Choose returns demand.Count of passed. Cards are all the node's of the kind, and passed are positions
@@ -81,66 +109,4 @@ type Chooser interface {
 type Bonuser interface {
 	// Bonus is what the node earns for giving these cards to the demand, from 0 to [Charge.MaxBonus].
 	Bonus(demand Demand, chosen []Card) Score
-}
-
-// driver is one Type of one Backend, with its optional parts looked up once.
-type driver struct {
-	Type
-	backend  Backend
-	resolver SpecResolver
-	placer   Placer
-	limiter  Limiter
-	chooser  Chooser
-	bonuser  Bonuser
-}
-
-// drivers lists each kind's modes, the default first.
-type drivers map[string][]*driver
-
-func newDrivers(backends []Backend) (drivers, error) {
-	if len(backends) == 0 {
-		return nil, errors.New("allocator: no backends; pass vendors.All() or your own")
-	}
-	all := drivers{}
-	for i, backend := range backends {
-		if backend == nil {
-			return nil, fmt.Errorf("allocator: backends[%d] is nil", i)
-		}
-		types := backend.Types()
-		if len(types) == 0 {
-			return nil, fmt.Errorf("allocator: backends[%d] (%T) serves no type of card", i, backend)
-		}
-		for _, t := range types {
-			if t.Kind == "" {
-				return nil, fmt.Errorf("allocator: backends[%d] (%T) serves a type with no kind", i, backend)
-			}
-			if slices.Contains(all.modes(t.Kind), t.Mode) {
-				return nil, fmt.Errorf("allocator: backends[%d] (%T) serves kind %q in mode %q, which is served already", i, backend, t.Kind, t.Mode)
-			}
-			d := &driver{Type: t, backend: backend}
-			d.resolver, _ = backend.(SpecResolver)
-			d.placer, _ = backend.(Placer)
-			d.limiter, _ = backend.(Limiter)
-			d.chooser, _ = backend.(Chooser)
-			d.bonuser, _ = backend.(Bonuser)
-			all[t.Kind] = append(all[t.Kind], d)
-		}
-	}
-	return all, nil
-}
-
-func (all drivers) find(kind, mode string) *driver {
-	for _, d := range all[kind] {
-		if mode == "" || mode == d.Mode {
-			return d
-		}
-	}
-	return nil
-}
-
-func (all drivers) modes(kind string) (modes []string) {
-	for _, d := range all[kind] {
-		modes = append(modes, d.Mode)
-	}
-	return modes
 }

@@ -15,7 +15,9 @@ import (
 
 // smallMachine has up to three nodes, and some workloads of differing priority, a few of them in gangs.
 func smallMachine(t *rapid.T, workloads int) *machine {
-	m := &machine{world: drawWorld(t), model: newModel(), engine: newEngine(t, nil, nil)}
+	m := &machine{world: drawWorld(t), model: newModel()}
+	m.model.own = sometimes(t, "own rules", 4) && workloads > 3
+	m.engine = newEngine(t, nil, nil, m.model.options()...)
 	m.nodes, m.kinds = 3, m.kinds[:1]
 	for i := range rapid.IntRange(1, 3).Draw(t, "nodes") {
 		n := m.node(t, key(fmt.Sprint("n", i)))

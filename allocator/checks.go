@@ -61,6 +61,14 @@ func (v verdict) codes() (codes []reason.Code) {
 	return codes
 }
 
+// countable keeps a backend or a caller from counting a card under a code that means something else.
+func countable(code reason.Code) reason.Code {
+	if code == reason.None || code.CountsCards() {
+		return code
+	}
+	return reason.CardNotFoundCustomFilterRule
+}
+
 func (check failures) when(failed bool) failures {
 	if failed {
 		return check
@@ -97,6 +105,7 @@ func (f *fitter) checkCount(s *step) reason.Code {
 // checkClass is the part of the checks that every card of a class answers alike.
 func checkClass(c *class, d *Demand) (Charge, verdict) {
 	charge, code := c.driver.backend.Charge(c.Class, *d)
+	code = countable(code)
 	if charge.Asked == (Resources{}) {
 		charge.Asked = charge.Resources
 	}
@@ -144,7 +153,7 @@ func (f *fitter) checkCard(s *step, at int, v view) failures {
 }
 
 func (f *fitter) withinQuota(s *step, at int, more Resources) bool {
-	return s.quota == nil || s.quota.allows(f.draft.spentWith(s, at, more))
+	return s.quota == nil || s.quota.allows(f.spentWith(s, at, more))
 }
 
 // checkRule appends the ways in which the card can serve the step, by the backend's last rule.
@@ -157,7 +166,7 @@ func (f *fitter) checkRule(ways []Grant, s *step, at int, v view) ([]Grant, reas
 	} else if offered, refusal := placer.Place(ways, f.card(s, at), *s.Demand, *charge); refusal == reason.None {
 		ways = offered
 	} else {
-		code = refusal
+		code = countable(refusal)
 	}
 
 	// A way may be larger than what was asked, and must still lie within the card and the quota.
@@ -168,6 +177,8 @@ func (f *fitter) checkRule(ways []Grant, s *step, at int, v view) ([]Grant, reas
 			code = reason.ResourceQuotaNotFit
 		case held.MemoryMiB > v.free.MemoryMiB || held.Slots > v.free.Slots:
 			code = reason.CardInsufficientMemory
+		case !f.pairs(s, c, ways[i]):
+			code = reason.CardNotFoundCustomFilterRule
 		default:
 			ways[kept] = ways[i]
 			kept++
@@ -177,6 +188,32 @@ func (f *fitter) checkRule(ways []Grant, s *step, at int, v view) ([]Grant, reas
 		code = reason.None
 	}
 	return ways[:kept], code
+}
+
+// pairs reports whether the backend lets the way go with what the request's earlier demands have of its type of card.
+func (f *fitter) pairs(s *step, c *card, way Grant) bool {
+	driver := c.class.driver
+	if driver.pairer == nil {
+		return true
+	}
+	way.DeviceID = c.device.ID
+	for i := range f.draft.picks {
+		earlier := &f.draft.picks[i]
+		if earlier.step != s && f.node.cards[earlier.card].class.driver == driver && !driver.pairer.Pair(c.class.Class, earlier.Grant, way) {
+			return false
+		}
+	}
+	return true
+}
+
+// checkOwn runs the caller's checks, on a card that has passed all others.
+func (f *fitter) checkOwn(s *step, at int) reason.Code {
+	for _, check := range f.ownChecks {
+		if code := check(*f.request, f.card(s, at)); code != reason.None {
+			return countable(code)
+		}
+	}
+	return reason.None
 }
 
 // open is false of a card that fails some check whatever the demand, so that the index can leave it out.

@@ -2,11 +2,12 @@ package allocator
 
 import (
 	"cmp"
-	"fmt"
+
+	"github.com/accelfit/accelfit/reason"
 )
 
 // Commit reserves a plan, in place of any allocation with its key and UID. It runs the checks
-// again on the granted cards, and returns an error that matches [ErrStale] if one now fails.
+// again on the granted cards, and returns a [*StaleError] if one now fails.
 func (e *Engine) Commit(a Allocation) error {
 	if fault := a.checkPlan(); fault != nil {
 		return fault.of("allocation", a.Key)
@@ -43,7 +44,7 @@ func (d *decision) verify(a *Allocation) (Allocation, error) {
 	}
 	nodes := d.scope.nodes()
 	if len(nodes) == 0 {
-		return Allocation{}, a.stale(&objection{words: "the node is gone"})
+		return Allocation{}, a.stale(&objection{code: reason.NodeUnregistered, words: "the node is gone"})
 	}
 	if objection := d.fitter.repeat(nodes[0], a.Grants); objection != nil {
 		return Allocation{}, a.stale(objection)
@@ -52,9 +53,5 @@ func (d *decision) verify(a *Allocation) (Allocation, error) {
 }
 
 func (a *Allocation) stale(o *objection) error {
-	cause := cmp.Or(string(o.code), o.words)
-	if o.card != "" {
-		cause = "card " + o.card + ": " + cause
-	}
-	return fmt.Errorf("allocation %s on node %s: %w: %s", a.Key, a.Node.Short(), ErrStale, cause)
+	return &StaleError{a.Key.Normal(), a.Node.Normal(), o.card, o.code, o.words}
 }

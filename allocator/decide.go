@@ -111,7 +111,14 @@ func (d *decision) consider(n *node) {
 	}
 }
 
-func (d *decision) allocation() Allocation { return d.request.granted(d.best.node.Key, d.best.grants) }
+// allocation refuses what Restore would, since the grants are a backend's.
+func (d *decision) allocation() (Allocation, error) {
+	if fault := checkGrants(d.best.grants); fault != nil {
+		fault.Field = "its backend's " + fault.Field
+		return Allocation{}, fault.of("request", d.request.Key)
+	}
+	return d.request.granted(d.best.node.Key, d.best.grants), nil
+}
 
 // eachTree visits the trees of the index that may have a node that fits, with what such a node must have free and
 // the largest bonus that it can earn. A node is in a tree for each of its kinds, and is reached through the request's first.

@@ -106,7 +106,8 @@ func (e *Engine) plan(r *Request, opts []PlanOption) (a Allocation, slot int32, 
 		return a, 0, err
 	}
 	if d.decide() {
-		a, slot = d.allocation(), d.best.node.slot
+		a, err = d.allocation()
+		slot = d.best.node.slot
 	} else {
 		err = &UnfitError{d.report()}
 	}
@@ -124,9 +125,16 @@ func (e *Engine) Explain(r Request, opts ...PlanOption) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	d.decide()
+	var decided Allocation
+	if d.decide() {
+		decided, err = d.allocation()
+	}
 	report := d.report()
+	report.Allocation = decided
 	d.end()
+	if err != nil {
+		return Report{}, err
+	}
 	return report, nil
 }
 
@@ -143,7 +151,7 @@ func (e *Engine) Charge(c Class, d Demand) (Charge, reason.Code) {
 	switch {
 	case driver == nil || d.Kind != c.Kind:
 		return Charge{}, reason.CardTypeMismatch
-	case d.checkRanges() != nil || driver.backend.Validate(d) != nil:
+	case d.checkRanges() != nil || driver.validate(&d) != nil:
 		return Charge{}, reason.ModeNotFit
 	}
 	charge, verdict := checkClass(newClass(c, driver), &d)

@@ -1,9 +1,14 @@
 package allocator
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
+
+	"github.com/accelfit/accelfit/reason"
 )
 
 var (
@@ -60,21 +65,63 @@ func badText(field, got, want string) *FieldError {
 	return &FieldError{Field: field, Got: fmt.Sprintf("%.80q", got), Want: want}
 }
 
-// fromBackend makes a FieldError of whatever a backend returned.
-func fromBackend(err error, field string) *FieldError {
-	var fault *FieldError
-	if errors.As(err, &fault) {
-		copied := *fault
-		return &copied
-	}
-	return &FieldError{Field: field, Got: "refused (" + err.Error() + ")", Want: "what the backend accepts"}
+// StaleError reports a plan that no longer fits. It matches [ErrStale].
+type StaleError struct {
+	Workload, Node Key
+	// DeviceID is the card at fault. It is empty if the node as a whole is.
+	DeviceID string
+	// Code is the check that now fails. It is "node unregistered" if the node is gone,
+	// CardUuidMismatch if the card is, and CardNotFoundCustomFilterRule if the card does not offer that grant.
+	Code reason.Code
+
+	words string // in place of the code, where they say more
 }
 
+// Error gives "allocation default/train on node a: the plan no longer fits: card a-0: CardInsufficientMemory".
+func (e *StaleError) Error() string {
+	cause := cmp.Or(e.words, string(e.Code))
+	if e.DeviceID != "" {
+		cause = "card " + e.DeviceID + ": " + cause
+	}
+	return fmt.Sprintf("allocation %s on node %s: %s: %s", e.Workload, e.Node.Short(), ErrStale, cause)
+}
+
+// Unwrap returns [ErrStale].
+func (e *StaleError) Unwrap() error { return ErrStale }
+
 // UnfitError reports a request that fits nowhere. It matches [ErrSearchLimit] if [Report.Incomplete] is set.
+//
+// Its report keeps every node in memory as it was. To keep the error of a waiting workload, keep [UnfitError.Compact].
 type UnfitError struct{ Report Report }
 
 // Error counts the nodes and gives the commonest codes. It works out every node's tally to do so.
-func (e *UnfitError) Error() string { return e.Report.describeRefusal() }
+func (e *UnfitError) Error() string { return e.Compact().Error() }
 
 // Is reports whether the target is [ErrSearchLimit] and a search stopped early.
 func (e *UnfitError) Is(target error) bool { return e.Report.Incomplete && target == ErrSearchLimit }
+
+// Compact works out every node's tally, and returns their sum in a few hundred bytes.
+func (e *UnfitError) Compact() *CompactError { return e.Report.compact() }
+
+// CompactError is an [UnfitError] without its report. It has the same text, and matches [ErrSearchLimit] alike.
+type CompactError struct {
+	Workload Key
+	// Nodes counts those that were in view, and Codes those among them whose tally has each code.
+	Nodes      int
+	Codes      map[reason.Code]int
+	Incomplete bool
+}
+
+// Error gives "request default/train: no available node, 3 nodes do not meet: CardInsufficientMemory on 2, CardNotHealth on 1".
+func (e *CompactError) Error() string {
+	text, separator := "request "+e.Workload.String()+": "+reason.NoneAvailable(e.Nodes), ": "
+	for _, code := range slices.SortedFunc(maps.Keys(e.Codes), func(a, b reason.Code) int {
+		return cmp.Or(cmp.Compare(e.Codes[b], e.Codes[a]), cmp.Compare(a, b))
+	}) {
+		text, separator = fmt.Sprintf("%s%s%s on %d", text, separator, code, e.Codes[code]), ", "
+	}
+	return text
+}
+
+// Is reports whether the target is [ErrSearchLimit] and a search stopped early.
+func (e *CompactError) Is(target error) bool { return e.Incomplete && target == ErrSearchLimit }

@@ -17,6 +17,8 @@ type fitter struct {
 	steps []step
 	// byLinks and fullestFirst are what the policies want of cards.
 	byLinks, fullestFirst bool
+	ownChecks             []func(Request, Card) reason.Code
+	ownScores             []func(Request, Card) int64
 
 	node   *node // the one being tried
 	draft  draft
@@ -46,7 +48,8 @@ func (f *fitter) load(c *config, r *Request, quotas quotas) {
 	f.request, f.byLinks = r, policy.Card == TopologyAware
 	f.fullestFirst = policy.Card == BinpackCards || policy.Node.rules().fullestCards
 	f.steps = appendSteps(f.steps[:0], c, r, quotas)
-	f.draft.workload, f.search = r.Key, search{named: r.selectsCards()}
+	f.ownChecks, f.ownScores = c.cardChecks, c.cardScores
+	f.draft.workload, f.search = r.Key, search{named: len(f.ownChecks) > 0 || r.selectsCards()}
 	f.quotes.reset()
 }
 
@@ -117,6 +120,9 @@ func (f *fitter) repeat(n *node, grants []Grant) *objection {
 		if objection := f.repeatStep(s, grants[s.first:][:s.Count]); objection != nil {
 			return objection
 		}
+		if len(ofOneContainer(f.steps[i:])) == 1 && !f.canAlign(f.steps[i:], nil, 0) {
+			return &objection{code: reason.AlignmentNotFit}
+		}
 	}
 	return nil
 }
@@ -150,7 +156,7 @@ func (f *fitter) tally(n *node) reason.Tally {
 		return reason.Tally{Node: code}
 	}
 	tally := reason.Tally{Cards: map[reason.Code]int{}, Total: s.section.size()}
-	for _, card := range f.countCards(s) {
+	for _, card := range f.countCards(s, code) {
 		tally.Cards[card.code]++
 	}
 	return tally
@@ -158,11 +164,11 @@ func (f *fitter) tally(n *node) reason.Tally {
 
 // cardResults gives the cards behind the tally.
 func (f *fitter) cardResults(n *node) (results []CardResult) {
-	_, s := f.refusal(n)
+	code, s := f.refusal(n)
 	if s == nil {
 		return nil
 	}
-	for _, counted := range f.countCards(s) {
+	for _, counted := range f.countCards(s, code) {
 		card := f.card(s, counted.at)
 		results = append(results, CardResult{Device: card.Device, Used: card.Used, Container: s.container.Name,
 			Asked: f.priceOf(s, counted.at).Asked, Code: counted.code, Failed: counted.verdict.codes()})
@@ -190,7 +196,7 @@ func (f *fitter) need(p *pool, need *index.Need) (bonus Score, possible bool) {
 }
 
 // mostCopies is an upper bound, up to wanted, on the copies of the request that the node could hold together,
-// and another on the copies that the quotas would allow on nodes like it.
+// and another on the copies that the quotas would allow on nodes like it. It leaves out the caller's checks, to which copies may differ.
 func (f *fitter) mostCopies(n *node, wanted int) (here, byQuota int) {
 	f.enter(n)
 	if here = f.mostCopiesHere(wanted); here == 0 {

@@ -7,13 +7,16 @@ import (
 )
 
 // admits runs the checks of the node as a whole.
-func (f *fitter) admits() bool {
-	for i := range f.steps {
-		if f.checkCount(&f.steps[i]) != reason.None {
+func (f *fitter) admits() bool { return f.counts(f.steps) && f.checkHost() == reason.None }
+
+// counts reports whether the node has enough cards for each of the steps, free or not.
+func (f *fitter) counts(steps []step) bool {
+	for i := range steps {
+		if f.checkCount(&steps[i]) != reason.None {
 			return false
 		}
 	}
-	return f.checkHost() == reason.None
+	return true
 }
 
 // serve gives the first step its cards, and then the others. On failure the picks are as they were.
@@ -59,7 +62,10 @@ func (f *fitter) take(steps []step, order []int, lacking int) bool {
 			rest = order[i:]
 		}
 		for _, way := range f.waysFor(s, at) {
-			f.push(s, at, way)
+			if f.push(s, at, way); !f.canAlign(steps, rest, lacking-1) {
+				f.draft.cut(picked)
+				continue
+			}
 			if !f.permutesEarlierTry(s) && f.take(steps, rest, lacking-1) {
 				f.ways = f.ways[:mark]
 				return true
@@ -81,12 +87,15 @@ func (f *fitter) waysFor(s *step, at int) []Grant {
 	if f.checkCard(s, at, v) == 0 {
 		f.ways, _ = f.checkRule(f.ways, s, at, v)
 	}
+	if len(f.ways) > mark && f.checkOwn(s, at) != reason.None {
+		f.ways = f.ways[:mark]
+	}
 	return f.ways[mark:]
 }
 
 func (f *fitter) passes(s *step, at int) bool {
 	if !s.quote.ruled {
-		return f.checkCard(s, at, f.view(s, at)) == 0
+		return f.checkCard(s, at, f.view(s, at)) == 0 && f.checkOwn(s, at) == reason.None
 	}
 	mark := len(f.ways)
 	ways := f.waysFor(s, at)

@@ -57,7 +57,7 @@ func (f *fitter) timesOnCard(s *step, at, most int) (times int) {
 	}
 	for ; times < most; times++ {
 		f.spend(1 + times/4)
-		ways, v := f.examine(s, at)
+		ways, v := f.examineBuiltIn(s, at)
 		if v.failed != 0 {
 			break
 		}

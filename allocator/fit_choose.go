@@ -6,11 +6,12 @@ import (
 )
 
 type rankedCard struct {
+	own   int64 // the caller's score
 	score Score
 	at    int
 }
 
-// sortByPolicy orders cards by how full each would be with the demand added.
+// sortByPolicy orders cards by the caller's score, and then by how full each would be with the demand added.
 func (f *fitter) sortByPolicy(s *step, cards []int) {
 	if len(cards) < 2 {
 		return
@@ -23,9 +24,12 @@ func (f *fitter) sortByPolicy(s *step, cards []int) {
 	for _, at := range cards {
 		c := &f.node.cards[at]
 		used := c.class.Capacity.Sub(f.view(s, at).free).Add(f.priceOf(s, at).Asked)
-		f.ranked = append(f.ranked, rankedCard{sign * fullness(used, c.class.Capacity), at})
+		f.ranked = append(f.ranked, rankedCard{f.ownScore(s, at), sign * fullness(used, c.class.Capacity), at})
 	}
 	slices.SortFunc(f.ranked, func(a, b rankedCard) int {
+		if a.own != b.own {
+			return cmp.Compare(b.own, a.own)
+		}
 		if a.score != b.score {
 			return cmp.Compare(a.score, b.score)
 		}
@@ -34,6 +38,13 @@ func (f *fitter) sortByPolicy(s *step, cards []int) {
 	for i, r := range f.ranked {
 		cards[i] = r.at
 	}
+}
+
+func (f *fitter) ownScore(s *step, at int) (sum int64) {
+	for _, score := range f.ownScores {
+		sum += score(*f.request, f.card(s, at))
+	}
+	return sum
 }
 
 // prefer moves the set that the backend or the links favour to the front. It is false if no set will do.
@@ -142,7 +153,7 @@ func (f *fitter) bonusOf(s *step, picks []pick) Score {
 
 // choosesOneCard reports whether the request is for one card, and nothing else has a say in which.
 func (f *fitter) choosesOneCard() bool {
-	if len(f.steps) != 1 || f.steps[0].Count != 1 || f.byLinks || !f.admits() {
+	if len(f.steps) != 1 || f.steps[0].Count != 1 || f.byLinks || len(f.ownScores) > 0 || f.aligns(&f.steps[0]) || !f.admits() {
 		return false
 	}
 	classes := f.steps[0].section.pool.classes

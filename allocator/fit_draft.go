@@ -11,8 +11,10 @@ type step struct {
 	number    int
 	first     int // of its grants in the allocation
 	exclusive bool
-	unserved  bool   // no backend has the kind
-	quota     *quota // before this request; nil where there is no cap
+	unserved  bool // no backend has the kind
+	// distinct is set when later steps may tell its picks from another step's equal ones.
+	distinct bool
+	quota    *quota // before this request; nil where there is no cap
 
 	// These are of the node being tried.
 	section   *section
@@ -26,8 +28,10 @@ func appendSteps(steps []step, c *config, r *Request, quotas quotas) []step {
 		first := 0
 		for container, d := range r.demands() {
 			if container.Role == role {
-				steps = append(steps, step{Demand: d, container: container, number: len(steps), first: first,
-					exclusive: d.Exclusive || mutex, unserved: len(c.drivers[d.Kind]) == 0, quota: quotas.of(d.Kind)})
+				exclusive := d.Exclusive || mutex
+				steps = append(steps, step{Demand: d, container: container, number: len(steps), first: first, exclusive: exclusive,
+					distinct: exclusive || role == Init || container.Align != "" || len(c.cardChecks) > 0,
+					unserved: len(c.drivers[d.Kind]) == 0, quota: quotas.of(d.Kind)})
 			}
 			first += d.Count
 		}
@@ -35,9 +39,18 @@ func appendSteps(steps []step, c *config, r *Request, quotas quotas) []step {
 	return steps
 }
 
-// sees reports whether the other step's container runs while this one's does.
-func (s *step) sees(other *step) bool {
-	return other.container == s.container || other.container.Role == Sidecar || other.container.Role == App && s.container.Role == App
+// sees reports whether the pick is held while this step's container runs.
+func (s *step) sees(p *pick) bool {
+	return p.step.container == s.container || p.counted == Sidecar || p.counted == App && s.container.Role == App
+}
+
+// ofOneContainer returns the first steps, as far as they have one container.
+func ofOneContainer(steps []step) []step {
+	count := 1
+	for count < len(steps) && steps[count].container == steps[0].container {
+		count++
+	}
+	return steps[:count]
 }
 
 // draft is the grants that a request has been given so far, on the node being tried.
@@ -50,10 +63,11 @@ type draft struct {
 // pick is one grant of a draft.
 type pick struct {
 	Grant
-	step  *step
-	card  int
-	below int32     // the pick before it on the card
-	spent Resources // by the request on this kind, up to and including this pick; kept only under a quota
+	step    *step
+	card    int
+	counted Role
+	below   int32     // the pick before it on the card
+	spent   Resources // by the request on this kind, up to and including this pick; kept only under a quota
 }
 
 func (d *draft) add(p pick) {
@@ -105,7 +119,7 @@ func (d *draft) bySteps(steps []step) iter.Seq2[*step, []pick] {
 
 func (d *draft) footprintOn(at int) (sum footprint, exclusive bool) {
 	for pick := range d.on(at) {
-		sum.add(pick.Role, pick.Container, pick.Resources)
+		sum.add(pick.counted, pick.Container, pick.Resources)
 		exclusive = exclusive || pick.Exclusive
 	}
 	return sum, exclusive
@@ -120,7 +134,8 @@ func (d *draft) taken(at int) (_ Resources, exclusive bool) {
 }
 
 // spentWith is what the request would hold of the step's kind with one more grant on the card.
-func (d *draft) spentWith(s *step, at int, more Resources) Resources {
+func (f *fitter) spentWith(s *step, at int, more Resources) Resources {
+	d := &f.draft
 	var spent Resources
 	for i := len(d.picks) - 1; i >= 0; i-- {
 		if d.picks[i].Kind == s.Kind {
@@ -130,8 +145,12 @@ func (d *draft) spentWith(s *step, at int, more Resources) Resources {
 	}
 	sum, _ := d.footprintOn(at)
 	before := sum.total()
-	sum.add(s.container.Role, s.container.Name, more)
+	sum.add(f.counted(s, at), s.container.Name, more)
 	return spent.Add(sum.total().Sub(before))
+}
+
+func (f *fitter) counted(s *step, at int) Role {
+	return f.node.cards[at].class.driver.counted(s.container.Role)
 }
 
 // view is a card as one step sees it.
@@ -154,10 +173,10 @@ func (f *fitter) enter(n *node) {
 }
 
 func (f *fitter) push(s *step, at int, way Grant) {
-	p := pick{step: s, card: at, Grant: Grant{Container: s.container.Name, DeviceID: f.node.cards[at].device.ID, Resources: way.Resources,
+	p := pick{step: s, card: at, counted: f.counted(s, at), Grant: Grant{Container: s.container.Name, DeviceID: f.node.cards[at].device.ID, Resources: way.Resources,
 		Kind: s.Kind, Profile: way.Profile, Placement: way.Placement, Role: s.container.Role, Exclusive: s.exclusive}}
 	if s.quota != nil {
-		p.spent = f.draft.spentWith(s, at, way.Resources)
+		p.spent = f.spentWith(s, at, way.Resources)
 	}
 	f.draft.add(p)
 }
@@ -166,7 +185,7 @@ func (f *fitter) view(s *step, at int) view {
 	c := &f.node.cards[at]
 	v := view{free: c.free, inUse: !c.idle(), locked: c.exclusive > 0}
 	for pick := range f.draft.on(at) {
-		if !s.sees(pick.step) {
+		if !s.sees(pick) {
 			continue
 		}
 		v.free = v.free.Sub(pick.Resources)

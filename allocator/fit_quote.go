@@ -74,7 +74,7 @@ func (q *quote) fill(pool *pool, d *Demand) {
 		charge, verdict := checkClass(c, d)
 		q.prices = append(q.prices, price{charge, verdict})
 		q.instances = q.instances || c.driver.Instances && d.allowsMode(c.Mode)
-		q.ruled = q.ruled || c.driver.placer != nil || charge.Asked != charge.Resources
+		q.ruled = q.ruled || c.driver.placer != nil || c.driver.pairer != nil || charge.Asked != charge.Resources
 		if verdict.failed != 0 {
 			continue
 		}

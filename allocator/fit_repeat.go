@@ -6,7 +6,7 @@ import (
 	"github.com/accelfit/accelfit/reason"
 )
 
-// objection is why a plan's grants cannot be made again. It has a code, or else words for what no check covers.
+// objection is why a plan's grants cannot be made again. It has words too where no check covers that.
 type objection struct {
 	card  string // empty if it is about the node
 	code  reason.Code
@@ -18,7 +18,7 @@ func (f *fitter) repeatStep(s *step, grants []Grant) *objection {
 		return &objection{code: code}
 	}
 	for _, g := range grants {
-		if code, words := f.repick(s, g); code != reason.None || words != "" {
+		if code, words := f.repick(s, g); code != reason.None {
 			return &objection{g.DeviceID, code, words}
 		}
 	}
@@ -31,14 +31,14 @@ func (f *fitter) repeatStep(s *step, grants []Grant) *objection {
 func (f *fitter) repick(s *step, g Grant) (_ reason.Code, words string) {
 	at := f.node.find(g.DeviceID)
 	if at < s.section.from || at >= s.section.to {
-		return reason.None, "the node has no such card"
+		return reason.CardUUIDMismatch, "the node has no such card"
 	}
 	card := &f.node.cards[at]
 	for i := range f.draft.picks {
 		switch earlier := &f.draft.picks[i]; {
 		case earlier.step != s:
 		case earlier.card == at && !card.class.driver.Instances:
-			return reason.None, "it is granted twice to one demand"
+			return reason.CardNotFoundCustomFilterRule, "it is granted twice to one demand"
 		case s.SameNUMA && f.node.cards[earlier.card].device.NUMA != card.device.NUMA:
 			return reason.NumaNotFit, ""
 		}
@@ -50,7 +50,7 @@ func (f *fitter) repick(s *step, g Grant) (_ reason.Code, words string) {
 	if !slices.ContainsFunc(ways, func(way Grant) bool {
 		return way.Resources == g.Resources && way.Profile == g.Profile && way.Placement == g.Placement
 	}) {
-		return reason.None, "it does not offer that grant now"
+		return reason.CardNotFoundCustomFilterRule, "it does not offer that grant now"
 	}
 	f.push(s, at, g)
 	return reason.None, ""

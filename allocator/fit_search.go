@@ -25,8 +25,10 @@ type search struct {
 	spent int64
 	// found, if set, is shown each complete assignment, and says whether to stop at it.
 	found func() bool
-	// named is set when cards that look alike may differ to someone, who selects them by ID.
+	// named is set when cards that look alike may differ to someone: a demand that selects by ID, or a caller's check.
 	named bool
+	// unaligned is set while a tally looks for a cause other than alignment.
+	unaligned bool
 
 	seen   map[uint64]struct{}
 	serial []uint64 // for each step, which call of serve is under way
@@ -58,10 +60,14 @@ func (f *fitter) spend(steps int) {
 	f.search.spent += int64(steps)
 }
 
-// mayBacktrack reports whether to try another card for the step. If the step never got all
-// its cards, only a quota could make another choice do better.
+// tangled reports whether one of the step's picks can cost it a later one that another pick would have left.
+func (f *fitter) tangled(s *step) bool {
+	return s.quota != nil || f.aligns(s) || len(f.ownChecks) > 0 && s.quote.instances
+}
+
+// mayBacktrack reports whether to try another card for the step.
 func (f *fitter) mayBacktrack(s *step) bool {
-	if f.search.stopped || !s.completed && s.quota == nil {
+	if f.search.stopped || !s.completed && !f.tangled(s) {
 		return false
 	}
 	f.spend(1 + len(f.draft.picks)/8)
@@ -143,7 +149,7 @@ func (f *fitter) signature(at int) uint64 {
 	driver := c.class.driver
 	sum := hash.Of(uint64(at))
 	if c.open() && driver.chooser == nil && (driver.placer == nil || c.idle()) && !f.search.named {
-		sum = hash.Of(hash.Text(c.class.Kind), uint64(c.rank), uint64(c.device.NUMA), c.free.hash())
+		sum = hash.Of(hash.Text(c.class.Kind), uint64(c.rank), c.device.place(), c.free.hash())
 	}
 	for pick := range f.draft.on(at) {
 		sum += pick.hash()
@@ -154,7 +160,7 @@ func (f *fitter) signature(at int) uint64 {
 // hash leaves out which step made the pick, wherever later steps cannot tell.
 func (p *pick) hash() uint64 {
 	origin := uint64(p.Role)
-	if p.Role == Init || p.Exclusive {
+	if p.step.distinct {
 		origin = uint64(Sidecar) + 1 + uint64(p.step.number)
 	}
 	return hash.Of(origin, p.hashShape())

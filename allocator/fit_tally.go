@@ -1,14 +1,24 @@
 package allocator
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/accelfit/accelfit/reason"
 )
 
-// examine runs every check on the card, even past the first that fails.
+// examine runs every check of the engine's on the card, even past the first that fails, and the caller's if none does.
 // The ways are scratch, and last until the next check.
 func (f *fitter) examine(s *step, at int) ([]Grant, verdict) {
+	ways, v := f.examineBuiltIn(s, at)
+	if v.failed == 0 {
+		v.rule = f.checkOwn(s, at)
+		v.failed = failsRule.when(v.rule != reason.None)
+	}
+	return ways, v
+}
+
+func (f *fitter) examineBuiltIn(s *step, at int) ([]Grant, verdict) {
 	view, mark := f.view(s, at), len(f.ways)
 	v := s.quote.prices[f.node.cards[at].rank].verdict
 	v.failed = f.checkCard(s, at, view)
@@ -22,20 +32,42 @@ func (f *fitter) examine(s *step, at int) ([]Grant, verdict) {
 	return ways[mark:], v
 }
 
-// refusal says why the node does not fit: a code for the whole node, or else the first step
-// that fails when each takes its preferred cards. The earlier steps' picks are left in place.
+// refusal says why the node does not fit: a code for the whole node, or else the first step that fails when
+// each takes its preferred cards. The earlier steps' picks are left in place. A step has a code only if it is alignment's.
 func (f *fitter) refusal(n *node) (reason.Code, *step) {
 	f.enter(n)
 	if code := f.checkHost(); code != reason.None {
 		return code, nil
 	}
-	for i := range f.steps {
-		s := &f.steps[i]
-		if code := f.checkCount(s); code != reason.None {
+	for steps := f.steps; len(steps) > 0; {
+		own := ofOneContainer(steps)
+		steps = steps[len(own):]
+		aligned := f.aligns(&own[0])
+		if aligned && len(steps) > 0 && f.counts(own) && f.try(own, f.search.allowance) == fitted {
+			continue
+		}
+		f.search.unaligned = true
+		code, s := f.firstFailing(own, len(steps) == 0 && !aligned)
+		f.search.unaligned = false
+		if code != reason.None || s != nil {
+			return code, s
+		}
+		if last := &own[len(own)-1]; aligned {
+			f.draft.cut(len(f.draft.picks) - last.Count)
+			return reason.AlignmentNotFit, last
+		}
+	}
+	return reason.None, nil
+}
+
+// firstFailing serves the steps one by one. If one of them is known to fail, the last is not tried.
+func (f *fitter) firstFailing(steps []step, oneFails bool) (reason.Code, *step) {
+	for i := range steps {
+		if code := f.checkCount(&steps[i]); code != reason.None {
 			return code, nil
 		}
-		if i == len(f.steps)-1 || f.try(f.steps[i:i+1], f.search.allowance) != fitted {
-			return reason.None, s
+		if oneFails && i == len(steps)-1 || f.try(steps[i:i+1], f.search.allowance) != fitted {
+			return reason.None, &steps[i]
 		}
 	}
 	return reason.None, nil
@@ -50,7 +82,8 @@ type countedCard struct {
 }
 
 // countCards counts each of the node's cards of the kind once, for a step that fails.
-func (f *fitter) countCards(s *step) []countedCard {
+// The shortfall is the code of those that pass, if that is known.
+func (f *fitter) countCards(s *step, shortfall reason.Code) []countedCard {
 	cards := make([]countedCard, 0, s.section.size())
 	var passed []int
 	for at := s.section.from; at < s.section.to; at++ {
@@ -60,18 +93,19 @@ func (f *fitter) countCards(s *step) []countedCard {
 			passed = append(passed, at)
 		}
 	}
-	shortfall := reason.AllocatedCardsInsufficientRequest
-	if s.quota != nil || s.quote.instances {
+	switch {
+	case shortfall != reason.None:
+	case s.quota != nil || s.quote.instances:
 		if inTurn, enough := f.countInTurn(s); enough {
 			shortfall = f.groupingFault(s, passed)
 		} else {
 			cards = inTurn
 		}
-	} else if len(passed) >= s.Count {
+	case len(passed) >= s.Count:
 		shortfall = f.groupingFault(s, passed)
 	}
 	for i := range cards {
-		cards[i].code = shortfall
+		cards[i].code = cmp.Or(shortfall, reason.AllocatedCardsInsufficientRequest)
 		if v := cards[i].verdict; v.failed != 0 {
 			cards[i].code = v.code(v.failed)
 		}

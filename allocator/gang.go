@@ -55,7 +55,7 @@ func (e *GangError) Error() string {
 	if e.Incomplete {
 		text += " (" + ErrSearchLimit.Error() + ")"
 	}
-	return text + ": " + e.Report.describeRefusal()
+	return text + ": " + e.Report.compact().Error()
 }
 
 // Unwrap returns the next member's [*UnfitError].

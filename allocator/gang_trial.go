@@ -45,7 +45,7 @@ func newGangTrial(c *config, l *ledger, g *Gang, opts []PlanOption) *gangTrial {
 	held := map[Key]bool{}
 	for i := range t.requests {
 		r := &t.requests[i]
-		r.Gang, held[r.Key], t.named = g.Name, t.release(r.ID()), t.named || r.selectsCards()
+		r.Gang, held[r.Key], t.named = g.Name, t.release(r.ID()), t.named || c.tellsCardsApart(r)
 	}
 	slices.SortStableFunc(t.requests, func(a, b Request) int {
 		sizeA, sizeB := a.size(), b.size()
@@ -132,7 +132,9 @@ func (t *gangTrial) Preferred(member int) (w way, fits bool) {
 	const overhead = 64 // of a decision, a hold and a release
 	d := t.begin(member)
 	if fits = d.decide(); fits {
-		w.Allocation = d.allocation()
+		var err error
+		w.Allocation, err = d.allocation()
+		t.err, fits = cmp.Or(t.err, err), err == nil
 	}
 	t.Left -= overhead + d.fitter.spent()
 	t.Incomplete = t.Incomplete || !fits && d.incomplete

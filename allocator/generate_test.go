@@ -61,6 +61,7 @@ func (w world) node(t *rapid.T, k Key) allocator.Node {
 				variant = (variant + 1) % 4
 			}
 			d := device(kind, variant, i, count)
+			d.Switch = oneOf(t, "switch", "s0", "s1", "s0", "s1", "s2", "")
 			d.Unhealthy, d.Cordoned = sometimes(t, "unhealthy", 20), sometimes(t, "cordoned", 20)
 			n.Devices = append(n.Devices, d)
 		}
@@ -166,7 +167,11 @@ func (w world) request(t *rapid.T) Request {
 	cards := 0
 	for i := range oneOf(t, "containers", 1, 1, 1, 2, 2, 3, 0) {
 		c := allocator.Container{Name: fmt.Sprint("c", i), Role: oneOf(t, "role", allocator.App, allocator.App, allocator.App, allocator.Init, allocator.Sidecar)}
-		for range oneOf(t, "demands", 1, 1, 1, 1, 2, 0) {
+		demands := oneOf(t, "demands", 1, 1, 1, 1, 2, 0)
+		if sometimes(t, "aligned", 6) {
+			c.Align, demands = oneOf(t, "align", allocator.AlignNUMA, allocator.AlignSwitch), oneOf(t, "aligned demands", 2, 3, 1)
+		}
+		for range demands {
 			if d := w.demand(t); cards+d.Count <= 4 { // more would take the model too long
 				c.Demands, cards = append(c.Demands, d), cards+d.Count
 			}

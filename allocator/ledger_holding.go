@@ -1,6 +1,9 @@
 package allocator
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // holding is an allocation in the ledger. It never changes once a node has adopted it, so clones share it.
 type holding struct {
@@ -58,10 +61,12 @@ func (n *node) adopt(h *holding) {
 			if g.DeviceID != id {
 				continue
 			}
-			if g.Kind == "" && s.card >= 0 {
-				g.Kind = n.cards[s.card].class.Kind
+			role := g.Role
+			if s.card >= 0 {
+				class := n.cards[s.card].class
+				g.Kind, role = cmp.Or(g.Kind, class.Kind), class.driver.counted(role)
 			}
-			sum.add(g.Role, g.Container, g.Resources)
+			sum.add(role, g.Container, g.Resources)
 			s.exclusive = s.exclusive || g.Exclusive
 		}
 		s.Resources = sum.total()

@@ -111,7 +111,7 @@ func (all drivers) newNode(described Node) (*node, *FieldError) {
 func (n *node) hashBuild() uint64 {
 	sum := hash.Of(uint64(n.Host.MilliCPU), uint64(n.Host.MemoryBytes), hash.Bit(n.Unregistered))
 	for _, c := range n.cards {
-		sum = hash.Of(sum, uint64(c.rank), uint64(c.device.Index), uint64(c.device.NUMA), hash.Bit(c.unhealthy), hash.Bit(c.cordoned))
+		sum = hash.Of(sum, uint64(c.rank), uint64(c.device.Index), c.device.place(), hash.Bit(c.unhealthy), hash.Bit(c.cordoned))
 		for other := range min(n.Links.Len(), 1) * len(n.cards) {
 			sum = hash.Scramble(sum + uint64(n.Links.Score(int(c.position), int(n.cards[other].position))))
 		}
@@ -143,8 +143,8 @@ func (p *pool) classify(c *card, driver *driver) *FieldError {
 	c.device.Mode = driver.Mode
 	if driver.resolver != nil {
 		spec, err := driver.resolver.ResolveSpec(c.device.Class())
-		if err != nil {
-			return fromBackend(err, "spec")
+		if fault := fromBackend(err, "spec"); fault != nil {
+			return fault
 		}
 		c.device.Spec = spec
 	}

@@ -133,7 +133,7 @@ func (n *node) card(at int) Card {
 
 // use copies the node out. The node must be one that no longer changes in place.
 func (n *node) use() NodeUse {
-	use := NodeUse{Node: n.Node, Cards: make([]Card, len(n.cards)), HostUsed: n.hostUsed, Score: n.score}
+	use := NodeUse{Node: n.Node, Cards: make([]Card, len(n.cards)), HostUsed: n.hostUsed, Score: min(n.score, fullScore)}
 	use.Devices, use.Labels = slices.Clone(n.Devices), maps.Clone(n.Labels)
 	for i := range n.cards {
 		use.Cards[n.cards[i].position] = n.card(i)
@@ -143,4 +143,16 @@ func (n *node) use() NodeUse {
 
 func (n *node) alike(a, b int) bool {
 	return n.cards[a].rank == n.cards[b].rank && n.cards[a].free == n.cards[b].free
+}
+
+// emptied is a private copy with nothing held.
+func (n *node) emptied() *node {
+	empty := n.copy()
+	empty.holdings, empty.used, empty.hostUsed, empty.score = nil, Resources{}, Host{}, 0
+	for i := range empty.cards {
+		c := &empty.cards[i]
+		c.free, c.limit, c.exclusive = c.class.Capacity, c.class.Capacity.MemoryMiB, 0
+		c.measure()
+	}
+	return empty
 }

@@ -22,6 +22,8 @@ type machine struct {
 	engine  *allocator.Engine
 	model   *model
 	plans   []Allocation
+	// partial is set once the engine is a copy of some nodes.
+	partial bool
 	// later has checks of reports and clones, which nothing done since may have changed.
 	later []func(*rapid.T)
 }
@@ -32,7 +34,8 @@ func TestEngineAgreesWithModel(t *testing.T) {
 		t.Repeat(map[string]func(*rapid.T){
 			"": m.checkLedger, "SetNode": m.setNode, "RemoveNode": m.removeNode, "SetQuota": m.setQuota,
 			"Allocate": m.allocate, "Allocate again": m.allocate, "Fill": m.fill, "Explain": m.explain, "Commit": m.commit,
-			"Restore": m.restore, "Release": m.release, "Clone": m.clone, "AllocateGang": m.allocateGang, "Rebuild": m.rebuild,
+			"Restore": m.restore, "Release": m.release, "Clone": m.clone, "CloneNodes": m.cloneNodes,
+			"AllocateGang": m.allocateGang, "Rebuild": m.rebuild,
 		})
 		for _, check := range m.later {
 			check(t)
@@ -45,7 +48,8 @@ func newMachine(t *rapid.T) *machine {
 	if rapid.Bool().Draw(t, "learns") {
 		m.options = append(m.options, allocator.WithPolicy(allocator.Policy{Node: allocator.LeastFragmentation}))
 	}
-	m.engine = newEngine(t, nil, nil, m.options...)
+	m.model.own = sometimes(t, "own rules", 3)
+	m.engine = newEngine(t, nil, nil, append(m.model.options(), m.options...)...)
 	for range m.nodes {
 		m.setNode(t)
 	}
@@ -168,6 +172,9 @@ func (m *machine) checkReport(t *rapid.T, r Request, want answer, report allocat
 	same(t, want.grants, report.Allocation.Grants)
 	for _, result := range results {
 		checkTally(t, report, result)
+		preference, best := report.Preference(result.Node), report.Preference(want.node)
+		require.Equal(t, result.Fits, 0 < preference && preference <= best && best <= 100)
+		require.Equal(t, result.Fits && result.Score == report.Node(want.node).Score, result.Fits && preference == best)
 	}
 }
 
@@ -192,10 +199,10 @@ func (m *machine) checkWithinCapacity(t *rapid.T, a Allocation) {
 		if !slices.Contains(cardsOf(a), d.ID) {
 			continue
 		}
-		free := d.Capacity.Sub(usedOf(m.model.grantsOn(a.Node), d.ID))
+		free := d.Capacity.Sub(usedOf(m.model.nodes[a.Node], m.model.grantsOn(a.Node), d.ID))
 		rounded := d.Mode == "mig" || d.Kind == "Enflame"
 		require.True(t, free.Slots >= 0 && free.MemoryMiB >= 0 && (free.Cores >= 0 || rounded), "card %s has %+v free", d.ID, free)
-		require.True(t, m.model.withinQuota(a.Key.Namespace, d.Kind, nil), "the quota of %s is passed", d.Kind)
+		require.True(t, m.model.withinQuota(a.Key.Namespace, d.Kind, allocator.Node{}, nil), "the quota of %s is passed", d.Kind)
 	}
 }
 
@@ -213,6 +220,10 @@ func (m *machine) explain(t *rapid.T) {
 	require.NoError(t, err)
 	m.checkReport(t, r, m.model.without(gone...).decide(r, only), report)
 	same(t, slices.Collect(plain.Nodes()), slices.Collect(report.Nodes()))
+	for _, result := range m.model.emptied().decide(r, only).results {
+		result.Score = 0
+		same(t, result, report.NodeIfEmpty(result.Node))
+	}
 	if report.Fits() {
 		m.plans = append(m.plans, report.Allocation)
 	}
@@ -282,9 +293,30 @@ func (m *machine) clone(t *rapid.T) {
 	m.later = append(m.later, left.checkLedger, func(t *rapid.T) { left.allocateThis(t, r, nil, nil) })
 }
 
+// cloneNodes expects the copy to answer as the engine does on those nodes, and may go on with it.
+func (m *machine) cloneNodes(t *rapid.T) {
+	keys := rapid.SliceOfN(rapid.Custom(m.nodeKey), 0, 2*m.nodes).Draw(t, "copied")
+	part := &machine{world: m.world, engine: m.engine.CloneNodes(keys...), model: m.model.cloneNodes(keys), partial: true}
+	r := m.request(t)
+	r.UID = "new" // one that is held elsewhere would be decided afresh only on the whole
+	want, err := m.engine.Explain(r, allocator.OnlyNodes(keys...))
+	require.NoError(t, err)
+	got, err := part.engine.Explain(r)
+	require.NoError(t, err)
+	same(t, want.Allocation, got.Allocation)
+	same(t, slices.Collect(want.Nodes()), slices.Collect(got.Nodes()))
+	if sometimes(t, "go on with the copy", 4) {
+		part.engine, m.engine, part.model, m.model, m.partial = m.engine, part.engine, m.model, part.model, true
+	}
+	m.later = append(m.later, part.checkLedger, func(t *rapid.T) { part.allocateThis(t, r, nil, nil) })
+}
+
 // rebuild makes the same state in another order, and expects the same answers.
 func (m *machine) rebuild(t *rapid.T) {
-	fresh := newEngine(t, nil, nil, oneOf(t, "options", nil, m.options)...)
+	if m.partial {
+		t.Skip("a copy of some nodes cannot be built afresh")
+	}
+	fresh := newEngine(t, nil, nil, append(m.model.options(), oneOf(t, "options", nil, m.options)...)...)
 	var steps []func() error
 	for _, k := range m.nodeKeys() {
 		steps = append(steps, func() error { return fresh.SetNode(m.model.nodes[k]) })
@@ -321,7 +353,7 @@ func (m *machine) checkLedger(t *rapid.T) {
 		require.Equal(t, m.model.hostUsed(k), use.HostUsed)
 		grants := m.model.grantsOn(k)
 		for i, d := range n.Devices {
-			require.Equal(t, usedOf(grants, d.ID), use.Cards[i].Used, "%s of %s", d.ID, k)
+			require.Equal(t, usedOf(n, grants, d.ID), use.Cards[i].Used, "%s of %s", d.ID, k)
 		}
 	}
 }

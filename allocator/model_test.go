@@ -16,6 +16,16 @@ type model struct {
 	nodes  map[Key]allocator.Node
 	held   map[workload]Allocation
 	quotas map[[2]string]allocator.Quota
+	// own is set when the engine has the caller's rules, ownCheck and ownScore.
+	own bool
+	// elsewhere is what a copy of some nodes has left behind, as it stood.
+	elsewhere []holding
+}
+
+// holding is an allocation, with the node that tells how its grants add up.
+type holding struct {
+	Allocation
+	node allocator.Node
 }
 
 type workload struct {
@@ -24,11 +34,29 @@ type workload struct {
 }
 
 func newModel() *model {
-	return &model{map[Key]allocator.Node{}, map[workload]Allocation{}, map[[2]string]allocator.Quota{}}
+	return &model{nodes: map[Key]allocator.Node{}, held: map[workload]Allocation{}, quotas: map[[2]string]allocator.Quota{}}
 }
 
 func (m *model) clone() *model {
-	return &model{maps.Clone(m.nodes), maps.Clone(m.held), maps.Clone(m.quotas)}
+	return &model{maps.Clone(m.nodes), maps.Clone(m.held), maps.Clone(m.quotas), m.own, slices.Clone(m.elsewhere)}
+}
+
+func (m *model) cloneNodes(keys []Key) *model {
+	copied := m.clone()
+	maps.DeleteFunc(copied.nodes, func(k Key, _ allocator.Node) bool { return !slices.Contains(keys, k) })
+	for w, a := range m.held {
+		if !slices.Contains(keys, a.Node) {
+			delete(copied.held, w)
+			copied.elsewhere = append(copied.elsewhere, holding{a, m.nodes[a.Node]})
+		}
+	}
+	return copied
+}
+
+func (m *model) emptied() *model {
+	copied := m.clone()
+	copied.held, copied.elsewhere = nil, nil
+	return copied
 }
 
 func (m *model) without(gone ...workload) *model {
@@ -68,7 +96,8 @@ func (m *model) setNode(n allocator.Node) {
 }
 
 // share is what one workload's grants hold of a card.
-func share(grants []Grant, card string) Resources {
+func share(n allocator.Node, grants []Grant, card string) Resources {
+	kept := slices.ContainsFunc(n.Devices, func(d allocator.Device) bool { return d.ID == card && keepsInit(d) })
 	var apps, sidecars Resources
 	inits := map[string]Resources{}
 	for _, g := range grants {
@@ -76,7 +105,7 @@ func share(grants []Grant, card string) Resources {
 		case g.DeviceID != card:
 		case g.Role == allocator.App:
 			apps = apps.Add(g.Resources)
-		case g.Role == allocator.Sidecar:
+		case g.Role == allocator.Sidecar || kept:
 			sidecars = sidecars.Add(g.Resources)
 		default:
 			inits[g.Container] = inits[g.Container].Add(g.Resources)
@@ -89,28 +118,38 @@ func share(grants []Grant, card string) Resources {
 }
 
 // ofKind is what one workload's grants hold of a kind.
-func ofKind(grants []Grant, kind string) (sum Resources) {
+func ofKind(n allocator.Node, grants []Grant, kind string) (sum Resources) {
 	seen := map[string]bool{}
 	for _, g := range grants {
 		if g.Kind == kind && !seen[g.DeviceID] {
-			seen[g.DeviceID], sum = true, sum.Add(share(grants, g.DeviceID))
+			seen[g.DeviceID], sum = true, sum.Add(share(n, grants, g.DeviceID))
 		}
 	}
 	return sum
 }
 
-func (m *model) grantsOn(node Key) (workloads [][]Grant) {
+// tenants has each workload's grants on one node.
+type tenants map[allocator.WorkloadID][]Grant
+
+func (all tenants) with(r Request, grants []Grant) tenants {
+	all = maps.Clone(all)
+	all[r.ID()] = grants
+	return all
+}
+
+func (m *model) grantsOn(node Key) tenants {
+	workloads := tenants{}
 	for _, a := range m.held {
 		if a.Node == node {
-			workloads = append(workloads, a.Grants)
+			workloads[a.ID()] = a.Grants
 		}
 	}
 	return workloads
 }
 
-func usedOf(workloads [][]Grant, card string) (used Resources) {
+func usedOf(n allocator.Node, workloads tenants, card string) (used Resources) {
 	for _, grants := range workloads {
-		used = used.Add(share(grants, card))
+		used = used.Add(share(n, grants, card))
 	}
 	return used
 }
@@ -137,7 +176,7 @@ func fullness(used, total Resources) allocator.Score {
 func (m *model) score(n allocator.Node) allocator.Score {
 	var used, total Resources
 	for _, d := range n.Devices {
-		used, total = used.Add(usedOf(m.grantsOn(n.Key), d.ID)), total.Add(d.Capacity)
+		used, total = used.Add(usedOf(n, m.grantsOn(n.Key), d.ID)), total.Add(d.Capacity)
 	}
 	return fullness(used, total)
 }
@@ -203,12 +242,16 @@ func (m *model) hostCode(n allocator.Node, r Request) reason.Code {
 	return reason.None
 }
 
-func (m *model) withinQuota(namespace, kind string, more []Grant) bool {
+func (m *model) withinQuota(namespace, kind string, n allocator.Node, more []Grant) bool {
 	quota := m.quotas[[2]string{namespace, kind}]
-	used := ofKind(more, kind)
+	used := ofKind(n, more, kind)
+	all := slices.Clone(m.elsewhere)
 	for _, a := range m.held {
-		if a.Key.Namespace == namespace {
-			used = used.Add(ofKind(a.Grants, kind))
+		all = append(all, holding{a, m.nodes[a.Node]})
+	}
+	for _, h := range all {
+		if h.Key.Namespace == namespace {
+			used = used.Add(ofKind(h.node, h.Grants, kind))
 		}
 	}
 	return (quota.MemoryMiB == nil || used.MemoryMiB <= *quota.MemoryMiB) && (quota.Cores == nil || used.Cores <= *quota.Cores)

@@ -2,6 +2,7 @@ package allocator_test
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -14,8 +15,10 @@ type trial struct {
 	*model
 	node    allocator.Node
 	request Request
-	others  [][]Grant
+	others  tenants
 	steps   []*step
+	// unaligned is set while the tally looks for a cause other than alignment.
+	unaligned bool
 }
 
 type step struct {
@@ -60,12 +63,14 @@ func grantsOf(picks []pick, keep func(pick) bool) (grants []Grant) {
 func every(pick) bool { return true }
 
 func (s *step) runsBeside(p pick) bool {
-	return p.Container == s.container.Name || p.Role == allocator.Sidecar || p.Role == allocator.App && s.container.Role == allocator.App
+	return p.Container == s.container.Name || p.Role == allocator.Sidecar || p.Role == allocator.App && s.container.Role == allocator.App ||
+		p.Role == allocator.Init && keepsInit(p.card)
 }
 
 func (t *trial) card(s *step, d allocator.Device, picks []pick) allocator.Card {
-	workloads := append(slices.Clone(t.others), grantsOf(picks, s.runsBeside))
-	return allocator.NewCard(d, usedOf(workloads, d.ID), workloads)
+	workloads := t.others.with(t.request, grantsOf(picks, s.runsBeside))
+	_, cardType := backendOf(d)
+	return allocator.NewCard(d, cardType, usedOf(t.node, workloads, d.ID), workloads)
 }
 
 func (s *step) charge(d allocator.Device) (allocator.Charge, reason.Code) {
@@ -91,9 +96,9 @@ func (t *trial) check(s *step, d allocator.Device, picks []pick) ([]pick, reason
 	charge, classCode := s.charge(d)
 	card, asked := t.card(s, d, picks), charge.Asked
 	free := card.Free()
-	sharers := append(slices.Clone(t.others), grantsOf(picks, func(p pick) bool { return s.runsBeside(p) && p.step != s }))
-	inUse := usedOf(sharers, d.ID) != Resources{}
-	locked := slices.ContainsFunc(slices.Concat(sharers...), func(g Grant) bool { return g.DeviceID == d.ID && g.Exclusive })
+	sharers := t.others.with(t.request, grantsOf(picks, func(p pick) bool { return s.runsBeside(p) && p.step != s }))
+	inUse := usedOf(t.node, sharers, d.ID) != Resources{}
+	locked := slices.ContainsFunc(slices.Concat(slices.Collect(maps.Values(sharers))...), func(g Grant) bool { return g.DeviceID == d.ID && g.Exclusive })
 	way := Grant{Container: s.container.Name, Role: s.container.Role, DeviceID: d.ID, Kind: d.Kind, Resources: charge.Resources,
 		Profile: charge.Profile, Exclusive: s.Exclusive || t.request.Policy.Card == allocator.Mutex}
 	for _, rule := range []struct {
@@ -107,7 +112,7 @@ func (t *trial) check(s *step, d allocator.Device, picks []pick) ([]pick, reason
 		{classCode != reason.None, classCode},
 		{free.Slots <= 0, reason.CardTimeSlicingExhausted},
 		{locked || way.Exclusive && inUse, reason.ExclusiveDeviceAllocateConflict},
-		{!t.withinQuota(t.request.Key.Namespace, d.Kind, append(grantsOf(picks, every), way)), reason.ResourceQuotaNotFit},
+		{!t.withinQuota(t.request.Key.Namespace, d.Kind, t.node, append(grantsOf(picks, every), way)), reason.ResourceQuotaNotFit},
 		{free.MemoryMiB < asked.MemoryMiB || free.Slots < asked.Slots, reason.CardInsufficientMemory},
 		{free.Cores < asked.Cores, reason.CardInsufficientCore},
 		{asked.Cores == 100 && inUse, reason.ExclusiveDeviceAllocateConflict},
@@ -117,7 +122,52 @@ func (t *trial) check(s *step, d allocator.Device, picks []pick) ([]pick, reason
 			return nil, rule.code
 		}
 	}
-	return t.lastRule(s, card, charge, way, picks)
+	ways, code := t.lastRule(s, card, charge, way, picks)
+	if code == reason.None && t.own {
+		code = ownCheck(t.request, card)
+	}
+	if code != reason.None {
+		return nil, code
+	}
+	return ways, reason.None
+}
+
+// ownCheck is a caller's rule that tells apart all that the engine would take for alike: cards by their
+// index and their holders' names, instances by their place, and requests and containers by their names.
+func ownCheck(r Request, card allocator.Card) reason.Code {
+	group := func(k Key) byte { return k.Name[len(k.Name)-1] % 3 }
+	if card.Index == 1 && group(r.Key) == 0 {
+		return "Reserved for others"
+	}
+	for holder, g := range card.Grants() {
+		if holder != r.Key && group(holder) == group(r.Key) || holder == r.Key && g.Container == "c1" && g.Placement.Start%4 == 2 {
+			return "SameGroup"
+		}
+	}
+	return reason.None
+}
+
+func ownScore(_ Request, card allocator.Card) int64 { return int64(card.Index % 3 / 2) }
+
+func (m *model) options() []allocator.Option {
+	if !m.own {
+		return nil
+	}
+	return []allocator.Option{allocator.WithCardCheck(ownCheck), allocator.WithCardScore(ownScore)}
+}
+
+func pairs(way pick, picks []pick) bool {
+	backend, cardType := backendOf(way.card)
+	pairer, ruled := backend.(allocator.Pairer)
+	return !ruled || !slices.ContainsFunc(picks, func(p pick) bool {
+		_, other := backendOf(p.card)
+		return p.step != way.step && other == cardType && !pairer.Pair(way.card.Class(), p.Grant, way.Grant)
+	})
+}
+
+func keepsInit(d allocator.Device) bool {
+	_, t := backendOf(d)
+	return t.InitHold == allocator.InitKept
 }
 
 func (t *trial) lastRule(s *step, card allocator.Card, charge allocator.Charge, way Grant, picks []pick) (ways []pick, code reason.Code) {
@@ -129,10 +179,12 @@ func (t *trial) lastRule(s *step, card allocator.Card, charge allocator.Charge, 
 	for _, offer := range offered {
 		way.Resources, way.Profile, way.Placement = offer.Resources, offer.Profile, offer.Placement
 		switch {
-		case !t.withinQuota(t.request.Key.Namespace, way.Kind, append(grantsOf(picks, every), way)):
+		case !t.withinQuota(t.request.Key.Namespace, way.Kind, t.node, append(grantsOf(picks, every), way)):
 			code = reason.ResourceQuotaNotFit
 		case way.Resources.MemoryMiB > card.Free().MemoryMiB:
 			code = reason.CardInsufficientMemory
+		case !pairs(pick{way, s, card.Device}, picks):
+			code = reason.CardNotFoundCustomFilterRule
 		default:
 			ways = append(ways, pick{way, s, card.Device})
 		}
@@ -169,12 +221,24 @@ func (t *trial) tally() reason.Tally {
 		return reason.Tally{Node: code}
 	}
 	var picks []pick
-	for _, s := range t.steps {
-		if code := t.countCode(s); code != reason.None {
-			return reason.Tally{Node: code}
+	keep := func(all []pick) bool { picks = all; return true }
+	for _, own := range t.byContainer() {
+		aligned := own[0].container.Align != ""
+		t.unaligned = false
+		if aligned && !slices.ContainsFunc(own, func(s *step) bool { return t.countCode(s) != reason.None }) && t.serve(own, picks, keep) {
+			continue
 		}
-		if !t.serve([]*step{s}, picks, func(all []pick) bool { picks = all; return true }) {
-			return t.tallyOf(s, picks)
+		t.unaligned = true
+		for _, s := range own {
+			if code := t.countCode(s); code != reason.None {
+				return reason.Tally{Node: code}
+			}
+			if !t.serve([]*step{s}, picks, keep) {
+				return t.tallyOf(s, picks)
+			}
+		}
+		if last := own[len(own)-1]; aligned {
+			return t.tallyAlone(last, picks[:len(picks)-last.Count], reason.AlignmentNotFit)
 		}
 	}
 	panic("a tally was asked of a node that fits")
@@ -196,7 +260,6 @@ func (t *trial) tallyOf(s *step, before []pick) reason.Tally {
 	if len(picks)-len(before) < s.Count {
 		return reason.Tally{Cards: inTurn, Total: len(s.cards)}
 	}
-	alone := map[reason.Code]int{}
 	passed := t.passing(s, before)
 	grouping := reason.NumaNotFit
 	if chosen, ruled := t.choose(s, passed, before); ruled && slices.ContainsFunc(numaGroups(s, passed), func(g []allocator.Device) bool { return len(g) >= s.Count }) {
@@ -204,9 +267,14 @@ func (t *trial) tallyOf(s *step, before []pick) reason.Tally {
 			grouping = reason.AllocatedCardsInsufficientRequest
 		}
 	}
+	return t.tallyAlone(s, before, grouping)
+}
+
+func (t *trial) tallyAlone(s *step, before []pick, passed reason.Code) reason.Tally {
+	alone := map[reason.Code]int{}
 	for _, d := range s.cards {
 		_, code := t.check(s, d, before)
-		alone[cmp.Or(code, grouping)]++
+		alone[cmp.Or(code, passed)]++
 	}
 	return reason.Tally{Cards: alone, Total: len(s.cards)}
 }

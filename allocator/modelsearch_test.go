@@ -2,6 +2,7 @@ package allocator_test
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/accelfit/accelfit/allocator"
@@ -28,9 +29,41 @@ func (t *trial) serve(steps []*step, picks []pick, accept func([]pick) bool) boo
 				own = append(own, p.card)
 			}
 			chosen, ruled := t.choose(s, own, picks)
-			return (!ruled || len(chosen) == s.Count) && t.serve(steps[1:], all, accept)
+			return (!ruled || len(chosen) == s.Count) && t.aligned(s, all) && t.serve(steps[1:], all, accept)
 		})
 	})
+}
+
+func (t *trial) byContainer() (all [][]*step) {
+	for i, s := range t.steps {
+		if i == 0 || s.position[0] != t.steps[i-1].position[0] {
+			all = append(all, nil)
+		}
+		all[len(all)-1] = append(all[len(all)-1], s)
+	}
+	return all
+}
+
+// aligned judges a container once its last demand has its cards.
+func (t *trial) aligned(s *step, picks []pick) bool {
+	if t.unaligned || s.container.Align == "" || s.position[1] < len(s.container.Demands)-1 {
+		return true
+	}
+	kinds := map[string][]string{}
+	for _, p := range picks {
+		if group := p.card.Switch; p.step.position[0] == s.position[0] {
+			if s.container.Align == allocator.AlignNUMA {
+				group = fmt.Sprint(p.card.NUMA)
+			}
+			kinds[group] = append(kinds[group], p.Kind)
+		}
+	}
+	for group, has := range kinds {
+		if group == "" || slices.ContainsFunc(s.container.Demands, func(d Demand) bool { return !slices.Contains(has, d.Kind) }) {
+			return false
+		}
+	}
+	return true
 }
 
 func (t *trial) take(s *step, order []allocator.Device, picks []pick, lacking int, then func([]pick) bool) bool {
@@ -64,6 +97,9 @@ func (t *trial) byPolicy(s *step, cards []allocator.Device, picks []pick) []allo
 		scores[d.ID] = fullness(t.card(s, d, picks).Used.Add(charge.Asked), d.Capacity)
 		if p := t.request.Policy; p.Card == allocator.BinpackCards || p.Node == allocator.LeastFragmentation {
 			scores[d.ID] *= -1
+		}
+		if t.own {
+			scores[d.ID] -= allocator.Score(ownScore(t.request, t.card(s, d, picks))) << 50
 		}
 	}
 	return slices.SortedStableFunc(slices.Values(cards), func(a, b allocator.Device) int { return cmp.Compare(scores[a.ID], scores[b.ID]) })

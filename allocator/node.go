@@ -3,6 +3,7 @@ package allocator
 import (
 	"iter"
 
+	"github.com/accelfit/accelfit/allocator/internal/hash"
 	"github.com/accelfit/accelfit/topology"
 )
 
@@ -25,15 +26,20 @@ type Device struct {
 	// Kind is what a Demand asks for: "NVIDIA", "Ascend910B3", "Enflame", "GCU".
 	Kind string
 	// Mode, with Kind, picks the Backend: "hami-core", "mps", "mig". Empty is the kind's default.
-	Mode      string
-	Model     string
-	Capacity  Resources
-	NUMA      int
+	Mode     string
+	Model    string
+	Capacity Resources
+	NUMA     int
+	// Switch names the PCIe switch that the device hangs on. It is read only for [AlignSwitch].
+	Switch    string
 	Unhealthy bool
 	Cordoned  bool
 	// Spec is the backend's own description of the card, such as mig.Spec. It is shared, so never change it.
 	Spec any
 }
+
+// place is equal for devices on one NUMA node and switch.
+func (d *Device) place() uint64 { return hash.Of(uint64(d.NUMA), hash.Text(d.Switch)) }
 
 // Class is all that a card's charge may depend on.
 type Class struct {
@@ -51,7 +57,7 @@ type NodeUse struct {
 	// Cards are in the order of Devices.
 	Cards    []Card
 	HostUsed Host
-	// Score is how full the node's cards are, from 0 to 30 points.
+	// Score is how full the node's cards are, from 0 to 30 points. An over-committed node scores no more.
 	Score Score
 }
 
@@ -94,7 +100,7 @@ func (c Card) Sum(figure func(Grant) int64) int64 {
 		if holder != current {
 			total, current, sum = total+sum.total().Slots, holder, footprint{}
 		}
-		sum.add(g.Role, g.Container, Resources{Slots: figure(*g)})
+		sum.add(c.node.cards[c.at].class.driver.counted(g.Role), g.Container, Resources{Slots: figure(*g)})
 		return true
 	})
 	return total + sum.total().Slots
@@ -120,7 +126,7 @@ func (c *Card) eachGrant(visit func(holder *holding, g *Grant) bool) {
 		return
 	}
 	for pick := range c.draft.on(c.at) {
-		if c.step.sees(pick.step) && !visit(nil, &pick.Grant) {
+		if c.step.sees(pick) && !visit(nil, &pick.Grant) {
 			return
 		}
 	}

@@ -2,6 +2,7 @@ package allocator
 
 import (
 	"cmp"
+	"math"
 
 	"github.com/accelfit/accelfit/allocator/internal/index"
 )
@@ -48,17 +49,28 @@ type nodeRules struct {
 	// fullestCards overrules the card policy's order.
 	fullestCards bool
 	ranker       func(*decision) ranker
+	// worst and best are the ends of the usual scores, a backend's bonus included.
+	worst, best Score
+}
+
+// preference spreads the usual scores evenly from 5 to 95, and squeezes all others into what is left.
+func (r nodeRules) preference(score Score) float64 {
+	const margin = 5
+	share := float64(score-r.worst) / float64(r.best-r.worst)
+	usual := min(max(share, 0), 1)
+	beyond := share - usual
+	return margin + (100-2*margin)*usual + margin*beyond/(1+math.Abs(beyond))
 }
 
 // rules is zero for a policy that does not exist.
 func (p NodePolicy) rules() nodeRules {
 	switch p {
 	case BinpackNodes:
-		return nodeRules{sign: 1, ranker: newFullnessRanker}
+		return nodeRules{sign: 1, ranker: newFullnessRanker, worst: 0, best: fullScore + 10*Point}
 	case SpreadNodes:
-		return nodeRules{sign: -1, ranker: newFullnessRanker}
+		return nodeRules{sign: -1, ranker: newFullnessRanker, worst: fullScore, best: -10 * Point}
 	case LeastFragmentation:
-		return nodeRules{sign: -1, ranker: newWasteRanker, fullestCards: true}
+		return nodeRules{sign: -1, ranker: newWasteRanker, fullestCards: true, worst: 10 * Point, best: -10 * Point}
 	default:
 		return nodeRules{}
 	}

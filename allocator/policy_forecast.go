@@ -69,7 +69,7 @@ func (m mix) sizesOn(c *class) []int {
 // sizeOf is the demand's largest share of a card's memory or cores.
 func (c *class) sizeOf(d *Demand) int {
 	// What Restore was given has met no backend yet.
-	if c.driver.backend.Validate(*d) != nil {
+	if c.driver.validate(d) != nil {
 		return waste.Unserved
 	}
 	charge, verdict := checkClass(c, d)

@@ -20,7 +20,7 @@ func (*wasteRanker) search(d *decision) {
 	for n := range d.scope.unindexed() {
 		d.consider(n)
 	}
-	twins, named := idleTwins{}, d.request.selectsCards()
+	twins, named := idleTwins{}, d.config.tellsCardsApart(&d.request)
 	d.eachTree(func(tree *index.Tree, need *index.Need, _ Score) {
 		tree.Falling(need, func(slot int32, _ int64) bool {
 			if n := d.scope.indexed(slot); n != nil && (named || !twins.met(n)) {

@@ -37,7 +37,8 @@ func (e *Engine) Preempt(r Request, opts ...PlanOption) (Preemption, error) {
 
 func (d *decision) preempt(opts []PlanOption) (Preemption, error) {
 	if d.decide() {
-		return Preemption{Allocation: d.allocation()}, nil
+		a, err := d.allocation()
+		return Preemption{Allocation: a}, err
 	}
 	refusal, census, search := d.report(), newVictimCensus(d, opts), victims.New()
 	e := &eviction{decision: d, overhead: -d.fitter.spent()}
@@ -71,5 +72,9 @@ func (d *decision) preempt(opts []PlanOption) (Preemption, error) {
 	}
 	slices.SortFunc(held, compareHoldings)
 	d.consider(e.cleared)
-	return Preemption{d.allocation(), slices.Collect(copies(held, (*holding).clone)), d.incomplete || search.Incomplete}, nil
+	a, err := d.allocation()
+	if err != nil {
+		return Preemption{}, err
+	}
+	return Preemption{a, slices.Collect(copies(held, (*holding).clone)), d.incomplete || search.Incomplete}, nil
 }

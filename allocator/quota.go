@@ -153,3 +153,11 @@ func (all quotas) count(h *holding, sign int64) {
 		}
 	}
 }
+
+func (all quotas) unused() quotas {
+	all = slices.Clone(all)
+	for i := range all {
+		all[i].used = Resources{}
+	}
+	return all
+}

@@ -1,11 +1,8 @@
 package allocator
 
 import (
-	"cmp"
-	"fmt"
 	"iter"
 	"slices"
-	"strings"
 
 	"github.com/accelfit/accelfit/reason"
 )
@@ -52,15 +49,12 @@ type CardResult struct {
 	Failed []reason.Code
 }
 
+// report has no allocation yet.
 func (d *decision) report() Report {
 	r := Report{frozen: &frozen{d.terms, d.scope.nodes()}}
 	r.request, r.quotas = d.request.Clone(), slices.Clone(d.quotas)
 	d.scope.ledger.share()
-	if d.best.node == nil {
-		r.Incomplete = d.incomplete
-	} else {
-		r.Allocation = d.allocation()
-	}
+	r.Incomplete = d.incomplete && d.best.node == nil
 	return r
 }
 
@@ -103,6 +97,34 @@ func (r Report) Node(key Key) NodeResult {
 		return NodeResult{Node: key.Normal(), Tally: reason.Tally{Node: reason.NodeUnregistered}}
 	}
 	return r.trial().result(n)
+}
+
+// Preference is from 0 to 100, and 0 only where the request does not fit. Under every policy a better
+// [NodeResult.Score] gives a higher value, whatever other nodes are in view.
+func (r Report) Preference(node Key) float64 {
+	result := r.Node(node)
+	if !result.Fits {
+		return 0
+	}
+	return r.request.Policy.or(r.config.policy).Node.rules().preference(result.Score)
+}
+
+// FitsIfEmpty reports whether the request would fit the node with every allocation released, on any node, so that quotas
+// are unused. Where it is false, preemption cannot help, unless [Report.NodeIfEmpty] gives SearchLimitReached.
+func (r Report) FitsIfEmpty(node Key) bool { return r.NodeIfEmpty(node).Fits }
+
+// NodeIfEmpty is the result behind [Report.FitsIfEmpty], whose tally says why waiting cannot help. It has no Score.
+func (r Report) NodeIfEmpty(node Key) NodeResult {
+	n := r.find(node)
+	if n == nil {
+		return r.Node(node)
+	}
+	t := r.trial()
+	t.quotas, t.ranker, t.allowance = t.quotas.unused(), fullnessRanker{}, max(t.allowance, mostNodeSteps/8)
+	t.ready()
+	result := t.result(n.emptied())
+	result.Score = 0
+	return result
 }
 
 // Reason gives a node's tally as text, such as "3/8 CardInsufficientMemory, 5/8 CardInsufficientCore".
@@ -164,21 +186,18 @@ func (r Report) Summary() string {
 	return success.String()
 }
 
-func (r Report) describeRefusal() string {
+func (r Report) compact() *CompactError {
+	e := &CompactError{Codes: map[reason.Code]int{}, Incomplete: r.Incomplete}
 	if r.frozen == nil {
-		return r.Summary()
+		return e
 	}
-	events := r.Events(reason.WithNodeCodes)
-	slices.SortStableFunc(events, func(a, b reason.Event) int { return cmp.Compare(len(b.Nodes), len(a.Nodes)) })
-	parts := []string{"request " + r.request.Key.String(), r.Summary()}
-	var counts []string
-	for _, event := range events {
-		counts = append(counts, fmt.Sprintf("%s on %d", event.Code, len(event.Nodes)))
+	e.Workload, e.Nodes = r.request.Key, len(r.nodes)
+	for result := range r.Nodes() {
+		for _, code := range result.Tally.Codes() {
+			e.Codes[code]++
+		}
 	}
-	if len(counts) > 0 {
-		parts = append(parts, strings.Join(counts, ", "))
-	}
-	return strings.Join(parts, ": ")
+	return e
 }
 
 // Figures returns the numbers behind one of the card's codes, under the names of HAMi's log.

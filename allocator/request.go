@@ -24,7 +24,19 @@ type Container struct {
 	Name    string
 	Role    Role
 	Demands []Demand
+	// Align keeps the container's kinds of device together, such as cards and their network adapters: each NUMA node,
+	// or switch, that grants it a device grants it at least one of every kind that it asks for.
+	Align Alignment
 }
+
+// Alignment is what a container's devices must have in common. The empty one asks for nothing.
+type Alignment string
+
+// The alignments.
+const (
+	AlignNUMA   Alignment = "numa"
+	AlignSwitch Alignment = "switch" // a device with no Switch cannot serve it
+)
 
 // Role says when a container runs, and so which others it shares the cards with.
 type Role uint8

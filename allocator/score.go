@@ -8,6 +8,8 @@ type Score int64
 // Point is one point of a Score. A node whose cards are full scores 30.
 const Point Score = 1e9
 
+const fullScore = 30 * Point
+
 // Points is the score for display.
 func (s Score) Points() float64 { return float64(s) / float64(Point) }
 

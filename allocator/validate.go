@@ -89,6 +89,9 @@ func (c *Container) check(earlier []Container) *FieldError {
 	}) {
 		return badText("name", c.Name, "a name that no other container has")
 	}
+	if c.Align != "" && c.Align != AlignNUMA && c.Align != AlignSwitch {
+		return badText("align", string(c.Align), "numa, switch or none")
+	}
 	return cmp.Or(c.Role.check(), outOfRange("demands (their number)", int64(len(c.Demands)), 0, maxDemands))
 }
 
@@ -125,8 +128,8 @@ func (all drivers) checkDemand(d *Demand) *FieldError {
 		if !d.allowsMode(driver.Mode) {
 			continue
 		}
-		if err := driver.backend.Validate(*d); err != nil {
-			return fromBackend(err, "kind")
+		if fault := driver.validate(d); fault != nil {
+			return fault
 		}
 	}
 	return nil
@@ -181,8 +184,12 @@ func (a *Allocation) check() *FieldError {
 	if !a.Key.Sees(a.Node) {
 		return badText("node.namespace", a.Node.Namespace, "the workload's own or default")
 	}
-	for i := range a.Grants {
-		if fault := a.Grants[i].check(); fault != nil {
+	return checkGrants(a.Grants)
+}
+
+func checkGrants(grants []Grant) *FieldError {
+	for i := range grants {
+		if fault := grants[i].check(); fault != nil {
 			return fault.under("grants[%d]", i)
 		}
 	}

@@ -114,10 +114,10 @@ func TestMalformedAllocationsQuotasAndOptions(t *testing.T) {
 	_, err = allocator.New(vendors.All(), nil)
 	requireInvalid(t, err, "opts[0] is nil")
 	for want, backends := range map[string][]allocator.Backend{
-		"no backends": nil, "backends[0] is nil": {nil}, "which is served already": append(vendors.All(), vendors.All()...),
+		"backends is empty": nil, "backends[0] is nil": {nil}, "which is served already": append(vendors.All(), vendors.All()...),
 	} {
 		_, err := allocator.New(backends)
-		require.ErrorContains(t, err, want)
+		requireInvalid(t, err, want)
 	}
 }
 
@@ -134,7 +134,7 @@ func TestTheLargestAmountsDoNotOverflow(t *testing.T) {
 	a, _ := e.Node(key("a"))
 	assert.Equal(t, 10*allocator.Point+allocator.Point/1000, a.Score)
 	b, _ := e.Node(key("b"))
-	assert.Greater(t, b.Score, 30*allocator.Point)
+	assert.Equal(t, 30*allocator.Point, b.Score)
 	got, err := e.Allocate(ask("rest", gpus(256, most/2, 99)))
 	require.NoError(t, err)
 	assert.Len(t, got.Grants, 256)

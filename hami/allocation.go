@@ -9,7 +9,7 @@ import (
 )
 
 // Allocation reads what a bound pod holds on its node from the pod's annotations. A pod without cards
-// holds host CPU and memory alone. Init containers' grants are left out once they have ended.
+// holds host CPU and memory alone. Init containers' grants are left out once they have ended, unless the node keeps them.
 // If the pod's own request cannot be read, the allocation has none.
 func (c *Codec) Allocation(p Pod, n allocator.Node) (allocator.Allocation, error) {
 	a, f := c.allocation(&p, &n)
@@ -53,9 +53,27 @@ func (c *Codec) allocation(p *Pod, n *allocator.Node) (a allocator.Allocation, d
 		a.Grants[i].Exclusive = exclusive
 	}
 	if p.InitEnded {
-		a.Grants = slices.DeleteFunc(a.Grants, func(g allocator.Grant) bool { return g.Role == allocator.Init })
+		a.Grants = slices.DeleteFunc(a.Grants, func(g allocator.Grant) bool {
+			return g.Role == allocator.Init && c.initHold(n, &g) == allocator.InitReturned
+		})
 	}
 	return a, doubt
+}
+
+// initHold is that of the grant's type of card.
+func (c *Codec) initHold(n *allocator.Node, g *allocator.Grant) allocator.InitHold {
+	mode := ""
+	if device := findDevice(n, g.DeviceID); device != nil {
+		mode = device.Mode
+	}
+	for _, backend := range c.Backends() {
+		for _, t := range backend.Types() {
+			if t.Kind == g.Kind && (mode == "" || mode == t.Mode) {
+				return t.InitHold
+			}
+		}
+	}
+	return allocator.InitReturned
 }
 
 // sortByContainer gives grants that were read kind by kind the order of a decision's.

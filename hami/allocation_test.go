@@ -171,7 +171,9 @@ func TestARestartRebuildsTheLedger(t *testing.T) {
 			}
 			pod = bind(t, pod, a, node)
 			if pod.InitEnded = rapid.Bool().Draw(t, "init ended"); pod.InitEnded {
-				a.Grants = slices.DeleteFunc(a.Grants, func(g allocator.Grant) bool { return g.Role == allocator.Init })
+				a.Grants = slices.DeleteFunc(a.Grants, func(g allocator.Grant) bool {
+					return g.Role == allocator.Init && g.Kind != "GCU" && g.Placement.Size == 0 // the node keeps whole cards and MIG instances
+				})
 				require.NoError(t, cluster.Engine().Restore(a))
 			}
 			for _, g := range a.Grants {

@@ -75,7 +75,7 @@ func (c *Cluster) SetNode(n Node) error {
 		var refusal error
 		unregistered := allocator.Node{Key: n.Key, Labels: n.Labels, Host: described.Host, Unregistered: true}
 		if podErr, refusal = c.replace(&clusterNode{source: n, described: unregistered, broken: true}); refusal != nil {
-			podErr = c.remove(n.Key) // not even its name will do
+			c.remove(n.Key) // not even its name will do
 		}
 	}
 	return errors.Join(err, podErr)
@@ -94,18 +94,17 @@ func (c *Cluster) replace(n *clusterNode) (podErr, nodeErr error) {
 	return errors.Join(append(errs, c.checkOverlap(key, pods...))...), nil
 }
 
-// RemoveNode takes a node out. The pods on it are remembered, in case it comes back.
+// RemoveNode takes a node out. The pods on it stay with it, in case it comes back, and are never charged to another
+// node of its name. That is the one way in which the order of the objects matters.
 func (c *Cluster) RemoveNode(key allocator.Key) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	_ = c.remove(key.Normal()) // the pods' faults have been reported before
+	c.remove(key.Normal())
 }
 
-// remove reads the node's pods again, since their nodeName may now mean default's node.
-func (c *Cluster) remove(key allocator.Key) error {
+func (c *Cluster) remove(key allocator.Key) {
 	delete(c.nodes, key)
 	c.engine.RemoveNode(key)
-	return errors.Join(c.restoreAll(c.podsOn(key.Name))...)
 }
 
 // republish gives the engine a node whose doubts have changed.

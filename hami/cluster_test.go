@@ -1,6 +1,7 @@
 package hami_test
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -101,9 +102,13 @@ func TestANodeNameMeansThePodsOwnNode(t *testing.T) {
 		a, _ := cluster.Engine().Allocation(pod.Key, pod.UID)
 		assert.Equal(t, want, a.Node, card)
 
-		cluster.RemoveNode(ownNode)
-		a, _ = cluster.Engine().Allocation(pod.Key, pod.UID)
-		assert.Equal(t, nodeA, a.Node, card)
+		for _, removed := range []allocator.Key{ownNode, nodeA} {
+			require.NoError(t, errors.Join(cluster.SetNode(own), cluster.SetNode(mixedNode())))
+			cluster.RemoveNode(removed)
+			require.NoError(t, cluster.SetPod(pod))
+			a, _ = cluster.Engine().Allocation(pod.Key, pod.UID)
+			assert.Equal(t, want, a.Node, "a pod on %s stays with its node when %s is removed", card, removed)
+		}
 	}
 }
 
@@ -158,7 +163,7 @@ func (w world) change(t *rapid.T) func(*hami.Cluster) error {
 	switch kind {
 	case "node":
 		n := hami.Node{Key: key, Annotations: rapid.SampledFrom(nodeVersions).Draw(t, "node")}
-		set, remove = func(c *hami.Cluster) error { return c.SetNode(n) }, func(c *hami.Cluster) { c.RemoveNode(key) }
+		set, remove = func(c *hami.Cluster) error { return c.SetNode(n) }, func(c *hami.Cluster) { w.removeNode(c, key) }
 	case "quota":
 		q := hami.Quota{Key: key, Hard: text{"limits." + gpuMemory: rapid.SampledFrom([]string{"0", "5", "9"}).Draw(t, "cap")}}
 		set, remove = func(c *hami.Cluster) error { return c.SetQuota(q) }, func(c *hami.Cluster) { c.RemoveQuota(key) }
@@ -175,6 +180,23 @@ func (w world) change(t *rapid.T) func(*hami.Cluster) error {
 		remove(c)
 		return nil
 	}
+}
+
+// removeNode has the pods arrive anew, since they would stay with the node, as no fresh cluster's can.
+func (w world) removeNode(c *hami.Cluster, key allocator.Key) {
+	c.RemoveNode(key)
+	for a := range c.Engine().Allocations() {
+		c.RemovePod(a.Key, a.UID)
+		_ = w[a.UID+a.Key.String()](c) // its faults were judged when it first came
+	}
+}
+
+func TestSetPodKeepsTheGangOfItsReservation(t *testing.T) {
+	cluster, pod := newCluster(t, mixedNode()), running("train", text{allocatedKey: "GPU-0,NVIDIA,3000,0:;"})
+	_, err := cluster.Engine().AllocateGang(allocator.Gang{Name: "job", Members: []allocator.Request{*plan(t, pod).Request}})
+	require.NoError(t, errors.Join(err, cluster.SetPod(pod), cluster.SetNode(hami.Node{Key: nodeA})))
+	a, _ := cluster.Engine().Allocation(pod.Key, pod.UID)
+	assert.Equal(t, "job", a.Gang)
 }
 
 func TestTheOrderOfObjectsChangesNothing(t *testing.T) {

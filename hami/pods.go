@@ -13,6 +13,8 @@ import (
 type boundPod struct {
 	Pod
 	node allocator.Key
+	// home is that node as it was last described, which the pod stays with if it is removed.
+	home *allocator.Node
 	// doubted lists the cards of the node whose use it leaves unknown.
 	doubted []string
 	// instances are its grants that have a placement.
@@ -81,12 +83,15 @@ func (c *Cluster) restoreAll(pods []*boundPod) (errs []error) {
 // restore records a pod on its node. It closes the cards in doubt first, and opens those no longer in doubt last.
 func (c *Cluster) restore(pod *boundPod) (err error) {
 	before := *pod
-	a, doubt := c.locate(&pod.Pod)
-	pod.node, pod.doubted = a.Node, nil
+	a, doubt := c.locate(pod)
+	pod.node, pod.home, pod.doubted = a.Node, c.described(a.Node, pod), nil
 	pod.instances = slices.DeleteFunc(slices.Clone(a.Grants), func(g allocator.Grant) bool { return g.Placement.Size == 0 })
 	if doubt != nil {
 		pod.doubted, err = doubt.cards, named(podName(pod.Key), doubt.fault)
 		c.countDoubts(pod, 1)
+	}
+	if reserved, ok := c.engine.Allocation(pod.Key, pod.UID); ok {
+		a.Gang = reserved.Gang // which no annotation records
 	}
 	if refusal := c.engine.Restore(a); refusal != nil {
 		everything := boundPod{node: pod.node, doubted: []string{everyCard}}
@@ -116,20 +121,29 @@ func (c *Cluster) checkOverlap(node allocator.Key, pods ...*boundPod) error {
 	return errors.Join(errs...)
 }
 
-// locate reads the pod on the node of its own namespace, unless there is none or only default's has its cards.
-func (c *Cluster) locate(p *Pod) (allocator.Allocation, *usageFault) {
-	shared := &allocator.Node{Key: allocator.Key{Name: p.NodeName}.Normal()}
-	if n := c.nodes[shared.Key]; n != nil {
-		shared = &n.described
+// described is nil for a node that the cluster does not have, unless the pod was on it when it was removed.
+func (c *Cluster) described(key allocator.Key, pod *boundPod) *allocator.Node {
+	if n := c.nodes[key]; n != nil {
+		return &n.described
 	}
-	if own := c.nodes[allocator.Key{Namespace: p.Key.Namespace, Name: p.NodeName}]; own != nil {
-		a, doubt := c.codec.allocation(p, &own.described)
+	if pod.node == key {
+		return pod.home
+	}
+	return nil
+}
+
+// locate reads the pod on the node of its own namespace, unless there is none or only default's has its cards.
+func (c *Cluster) locate(pod *boundPod) (allocator.Allocation, *usageFault) {
+	sharedKey := allocator.Key{Name: pod.NodeName}.Normal()
+	shared := cmp.Or(c.described(sharedKey, pod), &allocator.Node{Key: sharedKey})
+	if own := c.described(allocator.Key{Namespace: pod.Key.Namespace, Name: pod.NodeName}, pod); own != nil {
+		a, doubt := c.codec.allocation(&pod.Pod, own)
 		hasCards := func(n *allocator.Node) bool {
 			return slices.ContainsFunc(a.Grants, func(g allocator.Grant) bool { return findDevice(n, g.DeviceID) != nil })
 		}
-		if hasCards(&own.described) || !hasCards(shared) {
+		if hasCards(own) || !hasCards(shared) {
 			return a, doubt
 		}
 	}
-	return c.codec.allocation(p, shared)
+	return c.codec.allocation(&pod.Pod, shared)
 }

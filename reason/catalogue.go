@@ -33,13 +33,34 @@ func Lookup(code Code) (Entry, bool) {
 	return catalogue[at], true
 }
 
-func hasScope(code Code, scope Scope) bool {
-	entry, _ := Lookup(code)
-	return entry.Scope == scope
+const maxOwnCode = 128
+
+// CountsCards reports whether a tally can count cards under the code:
+// it is a card's code of the catalogue, or a word of the caller's own of up to 128 bytes.
+func (c Code) CountsCards() bool {
+	entry, known := Lookup(c)
+	return entry.Scope == CardScope || !known && c != None && len(c) <= maxOwnCode
 }
 
 func refusesNode(code Code) bool {
-	return hasScope(code, NodeScope) || code == NodeUnregistered || code == DeviceTypeNotFound
+	entry, _ := Lookup(code)
+	return entry.Scope == NodeScope || code == NodeUnregistered || code == DeviceTypeNotFound
+}
+
+// text escapes a caller's own word as it would a node's name.
+func (c Code) text() string {
+	if _, known := Lookup(c); known {
+		return string(c)
+	}
+	return escape(string(c))
+}
+
+// parseCode reads the text of a code, and is None for what is not one word.
+func parseCode(text string) Code {
+	if word, err := unescape(text); err == nil && Code(word).text() == text {
+		return Code(word)
+	}
+	return None
 }
 
 var catalogue = []Entry{
@@ -88,6 +109,9 @@ var catalogue = []Entry{
 	{NumaNotFit, CardScope,
 		"Enough cards passed, but no single NUMA node has enough of them.",
 		"Drop nvidia.com/numa-bind, or ask for fewer cards."},
+	{AlignmentNotFit, CardScope,
+		"Enough devices of each kind passed, but not on the same NUMA nodes or PCIe switches, as the container asks.",
+		"Align by NUMA node and not by switch, drop the alignment, or free a card and an adapter that lie together."},
 	{NodeInsufficientDevice, NodeScope,
 		"The node has fewer cards of the kind than one container asks for, free or not.",
 		"Ask for fewer cards. The count is of cards, not of slots, and a container never spans nodes."},

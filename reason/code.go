@@ -27,6 +27,7 @@ const (
 	CardNotFoundCustomFilterRule      Code = "CardNotFoundCustomFilterRule"
 	AllocatedCardsInsufficientRequest Code = "AllocatedCardsInsufficientRequest"
 	NumaNotFit                        Code = "NumaNotFit"
+	AlignmentNotFit                   Code = "AlignmentNotFit" // HAMi has none for this
 )
 
 // The codes that refuse a whole node, and so have no fraction. HAMi has only the first.

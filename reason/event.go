@@ -48,7 +48,7 @@ func (e Event) String() string {
 	for i, name := range e.Nodes {
 		names[i] = escape(name)
 	}
-	return fmt.Sprintf("%d nodes %s(%s)%s", len(e.Nodes)+e.More, e.Code, strings.Join(names, ","), omitted(e.More))
+	return fmt.Sprintf("%d nodes %s(%s)%s", len(e.Nodes)+e.More, e.Code.text(), strings.Join(names, ","), omitted(e.More))
 }
 
 // Shorten leaves out the last nodes until the text has at most limit bytes, or names no node.
@@ -67,7 +67,7 @@ func parseEvent(text string) (event Event, err error) {
 	if !ok || !opens {
 		return event, fmt.Errorf("want the form 2 nodes %s(node-a,node-b)", CardInsufficientMemory)
 	}
-	if event.Code = Code(code); !hasScope(event.Code, CardScope) && !refusesNode(event.Code) {
+	if event.Code = parseCode(code); !event.Code.CountsCards() && !refusesNode(event.Code) {
 		return event, fmt.Errorf("%.80q is not a code that refuses a node", code)
 	}
 	event.Nodes, event.More, err = parseList(list, count, unescape)

@@ -30,7 +30,7 @@ type Figure struct {
 // String gives `NodeUnfitPod pod="default/gpu-pod" node="node-a" reason="..."`, and the like for the other codes.
 func (l Line) String() string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "%s pod=%q node=%q", l.Code, l.Pod, l.Node)
+	fmt.Fprintf(&out, "%s pod=%q node=%q", l.Code.text(), l.Pod, l.Node)
 	switch l.Code {
 	case NodeUnfitPod:
 		fmt.Fprintf(&out, " reason=%q", l.Reason)
@@ -51,8 +51,9 @@ func ParseLine(text string) (Line, error) { return parse("log line", text, parse
 
 func parseLine(text string) (Line, error) {
 	head, rest, _ := strings.Cut(text, " ")
-	line := Line{Code: Code(strings.Trim(head, `"`))}
-	if entry, ok := Lookup(line.Code); !ok || entry.Scope == MessageScope {
+	line := Line{Code: parseCode(strings.Trim(head, `"`))}
+	// Any word may be a caller's own code, but only at the head of a card's line.
+	if entry, known := Lookup(line.Code); entry.Scope == MessageScope || !known && (!line.Code.CountsCards() || !strings.Contains(rest, ` device="`)) {
 		return Line{}, errors.New("it does not start with a code")
 	}
 	for rest != "" {

@@ -33,7 +33,7 @@ func (t Tally) String() string {
 	}
 	parts := make([]string, 0, len(t.Cards))
 	for code, count := range t.Cards {
-		parts = append(parts, strconv.Itoa(count)+"/"+strconv.Itoa(t.Total)+" "+string(code))
+		parts = append(parts, strconv.Itoa(count)+"/"+strconv.Itoa(t.Total)+" "+code.text())
 	}
 	slices.Sort(parts)
 	return strings.Join(parts, ", ")
@@ -53,12 +53,12 @@ func parseTally(text string) (Tally, error) {
 		above, below, _ := strings.Cut(fraction, "/")
 		count, countOK := parseCount(above)
 		total, totalOK := parseCount(below)
-		code := Code(name)
+		code := parseCode(name)
 		_, repeated := tally.Cards[code]
 		switch {
 		case !countOK || !totalOK:
 			return Tally{}, fmt.Errorf("part %.80q: want a fraction and a code, as in 3/8 %s", part, CardInsufficientMemory)
-		case !hasScope(code, CardScope):
+		case !code.CountsCards():
 			return Tally{}, fmt.Errorf("part %.80q: %.80q is not a code that counts cards", part, name)
 		case repeated:
 			return Tally{}, fmt.Errorf("part %.80q: the code is counted twice", part)

@@ -30,6 +30,7 @@ type scene struct {
 	quota   allocator.Quota
 	asked   []demand
 	host    allocator.Host
+	align   allocator.Alignment
 }
 
 func bothCards(alter func(*allocator.Device)) func(*allocator.Node) {
@@ -71,6 +72,7 @@ func TestEachCodeComesFromARealBackend(t *testing.T) {
 		reason.CardNotFoundCustomFilterRule:      {card: npu, alter: func(n *allocator.Node) { n.Devices[1].Index = 2 }, asked: []demand{{Count: 2}}},
 		reason.AllocatedCardsInsufficientRequest: {card: gpu, alter: bothCards(func(d *allocator.Device) { d.Mode = mig.Mode }), asked: []demand{{Count: 3}}},
 		reason.NumaNotFit:                        {card: gpu, alter: func(n *allocator.Node) { n.Devices[1].NUMA = 1 }, asked: []demand{{Count: 2, SameNUMA: true}}},
+		reason.AlignmentNotFit:                   {card: gpu, asked: one, align: allocator.AlignSwitch},
 		reason.NodeInsufficientDevice:            {card: gpu, asked: []demand{{Count: 3}}},
 		reason.NodeInsufficientCPU:               {card: gpu, alter: smallHost, host: allocator.Host{MilliCPU: 2}},
 		reason.NodeInsufficientMemory:            {card: gpu, alter: smallHost, host: allocator.Host{MemoryBytes: 2}},
@@ -105,6 +107,9 @@ func (s scene) play(t *testing.T) reason.Tally {
 	node.Take(s.running...)
 	r := node.Request(s.asked...)
 	r.Host = s.host
+	for i := range r.Containers {
+		r.Containers[i].Align = s.align
+	}
 	_, err := node.Allocate(r)
 	var unfit *allocator.UnfitError
 	require.ErrorAs(t, err, &unfit)

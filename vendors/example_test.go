@@ -8,11 +8,12 @@ import (
 
 func ExampleAll() {
 	for _, backend := range vendors.All() {
-		fmt.Printf("%+v\n", backend.Types()[0])
+		t := backend.Types()[0]
+		fmt.Printf("%s %q\n", t.Kind, t.Mode)
 	}
 	// Output:
-	// {Kind:NVIDIA Mode:hami-core Instances:false}
-	// {Kind:NVIDIA Mode:mig Instances:true}
-	// {Kind:Ascend310P Mode: Instances:false}
-	// {Kind:Enflame Mode: Instances:false}
+	// NVIDIA "hami-core"
+	// NVIDIA "mig"
+	// Ascend310P ""
+	// Enflame ""
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/allocator/internal/wrapper"
 )
 
 // Check fills and empties a small cluster with seeded requests, and questions the backend
@@ -103,6 +104,8 @@ func (k *kit) setUp(cards []allocator.Device) bool {
 	_, limits := k.backend.(allocator.Limiter)
 	k.expect(places || !limits, "a Limiter must be a Placer", "%T has Limit and no Place", k.backend)
 
+	k.checkWrapping()
+
 	for _, card := range cards {
 		k.checkSpec(card.Class())
 	}
@@ -116,6 +119,21 @@ func (k *kit) setUp(cards []allocator.Device) bool {
 		return slices.ContainsFunc(k.cards, func(c allocator.Device) bool { return k.typeOf(c) == t })
 	})
 	return k.expect(len(missing) == 0, "the sample cards must cover every type", "there is none of %+v", missing)
+}
+
+// checkWrapping covers the optional interfaces whose loss the engine lets pass.
+func (k *kit) checkWrapping() {
+	var hidden []string
+	if wrapper.Drops[allocator.SpecResolver](k.backend) {
+		hidden = append(hidden, "ResolveSpec")
+	}
+	if wrapper.Drops[allocator.Pairer](k.backend) {
+		hidden = append(hidden, "Pair")
+	}
+	if wrapper.Drops[allocator.Bonuser](k.backend) {
+		hidden = append(hidden, "Bonus")
+	}
+	k.expect(hidden == nil, "a wrapper must pass on the methods of the backend that it embeds", "%T hides %v", k.backend, hidden)
 }
 
 func (k *kit) typeOf(card allocator.Device) allocator.Type {

@@ -13,6 +13,8 @@ import (
 	"github.com/accelfit/accelfit/allocator/backendtest"
 	"github.com/accelfit/accelfit/reason"
 	"github.com/accelfit/accelfit/topology"
+	"github.com/accelfit/accelfit/vendors/enflame"
+	"github.com/accelfit/accelfit/vendors/nvidia"
 )
 
 type (
@@ -31,6 +33,7 @@ type strip struct {
 	resolve  func(allocator.Class) (any, error)
 	place    func(grants, card, demand, charge) (grants, reason.Code)
 	limit    func(card) int64
+	pair     func(a, b allocator.Grant) bool
 	choose   func(demand, []card, []int) []int
 	bonus    func(demand, []card) allocator.Score
 }
@@ -40,6 +43,7 @@ func (s *strip) Validate(d demand) error                                  { retu
 func (s *strip) Charge(c allocator.Class, d demand) (charge, reason.Code) { return s.charge(c, d) }
 func (s *strip) ResolveSpec(c allocator.Class) (any, error)               { return s.resolve(c) }
 func (s *strip) Limit(c card) int64                                       { return s.limit(c) }
+func (s *strip) Pair(_ allocator.Class, a, b allocator.Grant) bool        { return s.pair(a, b) }
 func (s *strip) Choose(d demand, cards []card, passed []int) []int        { return s.choose(d, cards, passed) }
 func (s *strip) Bonus(d demand, chosen []card) allocator.Score            { return s.bonus(d, chosen) }
 func (s *strip) Place(ways grants, c card, d demand, ch charge) (grants, reason.Code) {
@@ -56,7 +60,7 @@ func soundPlace(ways grants, c card, _ demand, ch charge) (grants, reason.Code) 
 	for _, g := range c.Grants() {
 		taken |= g.Placement.Mask()
 	}
-	code := reason.CardNotFoundCustomFilterRule
+	code := reason.Code("NoRunOfSlices")
 	for place := (topology.Placement{Size: uint8(ch.Resources.MemoryMiB / 1000)}); place.Start+place.Size <= 8; place.Start++ {
 		if place.Fits(taken) {
 			ways, code = append(ways, allocator.Grant{Resources: ch.Resources, Placement: place}), reason.None
@@ -70,6 +74,7 @@ func soundStrip() *strip {
 		types:    func() []allocator.Type { return []allocator.Type{{Kind: "Strip"}} },
 		validate: func(demand) error { return nil },
 		charge:   soundCharge,
+		pair:     func(a, b allocator.Grant) bool { return a.DeviceID != b.DeviceID || a.Resources == b.Resources },
 		resolve: func(c allocator.Class) (any, error) {
 			if _, ok := c.Spec.([]int); !ok {
 				return nil, errors.New("not a list")
@@ -176,10 +181,16 @@ var faults = []struct {
 	{"Charge must refuse with a code that counts cards", func(s *strip) {
 		s.charge = func(allocator.Class, demand) (charge, reason.Code) { return charge{}, reason.NodeInsufficientDevice }
 	}},
+	{"Pair must read only", func(s *strip) {
+		s.pair = func(a, b allocator.Grant) bool { return a.Resources.MemoryMiB <= b.Resources.MemoryMiB }
+	}},
+	{"Pair must read only", func(s *strip) {
+		s.pair = func(a, b allocator.Grant) bool { return a.DeviceID != "Strip-0" && b.DeviceID != "Strip-0" }
+	}},
 	{"Place must refuse with a code that counts cards", func(s *strip) {
 		s.place = func(ways grants, c card, d demand, ch charge) (grants, reason.Code) {
 			if c.Used.Slots > 0 {
-				return ways, "Busy"
+				return ways, reason.NodeUnregistered
 			}
 			return soundPlace(ways, c, d, ch)
 		}
@@ -262,7 +273,9 @@ type limiterAlone struct{ allocator.Backend }
 func (limiterAlone) Limit(c card) int64 { return c.Capacity.MemoryMiB }
 
 func TestMisuse(t *testing.T) {
-	require.ErrorContains(t, backendtest.Check(limiterAlone{soundStrip()}, stripCards()), "a Limiter must be a Placer")
+	require.ErrorContains(t, backendtest.Check(limiterAlone{nvidia.New()}, nil), "a Limiter must be a Placer")
+	require.ErrorContains(t, backendtest.Check(limiterAlone{soundStrip()}, stripCards()), "hides the Place or Choose")
+	require.ErrorContains(t, backendtest.Check(struct{ allocator.Backend }{enflame.New()}, nil), "hides [ResolveSpec Pair]")
 	require.ErrorContains(t, backendtest.Check(nil, stripCards()), "is nil")
 	require.ErrorContains(t, backendtest.Check(soundStrip(), nil), "must cover every type")
 }

@@ -69,6 +69,20 @@ func (k *kit) checkBonus(bonuser allocator.Bonuser, d allocator.Demand, cards []
 	k.expect(0 <= bonus && bonus <= most, "Bonus must be from 0 to the charge's MaxBonus", "it is %d, and MaxBonus %d, for %s", bonus, most, question())
 }
 
+func (k *kit) checkPairer(class allocator.Class, a, b allocator.Grant) {
+	pairer, ok := k.backend.(allocator.Pairer)
+	if !ok {
+		return
+	}
+	bare := func(g allocator.Grant) allocator.Grant {
+		return allocator.Grant{DeviceID: g.DeviceID + "-twin", Resources: g.Resources, Profile: g.Profile}
+	}
+	question := func() string { return fmt.Sprintf("%+v and %+v on %s", a, b, describeClass(class)) }
+	paired, answered := ask(k, "Pair", question, func() bool { return pairer.Pair(class, a, b) })
+	k.expect(!answered || paired == pairer.Pair(class, bare(b), bare(a)),
+		"Pair must read only Resources, Profile and whether the DeviceIDs are equal, in either order", "%s", question())
+}
+
 func oneOf[T any](k *kit, items []T) T { return items[k.random.IntN(len(items))] }
 
 func shuffled(k *kit, items []int) []int {

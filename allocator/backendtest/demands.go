@@ -90,7 +90,7 @@ func (k *kit) checkCharge(o offer) {
 		return
 	}
 	if o.Refusal != reason.None {
-		k.expect(countsCards(o.Refusal), "Charge must refuse with a code that counts cards", "%q for %s", o.Refusal, o)
+		k.expect(o.Refusal.CountsCards(), "Charge must refuse with a code that counts cards", "%q for %s", o.Refusal, o)
 		return
 	}
 	charge, oneSlot := o.charge(), allocator.Resources{Slots: 1}

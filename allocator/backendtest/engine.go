@@ -37,6 +37,10 @@ func (k *kit) exercise() {
 			continue
 		}
 		engine := k.newEngine(nil)
+		idle, _ := engine.Node(nodeKeys[0])
+		for range requestsPerKind { // a faulty Chooser may let little be placed
+			k.guard("asking about groups", func() { k.checkGroups(idle, oneOf(k, demands)) })
+		}
 		for serial := range requestsPerKind {
 			k.guard("the engine decides", func() { k.step(engine, k.request(serial, demands), demands) })
 		}
@@ -84,6 +88,7 @@ func (k *kit) step(engine *allocator.Engine, r allocator.Request, demands []allo
 	for range probes {
 		k.guard("calling Place", func() { k.checkPlacer(old.Cards[at], node.Cards[at], oneOf(k, demands)) })
 		k.checkGroups(node, oneOf(k, demands))
+		k.checkPairer(node.Cards[at].Class(), a.Grants[len(a.Grants)-1], oneOf(k, oneOf(k, append(running, a)).Grants))
 	}
 	k.guard("calling Place", func() { k.checkFirstWay(before, old, at, oneOf(k, demands)) })
 }

@@ -24,7 +24,7 @@ func (k *kit) ways(placer allocator.Placer, card allocator.Card, o offer) []allo
 		return nil
 	}
 	if answer.Refusal != reason.None {
-		k.expect(countsCards(answer.Refusal), "Place must refuse with a code that counts cards", "%q for %s", answer.Refusal, question)
+		k.expect(answer.Refusal.CountsCards(), "Place must refuse with a code that counts cards", "%q for %s", answer.Refusal, question)
 	}
 	twin := card
 	twin.ID, twin.Index, twin.NUMA = card.ID+"-twin", card.Index+1, card.NUMA+1

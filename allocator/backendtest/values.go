@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/accelfit/accelfit/allocator"
-	"github.com/accelfit/accelfit/reason"
 )
 
 // result holds both of a method's return values.
@@ -18,11 +17,6 @@ type result[V, R any] struct {
 func pair[V, R any](value V, refusal R) result[V, R] { return result[V, R]{value, refusal} }
 
 func equal[T any](a, b T) bool { return reflect.DeepEqual(a, b) }
-
-func countsCards(code reason.Code) bool {
-	entry, _ := reason.Lookup(code)
-	return entry.Scope == reason.CardScope
-}
 
 func covers(have, want allocator.Resources) bool {
 	return have.Slots >= want.Slots && have.MemoryMiB >= want.MemoryMiB && have.Cores >= want.Cores

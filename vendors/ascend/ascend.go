@@ -144,6 +144,11 @@ func (b backend) Place(ways []allocator.Grant, card allocator.Card, _ allocator.
 	return append(ways, allocator.Grant{Resources: charge.Resources, Profile: charge.Profile}), reason.None
 }
 
+// Pair keeps a workload's unequal slices on different chips, since the device plugin knows one slice of a pod for each chip.
+func (backend) Pair(_ allocator.Class, a, b allocator.Grant) bool {
+	return a.DeviceID != b.DeviceID || a.Profile == b.Profile && a.Resources == b.Resources
+}
+
 // Limit is the largest template within the chip's budgets.
 func (b backend) Limit(card allocator.Card) int64 {
 	if spec, _ := card.Spec.(Spec); spec.Soft || card.Used == (allocator.Resources{}) {

@@ -50,7 +50,14 @@ type backend struct{}
 // New returns the backend.
 func New() allocator.Backend { return backend{} }
 
-func (backend) Types() []allocator.Type { return []allocator.Type{{Kind: DRS}, {Kind: GCU}} }
+func (backend) Types() []allocator.Type {
+	return []allocator.Type{{Kind: DRS}, {Kind: GCU, InitHold: allocator.InitReused}}
+}
+
+// Pair keeps a workload's DRS instances on one card, since a pod's annotations can name only one.
+func (backend) Pair(class allocator.Class, a, b allocator.Grant) bool {
+	return class.Kind != DRS || a.DeviceID == b.DeviceID
+}
 
 // ResolveSpec returns a copy with the smallest profile first.
 func (backend) ResolveSpec(class allocator.Class) (any, error) {

@@ -22,8 +22,9 @@ type backend struct{}
 // New returns the backend.
 func New() allocator.Backend { return backend{} }
 
+// Types keeps an init container's instance, since the device plugin makes all of a pod's at once and ends them with the pod.
 func (backend) Types() []allocator.Type {
-	return []allocator.Type{{Kind: nvidia.Kind, Mode: Mode, Instances: true}}
+	return []allocator.Type{{Kind: nvidia.Kind, Mode: Mode, Instances: true, InitHold: allocator.InitKept}}
 }
 
 func (backend) Validate(allocator.Demand) error { return nil }

@@ -19,12 +19,12 @@ func TestLookup(t *testing.T) {
 	const h100 = "1g.10gb=9984 1g.20gb=20096 2g.20gb=20096 3g.40gb=40448 4g.40gb=40448 7g.80gb=81152"
 	for model, want := range map[string]string{
 		"NVIDIA A100-SXM4-40GB":                        "1g.5gb=4864 1g.10gb=9856 2g.10gb=9856 3g.20gb=19968 4g.20gb=19968 7g.40gb=40192",
-		"NVIDIA A100 80GB PCIe":                        "1g.10gb=9856 1g.20gb=19968 2g.20gb=19968 3g.40gb=40192 4g.40gb=40192 7g.80gb=80384",
+		"NVIDIA A100 80GB PCIe":                        "1g.10gb=9728 1g.20gb=19968 2g.20gb=19968 3g.40gb=40192 4g.40gb=40192 7g.80gb=80384",
 		"NVIDIA H100 80GB HBM3":                        h100,
 		"NVIDIA-NVIDIA H100 PCIe":                      h100,
 		"NVIDIA H100 NVL":                              "1g.12gb=11008 1g.24gb=22144 2g.24gb=22144 3g.47gb=47488 4g.47gb=47488 7g.94gb=95360",
 		"NVIDIA H200 NVL":                              "1g.18gb=16384 1g.35gb=33024 2g.35gb=33024 3g.71gb=71168 4g.71gb=71168 7g.141gb=143360",
-		"nvidia b200":                                  "1g.23gb=22272 1g.45gb=45312 2g.45gb=45312 3g.90gb=91648 4g.90gb=91648 7g.180gb=182784",
+		"nvidia b200":                                  "1g.23gb=20992 1g.45gb=45312 2g.45gb=45312 3g.90gb=91648 4g.90gb=91648 7g.180gb=182784",
 		"NVIDIA A30":                                   "1g.6gb=5952 2g.12gb=11968 4g.24gb=24000",
 		"NVIDIA RTX PRO 6000 Blackwell Server Edition": "1g.24gb=24192 2g.48gb=48512 4g.96gb=97280",
 		"NVIDIA H20":                                   "",

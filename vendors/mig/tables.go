@@ -11,6 +11,7 @@ import (
 
 // Lookup returns the built-in profiles of a model, named as the driver names it: A100 40GB and 80GB,
 // H100 80GB and 94GB (NVL), H200, B200, A30 and RTX PRO 6000. Whole words must match, so an H20 is no H200.
+// A profile has the least memory that any driver is known to give it.
 func Lookup(model string) (Spec, bool) {
 	words := strings.FieldsFunc(strings.ToUpper(model), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	is := func(wanted ...string) bool {
@@ -20,7 +21,7 @@ func Lookup(model string) (Spec, bool) {
 	case is("A100", "40GB"):
 		return sevenSlices(size{5, 4864}, size{10, 9856}, size{20, 19968}, size{40, 40192}, 10), true
 	case is("A100", "80GB"):
-		return sevenSlices(size{10, 9856}, size{20, 19968}, size{40, 40192}, size{80, 80384}, 20), true
+		return sevenSlices(size{10, 9728}, size{20, 19968}, size{40, 40192}, size{80, 80384}, 20), true
 	case is("H100", "94GB"), is("H100", "NVL"):
 		return sevenSlices(size{12, 11008}, size{24, 22144}, size{47, 47488}, size{94, 95360}, 24), true
 	case is("H100", "80GB"), is("H100", "PCIE"):
@@ -28,7 +29,7 @@ func Lookup(model string) (Spec, bool) {
 	case is("H200"):
 		return sevenSlices(size{18, 16384}, size{35, 33024}, size{71, 71168}, size{141, 143360}, 35), true
 	case is("B200"):
-		return sevenSlices(size{23, 22272}, size{45, 45312}, size{90, 91648}, size{180, 182784}, 45), true
+		return sevenSlices(size{23, 20992}, size{45, 45312}, size{90, 91648}, size{180, 182784}, 45), true
 	case is("A30"):
 		return fourSlices(size{6, 5952}, size{12, 11968}, size{24, 24000}, 1), true
 	case is("RTX", "PRO", "6000"):
