@@ -18,12 +18,7 @@ func (s *State) admit(written *dump.Pod) (*Candidate, error) {
 	}
 	p := *written
 	if !p.Exists() {
-		for _, r := range s.snapshot.Namespaces[p.Key.Namespace].LimitRanges {
-			editContainers(&p, func(_ int, c *hami.Container) {
-				c.Requests = over(r.Defaults.Requests, over(c.Limits, c.Requests)) // its own limits are copied first
-				c.Limits = over(r.Defaults.Limits, c.Limits)
-			})
-		}
+		giveDefaults(&p, s.snapshot.Namespaces[p.Key.Namespace].LimitRanges)
 	}
 	request, err := s.snapshot.Codec.Request(p.Pod)
 	if err != nil {
@@ -43,6 +38,26 @@ func (s *State) admit(written *dump.Pod) (*Candidate, error) {
 		editContainers(&p, func(at int, c *hami.Container) { c.Limits = over(admission.Containers[at].Limits, c.Limits) })
 	}
 	return &Candidate{Request: request, state: s, written: written, pod: &p}, nil
+}
+
+// giveDefaults applies LimitRanges. They come after the API server has filled in requests from limits, which must then stay as they are.
+func giveDefaults(p *dump.Pod, ranges []*dump.LimitRange) {
+	if len(ranges) > 0 && len(p.Limits) > 0 {
+		amounts, filled := podrules.Amounts(&p.Pod), map[string]string{}
+		amounts.Overhead = nil
+		for _, name := range amounts.Names() {
+			if amount.IsPodLevel(name) {
+				filled[name] = amount.Format(name, amounts.Request(name))
+			}
+		}
+		p.Requests = over(filled, p.Requests)
+	}
+	for _, r := range ranges {
+		editContainers(p, func(_ int, c *hami.Container) {
+			c.Requests = over(r.Defaults.Requests, over(c.Limits, c.Requests))
+			c.Limits = over(r.Defaults.Limits, c.Limits)
+		})
+	}
 }
 
 // editContainers edits copies of the containers, the init containers first.

@@ -81,3 +81,19 @@ func (c *Candidate) commit(a allocator.Allocation, placed int) error {
 	c.countCopy(r)
 	return nil
 }
+
+// FitsEmpty reports whether the cards, CPU and memory of one of the nodes would take the pod if no pod ran anywhere.
+func (c *Candidate) FitsEmpty(nodes []allocator.Key) bool {
+	s := c.state
+	if len(nodes) == 0 {
+		return false
+	}
+	if s.empty == nil {
+		s.empty = s.snapshot.Engine.Clone()
+		for a := range s.snapshot.Engine.Allocations() {
+			s.empty.Release(a.Key, a.UID)
+		}
+	}
+	_, err := s.empty.Plan(c.Request, allocator.OnlyNodes(nodes...))
+	return err == nil
+}

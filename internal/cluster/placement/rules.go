@@ -80,13 +80,11 @@ func pinnedElsewhere(c *Candidate, h *host) string {
 func breaksNodeRules(c *Candidate, h *host) string { return c.pod.Rules.Refusal(&h.Rules) }
 
 func lacksResource(c *Candidate, h *host) string {
-	if len(h.Allocatable) == 0 {
+	if len(h.Allocatable) == 0 { // a node that states nothing is not judged
 		return ""
 	}
 	for _, n := range c.counted {
 		switch offered := amount.Of(n.resource, h.Allocatable[n.resource]); {
-		case offered == 0 && c.Outside && c.state.managed[n.resource]:
-			return "the node offers no " + n.resource + ", and " + optedOut
 		case offered == 0:
 			return "the node offers no " + n.resource
 		case offered < n.amount:
@@ -96,12 +94,10 @@ func lacksResource(c *Candidate, h *host) string {
 	return ""
 }
 
-const optedOut = "the label hami.io/webhook: ignore sends the pod to the default scheduler"
-
 // servedByHAMi knows that HAMi's device plugin fails a container for which no scheduler has chosen cards.
 func servedByHAMi(c *Candidate, h *host) string {
 	if c.Outside && slices.ContainsFunc(c.cards, func(n need) bool { return c.state.registers(h, n.kind) }) {
-		return "HAMi's device plugin starts only pods that HAMi placed, and " + optedOut
+		return "HAMi's device plugin starts only pods that HAMi placed"
 	}
 	return ""
 }

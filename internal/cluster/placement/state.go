@@ -20,10 +20,11 @@ type State struct {
 	// managed has the resources that kube-scheduler leaves to HAMi.
 	managed map[string]bool
 
-	engine     *allocator.Engine
-	hosts      map[*snapshot.Node]*host
-	neighbours neighbours
-	quotas     quotas
+	// empty has the snapshot's nodes without their pods, once it is needed.
+	engine, empty *allocator.Engine
+	hosts         map[*snapshot.Node]*host
+	neighbours    neighbours
+	quotas        quotas
 
 	journal []change
 	// version counts every change, those that were taken back too, and placed every pod that was added.

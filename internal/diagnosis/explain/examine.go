@@ -11,7 +11,7 @@ const MaxCopies = 1000
 // examine fills in the details of a pod that has been surveyed.
 func (q *inquiry) examine(planned allocator.Allocation) error {
 	a := &q.answer
-	a.Asks = q.describeRequest(&q.request)
+	a.Asks = q.asks()
 	a.Incomplete = a.Outcome == Undecided
 	if a.Outcome == Held {
 		a.Verdict = VerdictHeld
@@ -20,7 +20,9 @@ func (q *inquiry) examine(planned allocator.Allocation) error {
 	}
 	if a.Outcome != Fits {
 		q.applyNoteRules()
-		return q.advise()
+		err := q.advise()
+		q.weighCrowdedNodes()
+		return err
 	}
 	annotations, err := q.Codec.Annotations(planned, q.Node(planned.Node).Node.Node, q.options.Now)
 	if err != nil {

@@ -1,6 +1,28 @@
 package explain
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/accelfit/accelfit/advice"
+	"github.com/accelfit/accelfit/internal/diagnosis/podadvice"
+)
+
+// asks describes the pod's cards, even where no scheduler would choose them.
+func (q *inquiry) asks() []string {
+	request := q.request
+	if q.candidate.Outside {
+		request, _ = q.Codec.Request(q.pod.Pod) // it has been read once
+	}
+	return q.describeRequest(&request)
+}
+
+// weighCrowdedNodes keeps the verdict from being "never" because of nodes that advice does not look at, and that other pods alone close.
+func (q *inquiry) weighCrowdedNodes() {
+	a := &q.answer
+	if a.Outcome == Unfit && a.Verdict != advice.NotNow && q.candidate.FitsEmpty(q.scope.crowded) {
+		a.Verdict, a.Summary = advice.NotNow, podadvice.NotNow
+	}
+}
 
 // overQuota is a hold rule.
 func overQuota(q *inquiry) (clause, remedy string) {

@@ -70,7 +70,7 @@ func nodeLocked(q *inquiry) []string {
 
 // roomElsewhere names the nodes that have the cards, and that Kubernetes alone keeps the pod off, for the two commonest rules.
 func roomElsewhere(q *inquiry) (notes []string) {
-	if len(q.answer.Fit) > 0 {
+	if len(q.answer.Fit) > 0 || q.candidate.Outside {
 		return nil
 	}
 	var rules []string

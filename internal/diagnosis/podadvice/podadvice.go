@@ -35,6 +35,9 @@ type Query struct {
 	MaxPlans int
 }
 
+// NotNow is the summary of [advice.NotNow].
+const NotNow = "it does not fit now, but would if other pods ended"
+
 // Result is what there is to say to the pod's owner.
 type Result struct {
 	Verdict advice.Verdict
@@ -163,7 +166,7 @@ func (q *Query) fits(pod hami.Pod, a advice.Advice) bool {
 func (q *Query) summary(r advice.Result) string {
 	text := map[advice.Verdict]string{
 		advice.Fits:    "it fits",
-		advice.NotNow:  "it does not fit now, but would if other pods ended",
+		advice.NotNow:  NotNow,
 		advice.Never:   "it never fits " + cmp.Or(q.Where, "this cluster as it stands") + ", even empty",
 		advice.Unknown: "it does not fit now",
 	}[r.Verdict]

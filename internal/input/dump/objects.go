@@ -141,6 +141,7 @@ func (o *object) pod(body *object, origin Origin, namespace string) Pod {
 	} else if p.Fault == nil {
 		p.Fault = &allocator.FieldError{Object: p.Title(), Field: "spec.priority", Got: fmt.Sprintf("%.40q", s.Priority), Want: "a whole number of 32 bits"}
 	}
+	body.Status.countResize(&p.Pod)
 	p.InitEnded = podrules.InitEnded(p.InitContainers, body.Status.initExitCodes())
 	for _, gate := range s.SchedulingGates {
 		p.Gates = append(p.Gates, gate.Name)

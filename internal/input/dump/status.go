@@ -22,8 +22,10 @@ type condition struct {
 }
 
 type containerStatus struct {
-	Name             text
-	State, LastState struct {
+	Name               text
+	Resources          *resources
+	AllocatedResources texts
+	State, LastState   struct {
 		Waiting    Remark
 		Terminated *struct {
 			Reason, Message string
