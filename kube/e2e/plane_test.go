@@ -124,8 +124,8 @@ func (p *controlPlane) startAPIServer() (err error) {
 		"--tls-cert-file", p.certFile, "--tls-private-key-file", p.keyFile, "--cert-dir", p.dir,
 		"--token-auth-file", filepath.Join(p.dir, "tokens"), "--authorization-mode", "RBAC",
 		"--service-account-issuer", "https://"+host, "--service-account-key-file", p.keyFile, "--service-account-signing-key-file", p.keyFile,
-		// With no controller manager, nothing would create accounts, lift taints or fill in a quota's status.
-		"--disable-admission-plugins", "ServiceAccount,TaintNodesByCondition,ResourceQuota")
+		// With no controller manager, nothing would create accounts or lift taints. A quota binds only once a test fills in its status.
+		"--disable-admission-plugins", "ServiceAccount,TaintNodesByCondition", "--allow-privileged")
 	if err == nil && (!holds(func() bool { return p.apiServer.ended() || answersOK(p.address, "/readyz") }) || p.apiServer.ended()) {
 		return fmt.Errorf("the API server is not ready\n%s\n%s", p.etcd.tail(), p.apiServer.tail())
 	}
