@@ -138,7 +138,7 @@ var catalogue = []Entry{
 		"Check the resource name, and that the vendor is in the device configuration."},
 	{NoAvailableNode, MessageScope,
 		"Every node that the scheduler was offered was refused.",
-		"Read the pod's other FilteringFailed events. With none, the nodes have too few cards of the kind."},
+		"Read the pod's other FilteringFailed events. With none, read the scheduler's log, or run accelfit explain."},
 	{NoNodeScore, MessageScope,
 		"Every node was refused, by a HAMi too old to say why.",
 		"Run accelfit explain on the cluster to get the reasons."},

@@ -16,7 +16,7 @@ func newWhy() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "why [FILE]",
 		Short: "Say what a pod's events or the scheduler's log mean",
-		Long: "Read kubectl describe pod, kubectl get events (table, JSON or YAML) or the scheduler's log at -v=4 or -v=5,\n" +
+		Long: "Read kubectl describe pod, kubectl get events (table, JSON or YAML) or the scheduler's or kubelet's log,\n" +
 			"from a file or standard input, and give each pod's reasons with their meaning and remedy. It needs no cluster.",
 		Example: `  kubectl describe pod train-0 | accelfit why
   kubectl get events -A | accelfit why

@@ -1,6 +1,7 @@
 package why
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -11,10 +12,10 @@ import (
 
 // clues are parts of every line that is worth reading, troubles aside. Looking for them first keeps a long log quick.
 var clues = []string{"Card", "Fit", "fit", "NodeInsufficient", "Exclusive", "SearchLimit", "node", "Device type",
-	"Filtering", "Schedul", "Binding", "Admission"}
+	"Filtering", "Schedul", "Binding", "Admission", `" pod=`, "Warning ", "Warning\t", "Normal ", "Normal\t"}
 
 func mentionsScheduling(line string) bool {
-	return containsAny(line, clues) || troubleIn(remark{message: line}) != reason.None
+	return containsAny(line, clues) || troubleIn(remark{message: line}) != nil
 }
 
 func containsAny(text string, parts []string) bool {
@@ -24,11 +25,10 @@ func containsAny(text string, parts []string) bool {
 var (
 	eventForm     = regexp.MustCompile(`\d+ nodes ([A-Z]\w+|node unregistered|Device type not found)\(([^()]*)(?:\)(?: and \d+ more)?|$)`)
 	noneForm      = regexp.MustCompile(`no available node, (?:\d+ nodes|all node scores) do not meet`)
-	successForm   = regexp.MustCompile(`find fit node\(([^()]+)\)`)
-	assignedForm  = regexp.MustCompile(`Successfully (?:assigned \S+ to (\S+)|binding node \[(\S+)\])`)
-	schedulerForm = regexp.MustCompile(`\b0/(\d{1,9}) nodes are available: (.*?)(?:\.+(?: no new claims| preemption:| [a-z ]+, preemption:|['"\x60]|\s*$)|$)`)
+	successForm   = regexp.MustCompile(`find fit node\(([^()]+)\)|Successfully filtered to following nodes: \[([^\]]+)\]`)
+	assignedForm  = regexp.MustCompile(`Successfully (?:assigned \S+ to (\S+)|binding node \[(\S+)\]|bound pod to node" .*\bnode="(\S+)")`)
+	schedulerForm = regexp.MustCompile(`\b(?:0/(\d{1,9}) nodes are (?:un)?available|all nodes are unavailable): (.*?)(?:\.+(?: no new claims| preemption:| [a-z ]+, preemption:|['"\x60]|\s*$)|$)`)
 	groupForm     = regexp.MustCompile(`^(\d{1,9}) (.*)$`)
-	logHead       = regexp.MustCompile(`"?\b([A-Z]\w+|calcScore:node not fit pod)"? pod=`)
 	tallyForm     = regexp.MustCompile(`\d+/\d+ [A-Z]\w+(?:, \d+/\d+ [A-Z]\w+)*`)
 	wordForm      = regexp.MustCompile(`\b[A-Z]\w{8,}|node unregistered|Device type not found`)
 )
@@ -36,15 +36,66 @@ var (
 // hear takes in one remark, and reports whether it was about scheduling.
 func (s *story) hear(r remark) bool {
 	m, trouble := r.message, troubleIn(r)
+	if r.kind != "" && (trouble == nil || !trouble.outcome.beforePod()) && !slices.Contains(verdictEvents, r.event) {
+		s.hearProgress(r)
+		return false
+	}
 	switch {
 	case r.event == boundTo:
 		s.placed, s.bound = m, true
-	case trouble != reason.None:
+	case trouble != nil:
 		s.trouble(trouble, m)
+		if trouble.outcome == Held { // a batch scheduler may add its count of nodes
+			s.hearRefusal(m)
+		}
+	case s.hearProgress(r):
+		return false
 	case s.hearLog(m) || s.hearPlacement(m) || s.hearRefusal(m):
-		s.filtered = s.filtered || r.event == "FilteringFailed"
-	case r.event == "FilteringFailed" || r.event == "FailedScheduling":
-		s.trouble(reason.Code(r.event), m)
+		s.filtered = s.filtered || r.event == filteringFailed
+	case slices.Contains(verdictEvents, r.event):
+		s.hearVerdict(r)
+	default:
+		return false
+	}
+	if slices.Contains(verdictEvents, r.event) || trouble != nil && trouble.outcome == Held {
+		s.by = cmp.Or(r.from, s.by)
+	}
+	return true
+}
+
+const filteringFailed = "FilteringFailed"
+
+// verdictEvents are the reasons under which schedulers refuse a pod.
+var verdictEvents = []string{filteringFailed, "FailedScheduling", "Unschedulable", "PodUnschedulable"}
+
+// isOurScheduler goes by the names under which HAMi and accelfit are usually deployed.
+func isOurScheduler(name string) bool { return containsAny(name, []string{"hami", "4pd", "accelfit"}) }
+
+func mayBeDefault(scheduler string) bool { return scheduler == "" || scheduler == "default-scheduler" }
+
+// hearVerdict takes a refusal that has no list of nodes.
+func (s *story) hearVerdict(r remark) {
+	kubeScheduler := mayBeDefault(r.from) || isOurScheduler(r.from)
+	switch _, known := kubernetesRuleFor(r.message); {
+	case known && kubeScheduler && r.event != filteringFailed:
+		s.startOver()
+		s.groups = []Group{{0, r.message}}
+	case kubeScheduler && (r.event == filteringFailed || r.event == "FailedScheduling"):
+		s.trouble(schedulerError(r.event), r.message)
+	default:
+		s.trouble(unknownVerdict, r.message)
+	}
+}
+
+// hearProgress forgets the troubles that a later event shows to be over.
+func (s *story) hearProgress(r remark) bool {
+	switch r.event {
+	case "Resumed", "Admitted":
+		s.forget(Held)
+	case "Started":
+		s.forget(NotStarted)
+	case isReady:
+		s.ready = true
 	default:
 		return false
 	}
@@ -52,8 +103,8 @@ func (s *story) hear(r remark) bool {
 }
 
 func (s *story) hearPlacement(message string) bool {
-	if parts := assignedForm.FindStringSubmatch(message); parts != nil {
-		s.placed = strings.Trim(parts[1]+parts[2], `'",`)
+	if node := capture(assignedForm, message); node != "" {
+		s.placed = strings.Trim(node, `'",`)
 		return true
 	}
 	if node := capture(successForm, message); node != "" {
@@ -79,8 +130,8 @@ func (s *story) hearRefusal(message string) (heard bool) {
 		s.startOver()
 	}
 	if parts := schedulerForm.FindStringSubmatch(message); parts != nil {
-		total, _ := strconv.Atoi(parts[1])
-		s.offered = max(s.offered, total)
+		s.tried, _ = strconv.Atoi(parts[1])
+		s.offered = max(s.offered, s.tried)
 		s.startOver()
 		s.hearGroups(parts[2])
 		return true
@@ -121,6 +172,10 @@ func (s *story) hearGroups(list string) {
 			s.groups = append(s.groups, Group{0, part})
 		}
 	}
+	if len(s.groups) == 1 && s.groups[0].Nodes == 0 && !isHAMis(s.groups[0].Reason) { // refused before any node was looked at
+		s.groups[0].Nodes = s.tried
+	}
+	s.groups = slices.DeleteFunc(s.groups, func(g Group) bool { return strings.Trim(g.Reason, ". ") == "" })
 	for _, g := range s.groups {
 		s.nameAll(g.Reason)
 		s.reached = s.reached || isHAMis(g.Reason)
@@ -128,7 +183,7 @@ func (s *story) hearGroups(list string) {
 }
 
 func isHAMis(text string) bool {
-	return isKnownTally(text) || text == string(reason.NodeUnfitPod) || text == "node not fit pod" || tallyForm.MatchString(text)
+	return isKnownTally(text) || isCodeless(text) || tallyForm.MatchString(text)
 }
 
 // hearFragment takes a tally or a code that stands alone, as in a question to a colleague.
@@ -156,59 +211,4 @@ func (s *story) nameAll(text string) (found bool) {
 		}
 	}
 	return found
-}
-
-func (s *story) hearLog(message string) bool {
-	at := logHead.FindStringSubmatchIndex(message)
-	if at == nil {
-		return false
-	}
-	head := strings.Replace(message[at[2]:at[3]], "calcScore:node not fit pod", string(reason.NodeUnfitPod), 1)
-	line, err := reason.ParseLine(head + " pod=" + message[at[1]:])
-	if err != nil {
-		return false
-	}
-	s.filtered = true
-	switch line.Code {
-	case reason.NodeFitPod:
-		s.fitting[line.Node] = true
-	case reason.NodeUnfitPod:
-		s.refuse(line.Node, reason.None)
-		if tally, err := reason.ParseTally(line.Reason); err == nil {
-			for _, code := range tally.Codes() {
-				s.refuse(line.Node, code)
-			}
-			line.Reason = tally.String()
-		}
-		s.nameAll(line.Reason)
-		if line.Node != "" && line.Reason != "" {
-			s.tallies[line.Node] = line.Reason
-		}
-	default:
-		s.hearCard(line)
-	}
-	return true
-}
-
-// hearCard keeps the card that came closest.
-func (s *story) hearCard(line reason.Line) {
-	s.name(line.Code)
-	if line.Node != "" {
-		s.cardNodes[line.Node] = append(s.cardNodes[line.Node], line.Code)
-	}
-	figures := map[string]int64{}
-	for _, f := range line.Figures {
-		figures[f.Name] = f.Value
-	}
-	for _, form := range []struct {
-		code              reason.Code
-		noun, asked, unit string
-	}{{reason.CardInsufficientMemory, "memory", "request memory", " MiB"}, {reason.CardInsufficientCore, "core", "request cores", "% of its cores"}} {
-		total, ok := figures["device total "+form.noun]
-		free := total - figures["device used "+form.noun]
-		asked, stated := figures[form.asked]
-		if best, seen := s.closest[line.Code]; ok && stated && line.Code == form.code && (!seen || free > best.free) {
-			s.closest[line.Code] = shortfall{free, asked, form.unit}
-		}
-	}
 }

@@ -6,7 +6,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,16 +17,41 @@ import (
 	"github.com/accelfit/accelfit/reason"
 )
 
-// remark is one message about a pod, whatever form it came in.
-type remark struct {
-	// pod is namespace/name, a bare name, or empty.
-	pod string
-	// event is the event's reason, such as FilteringFailed, where the text gives it.
-	event, message string
+// subject is a pod, or an object of another kind.
+type subject struct {
+	// pod is namespace/name, a bare name, or empty. The kind is in lower case, and empty for a pod.
+	pod, kind string
 }
 
-// boundTo stands for the event of a remark that comes from the pod itself, and whose message is its node.
-const boundTo = "spec.nodeName"
+func subjectOf(kind, namespace, name string) subject {
+	kind, _, _ = strings.Cut(strings.ToLower(kind), ".")
+	if kind == "pod" {
+		kind = ""
+	}
+	return subject{qualify(namespace, name), kind}
+}
+
+// title is the name as explain takes it.
+func (s subject) title() string {
+	if s.kind == "" {
+		return s.pod
+	}
+	namespace, name := path.Split(s.pod)
+	return namespace + s.kind + "/" + name
+}
+
+// remark is one message about a subject, whatever form it came in.
+type remark struct {
+	subject
+	// event is the event's reason, such as FilteringFailed, and from is its source, where the text gives them.
+	event, from, message string
+}
+
+// These stand for the event of a remark that comes from the pod itself. The message of boundTo is its node.
+const (
+	boundTo = "spec.nodeName"
+	isReady = "status.conditions[Ready]"
+)
 
 type scanner struct {
 	remarks  []remark
@@ -63,9 +90,10 @@ func (s *scanner) command(line string) {
 	}
 }
 
+// capture returns the first group that took part in the match.
 func capture(form *regexp.Regexp, text string) string {
 	if parts := form.FindStringSubmatch(text); parts != nil {
-		return parts[1]
+		return cmp.Or(parts[1:]...)
 	}
 	return ""
 }
@@ -102,46 +130,57 @@ func (s *scanner) segment(text []byte) {
 
 type reference struct{ Kind, Namespace, Name string }
 
-type condition struct{ Type, Reason, Message string }
+type condition struct{ Type, Status, Reason, Message string }
 
-// object reads an Event of either API group, a Pod's status, or an extender's reply.
+type containerStatus struct{ State struct{ Waiting condition } }
+
+// object reads an Event of either API group, the status of a Pod or a workload, or an extender's reply.
 func (s *scanner) object(raw manifest.Object) error {
 	var o struct {
-		Kind, Reason, Message, Note         string
-		Metadata, InvolvedObject, Regarding reference
-		FailedNodes                         map[string]string
-		Spec                                struct{ NodeName string }
-		Status                              struct {
+		Kind, Reason, Message, Note             string
+		ReportingComponent, ReportingController string
+		Source                                  struct{ Component string }
+		Metadata, InvolvedObject, Regarding     reference
+		FailedNodes                             map[string]string
+		Spec                                    struct{ NodeName string }
+		Status                                  struct {
 			condition
-			Conditions []condition
+			Conditions                               []condition
+			InitContainerStatuses, ContainerStatuses []containerStatus
 		}
 	}
 	_ = json.Unmarshal(raw.JSON, &o) // a field of another type is some other kind's
 	if message := cmp.Or(o.Message, o.Note); message != "" {
-		if about := cmp.Or(o.InvolvedObject, o.Regarding); about.Kind == "" || about.Kind == "Pod" {
-			s.add(qualify(about.Namespace, about.Name), o.Reason, message)
-		}
+		about := cmp.Or(o.InvolvedObject, o.Regarding)
+		s.add(remark{subjectOf(about.Kind, about.Namespace, about.Name), o.Reason, cmp.Or(o.Source.Component, o.ReportingComponent, o.ReportingController), message})
 	}
 	for node, tally := range o.FailedNodes {
-		s.add("", "", reason.Line{Code: reason.NodeUnfitPod, Node: node, Reason: tally}.String())
+		s.add(remark{message: reason.Line{Code: reason.NodeUnfitPod, Node: node, Reason: tally}.String()})
 	}
-	if o.Kind != "" && o.Kind != "Pod" {
-		return nil
-	}
-	pod := qualify(o.Metadata.Namespace, o.Metadata.Name)
+	about := subjectOf(o.Kind, o.Metadata.Namespace, o.Metadata.Name)
 	if o.Spec.NodeName != "" {
-		s.add(pod, boundTo, o.Spec.NodeName)
+		s.add(remark{about, boundTo, "", o.Spec.NodeName})
 	}
-	for _, c := range append(o.Status.Conditions, o.Status.condition) {
-		if c.Message != "" && (c.Type == "" || c.Type == "PodScheduled") {
-			s.add(pod, c.Reason, c.Message)
+	conditions := append(o.Status.Conditions, o.Status.condition)
+	for _, c := range slices.Concat(o.Status.InitContainerStatuses, o.Status.ContainerStatuses) {
+		if waiting := c.State.Waiting; waiting.Message != "" {
+			conditions = append(conditions, condition{Message: waiting.Reason + ": " + waiting.Message})
+		}
+	}
+	for _, c := range conditions {
+		switch {
+		case c.Type == "Ready" && c.Status == "True":
+			s.add(remark{subject: about, event: isReady})
+		case c.Message != "" && (c.Type == "" || c.Type == "PodScheduled" || about.kind != ""):
+			s.add(remark{about, c.Reason, "", c.Message})
 		}
 	}
 	return nil
 }
 
-func (s *scanner) add(pod, event, message string) {
-	s.remarks = append(s.remarks, remark{cmp.Or(pod, qualify(s.namespace, s.name)), event, strings.TrimSpace(message)})
+func (s *scanner) add(r remark) {
+	r.pod, r.message = cmp.Or(r.pod, qualify(s.namespace, s.name)), strings.TrimSpace(r.message)
+	s.remarks = append(s.remarks, r)
 }
 
 var foldedKey = regexp.MustCompile(`^[\s-]*(?:message|note): `)
@@ -174,10 +213,15 @@ func unfold(text string) func(func(string) bool) {
 
 var (
 	describeField = regexp.MustCompile(`^( *)(Name|Namespace|Node|Reason|Message): +(\S.*)$`)
+	readyRow      = regexp.MustCompile(`^\s*Ready\s+True$`)
+	// podRow is a row of kubectl get pods: namespace, name, status.
+	podRow = regexp.MustCompile(`^\s*(?:([a-z0-9-]+)\s+)?([a-z0-9.-]+)\s+\d+/\d+\s+([A-Z]\S+)\s+\d+\s`)
 	// tableRow is a row of kubectl get events or kubectl events: namespace, age, reason, object, message.
-	tableRow    = regexp.MustCompile(`^\s*(?:([a-z0-9-]+)\s+)??(?:\d+[smhdy]\w*(?: \(x.*?\))?|<\w+>|\d{4}-\S+)\s+(?:Normal|Warning)\s+(\w+)\s+([\w.]+)/(\S+)\s+(.*)$`)
-	describeRow = regexp.MustCompile(`^\s*(?:Normal|Warning)\s+(\w+)\s+(?:(?:\d\w*|<\w+>)(?: \(x.*?\))?\s+\S+\s+)?(.*)$`)
-	logField    = regexp.MustCompile(`\b(pod|object|namespace|reason|message|err|kind)=("(?:[^"\\]|\\.)*"|\S+)`)
+	tableRow = regexp.MustCompile(`^\s*(?:([a-z0-9-]+)\s+)??(?:(?:\d+[smhdy]\w*(?: \(x.*?\))?|<\w+>|\d{4}-\S+)\s+)?(?:Normal|Warning)\s+(\S+)\s+([A-Za-z][\w.-]*)/(\S+)\s+(.*)$`)
+	// describeRow has the reason, age, source and message. The source may be blank, so it is a word that stands apart or is a component's.
+	describeRow = regexp.MustCompile(`\b(?:Normal|Warning)\s+([A-Z]\S+)\s+(?:(?:\d+[smhdy]\w*|<\w+>)(?: \(x.*?\))?\s+)?` +
+		`(?:([\w./-]+)(?:, \S+)?(?:  |\t)|(\S*(?:scheduler|kubelet|controller|admission)\S*) )?(.*)$`)
+	logField = regexp.MustCompile(`\b(pod|object|namespace|reason|message|err|kind)=("(?:[^"\\]|\\.)*"|\S+)`)
 )
 
 func (s *scanner) line(line string) {
@@ -186,15 +230,20 @@ func (s *scanner) line(line string) {
 		s.described(parts[2], parts[3])
 		return
 	}
+	if readyRow.MatchString(line) {
+		s.add(remark{event: isReady})
+	}
 	if !mentionsScheduling(line) {
 		return
 	}
-	if parts := tableRow.FindStringSubmatch(line); parts != nil {
-		if strings.EqualFold(parts[3], "pod") {
-			s.add(qualify(cmp.Or(parts[1], s.namespace), parts[4]), parts[2], parts[5])
-		}
+	if parts := podRow.FindStringSubmatch(front(line)); parts != nil {
+		s.add(remark{subject: subjectOf("", cmp.Or(parts[1], s.namespace), parts[2]), event: parts[3], message: parts[3]})
+	} else if !strings.Contains(line, "Normal") && !strings.Contains(line, "Warning") {
+		s.logged(line)
+	} else if parts := tableRow.FindStringSubmatch(line); parts != nil {
+		s.add(remark{subjectOf(parts[3], cmp.Or(parts[1], s.namespace), parts[4]), parts[2], "", parts[5]})
 	} else if parts := describeRow.FindStringSubmatch(line); parts != nil {
-		s.add("", parts[1], parts[2])
+		s.add(remark{event: parts[1], from: parts[2] + parts[3], message: strings.TrimRight(parts[4], "*`")})
 	} else {
 		s.logged(line)
 	}
@@ -209,12 +258,12 @@ func (s *scanner) described(field, value string) {
 	case field == "Node":
 		node, _, _ := strings.Cut(value, "/")
 		if node == "<none>" {
-			s.add("", "", "")
+			s.add(remark{})
 		} else {
-			s.add("", boundTo, node)
+			s.add(remark{event: boundTo, message: node})
 		}
 	case mentionsScheduling(value):
-		s.add("", "", value)
+		s.add(remark{message: value})
 	}
 }
 
@@ -228,12 +277,10 @@ func (s *scanner) logged(line string) {
 		}
 		fields[parts[1]] = value
 	}
-	pod := qualify(fields["namespace"], cmp.Or(fields["pod"], fields["object"]))
-	switch message := cmp.Or(fields["message"], fields["err"]); {
-	case fields["kind"] != "" && fields["kind"] != "Pod":
-	case message != "":
-		s.add(pod, fields["reason"], message)
-	default:
-		s.add(pod, "", line)
+	about := subjectOf(fields["kind"], fields["namespace"], cmp.Or(fields["pod"], fields["object"]))
+	if message := cmp.Or(fields["message"], fields["err"]); message != "" {
+		s.add(remark{about, fields["reason"], "", message})
+	} else {
+		s.add(remark{subject: about, message: line})
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/accelfit/accelfit/internal/wording"
 	"github.com/accelfit/accelfit/reason"
@@ -13,7 +12,7 @@ import (
 
 // story is all that the text says of one pod.
 type story struct {
-	pod string
+	subject
 	// codes has the refused nodes of each code that is named, and nodes has the codes of each refused node.
 	codes   map[reason.Code]map[string]bool
 	nodes   map[string][]reason.Code
@@ -23,16 +22,27 @@ type story struct {
 	cardNodes map[string][]reason.Code
 	fitting   map[string]bool
 	closest   map[reason.Code]shortfall
-	troubles  map[reason.Code]string
+	// unclaimed has the codes of an old log that no line has given a node yet.
+	unclaimed []reason.Code
+	troubles  []sighting
 
-	offered        int
+	// offered is the most nodes of any attempt, and tried is those of the attempt that groups is from.
+	offered, tried int
 	chosen, placed string
+	// by is who gave the last verdict.
+	by string
 	// filtered is set by HAMi's own events or log, and reached by its reasons in anyone's.
 	filtered, reached bool
-	// bound is set when the pod itself shows its node, which no event overrules.
-	bound bool
+	// bound is set when the pod itself shows its node, which no event overrules. Nor does one overrule that it is ready.
+	bound, ready bool
 	// bindFailed is set while a failed bind is the last thing heard of the pod.
 	bindFailed bool
+}
+
+// sighting is a trouble, and the words in which the text tells it.
+type sighting struct {
+	*trouble
+	message string
 }
 
 type shortfall struct {
@@ -40,9 +50,9 @@ type shortfall struct {
 	unit        string
 }
 
-func newStory(pod string) *story {
-	return &story{pod: pod, codes: map[reason.Code]map[string]bool{}, nodes: map[string][]reason.Code{}, tallies: map[string]string{},
-		cardNodes: map[string][]reason.Code{}, fitting: map[string]bool{}, closest: map[reason.Code]shortfall{}, troubles: map[reason.Code]string{}}
+func newStory(about subject) *story {
+	return &story{subject: about, codes: map[reason.Code]map[string]bool{}, nodes: map[string][]reason.Code{}, tallies: map[string]string{},
+		cardNodes: map[string][]reason.Code{}, fitting: map[string]bool{}, closest: map[reason.Code]shortfall{}}
 }
 
 func (s *story) name(code reason.Code) {
@@ -71,15 +81,29 @@ func (s *story) startOver() {
 	s.chosen, s.bindFailed = "", false
 	if !s.bound {
 		s.placed = ""
+		s.forget(NotStarted)
 	}
 }
 
 // trouble keeps the fullest wording, since one failure is often told twice.
-func (s *story) trouble(code reason.Code, message string) {
-	s.bindFailed = s.bindFailed || code == bindingFailed
-	if old, ok := s.troubles[code]; !ok || len(message) > len(old) {
-		s.troubles[code] = message
+func (s *story) trouble(t *trouble, message string) {
+	s.bindFailed = s.bindFailed || t.outcome == NotBound
+	if t.outcome == Refused {
+		s.startOver()
 	}
+	if at := slices.IndexFunc(s.troubles, func(old sighting) bool { return old.code == t.code }); at < 0 {
+		s.troubles = append(s.troubles, sighting{t, message})
+	} else if len(message) > len(s.troubles[at].message) {
+		s.troubles[at].message = message
+	}
+}
+
+func (s *story) forget(outcome Outcome) {
+	s.troubles = slices.DeleteFunc(s.troubles, func(t sighting) bool { return t.outcome == outcome && !t.final })
+}
+
+func (s *story) troubled(outcome Outcome) bool {
+	return slices.ContainsFunc(s.troubles, func(t sighting) bool { return t.outcome == outcome })
 }
 
 func (s *story) conclude() Pod {
@@ -90,21 +114,27 @@ func (s *story) conclude() Pod {
 			}
 		}
 	}
-	p := Pod{Pod: s.pod, Outcome: s.outcome(), Node: cmp.Or(s.placed, s.chosen), Offered: s.offered}
+	for _, code := range s.unclaimed {
+		if code != reason.AllocatedCardsInsufficientRequest { // a card that passed is no failure until its node is refused
+			s.name(code)
+		}
+	}
+	if s.ready {
+		s.forget(NotStarted)
+	}
+	p := Pod{Pod: s.title(), Outcome: s.outcome(), Node: cmp.Or(s.placed, s.chosen), Offered: s.offered}
+	if !s.filtered && !s.reached && (p.Outcome == Refused || p.Outcome == Held) {
+		p.By = s.by
+	}
 	p.Unfit, p.Groups = s.join()
 	p.Reasons = slices.Concat(s.troubleReasons(), s.codeReasons(p.Unfit), kubernetesReasons(s.groups))
-	if !s.filtered && !s.reached && len(s.troubles) == 0 && s.placed == "" {
-		p.Checklist = neverFiltered
-	} else if p.Outcome == Refused && !slices.ContainsFunc(p.Reasons, func(r Reason) bool { return isFailure(r.Code) }) {
-		p.Checklist = noCodes
-	}
+	p.Checklist = s.checklist(p.Outcome)
 	return p
 }
 
 func (s *story) outcome() Outcome {
-	_, notStarted := s.troubles[admissionError]
 	switch {
-	case notStarted:
+	case s.troubled(NotStarted):
 		return NotStarted
 	case s.placed != "":
 		return Placed
@@ -112,58 +142,35 @@ func (s *story) outcome() Outcome {
 		return NotBound
 	case s.chosen != "" || len(s.fitting) > 0 && s.codes[reason.NoAvailableNode] == nil:
 		return Chosen
-	case s.filtered || s.reached || len(s.groups) > 0:
+	case s.filtered || s.reached || len(s.groups) > 0 || s.tried > 0 || s.troubled(Refused):
 		return Refused
+	case s.troubled(NotCreated):
+		return NotCreated
+	case s.troubled(Held):
+		return Held
 	default:
 		return Waiting
 	}
 }
 
-// join gives a node the tally of kube-scheduler's that has the same codes, where only one has. The other groups stay nameless.
-func (s *story) join() (nodes map[string]string, nameless []Group) {
-	alike, groups := map[string][]string{}, map[string]int{}
-	nodes = map[string]string{}
-	for node, codes := range s.nodes {
-		set := joinCodes(codes)
-		alike[set] = append(alike[set], node)
-		nodes[node] = set
-	}
-	sets := make([]string, len(s.groups))
-	for i, g := range s.groups {
-		if tally, err := reason.ParseTally(g.Reason); err == nil {
-			sets[i] = joinCodes(tally.Codes())
-			groups[sets[i]]++
-		}
-	}
-	for i, g := range s.groups {
-		named := alike[sets[i]]
-		switch {
-		case sets[i] != "" && groups[sets[i]] == 1 && len(named) == g.Nodes && len(named) > 0:
-			for _, node := range named {
-				nodes[node] = g.Reason
-			}
-		case g.Reason != string(reason.NodeUnfitPod) || len(s.nodes) == 0:
-			nameless = append(nameless, g)
-		}
-	}
-	maps.Copy(nodes, s.tallies)
-	return nodes, nameless
-}
-
-func joinCodes(codes []reason.Code) string {
-	names := make([]string, len(codes))
-	for i, code := range codes {
-		names[i] = string(code)
-	}
-	slices.Sort(names)
-	return strings.Join(names, ", ")
-}
-
+// troubleReasons quotes each trouble's message, less a log line's header.
 func (s *story) troubleReasons() (reasons []Reason) {
-	for _, code := range slices.Sorted(maps.Keys(s.troubles)) {
-		reasons = append(reasons, explainTrouble(code, s.troubles[code]))
+	for _, t := range s.troubles {
+		r := Reason{Code: t.code, Meaning: t.meaning, Remedy: t.remedy}
+		if at := klogHeader.FindStringIndex(front(t.message)); at != nil {
+			t.message = t.message[at[1]:]
+		}
+		if t.message != string(t.code) {
+			r.Detail = fmt.Sprintf("%.*s", maxReason, t.message)
+		}
+		reasons = append(reasons, r)
 	}
 	return reasons
+}
+
+var unknownCode = reason.Entry{
+	Meaning: "accelfit does not know this code. It may come from a newer HAMi.",
+	Remedy:  "Run accelfit explain on the cluster for the figures behind the refusal.",
 }
 
 func (s *story) codeReasons(tallies map[string]string) (reasons []Reason) {

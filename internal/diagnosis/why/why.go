@@ -36,7 +36,9 @@ type Outcome string
 
 // The outcomes.
 const (
-	Waiting    Outcome = "waiting" // no scheduler has given a verdict
+	Waiting    Outcome = "waiting"     // no scheduler has given a verdict
+	NotCreated Outcome = "not-created" // the API server refused it
+	Held       Outcome = "held"        // a queue has not let it through
 	Refused    Outcome = "refused"
 	Chosen     Outcome = "chosen" // a node fits, and the text ends there
 	NotBound   Outcome = "not-bound"
@@ -47,12 +49,17 @@ const (
 // Pending reports whether the pod still needs a node.
 func (o Outcome) Pending() bool { return o == Waiting || o == Refused || o == NotBound }
 
-// Pod is what the text says of one pod. Its name is empty if the text has none.
+// beforePod tells the outcomes that are told of a workload, since it may have no pod yet.
+func (o Outcome) beforePod() bool { return o == NotCreated || o == Held }
+
+// Pod is what the text says of one pod, or of a workload as "namespace/kind/name". Its name is empty if the text has none.
 type Pod struct {
 	Pod     string
 	Outcome Outcome
 	Node    string
 	Offered int
+	// By is the scheduler or queue that refused or holds it, where that was not for one of HAMi's reasons.
+	By string
 	// Unfit has each refused node's tally, or its codes where the text has no tally for it.
 	Unfit     map[string]string
 	Groups    []Group
@@ -94,14 +101,14 @@ func Read(r io.Reader) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	scanned := scan(text)
+	scanned := scan(unframe(text))
 	out := conclude(group(scanned.remarks))
 	out.Warnings = scanned.warnings
 	return out, nil
 }
 
 // group joins a bare name to the one pod that has it, and what names no pod to the only pod.
-func group(remarks []remark) map[string]*story {
+func group(remarks []remark) map[subject]*story {
 	meant := map[string]string{}
 	resolve := func(short, full string) {
 		if other, seen := meant[short]; seen && other != full {
@@ -110,36 +117,40 @@ func group(remarks []remark) map[string]*story {
 		meant[short] = full
 	}
 	for _, r := range remarks {
-		if _, name, qualified := strings.Cut(r.pod, "/"); qualified {
+		if _, name, qualified := strings.Cut(r.pod, "/"); qualified && r.kind == "" {
 			resolve(name, r.pod)
 		}
 	}
 	for _, r := range remarks {
-		if r.pod != "" {
+		if r.pod != "" && r.kind == "" {
 			resolve("", cmp.Or(meant[r.pod], r.pod))
 		}
 	}
-	stories := map[string]*story{}
+	stories := map[subject]*story{}
 	for _, r := range remarks {
-		pod := cmp.Or(meant[r.pod], r.pod)
-		s := stories[pod]
-		if s == nil {
-			s = newStory(pod)
+		if r.kind == "" {
+			r.pod = cmp.Or(meant[r.pod], r.pod)
 		}
-		if s.hear(r) || r.message == "" {
-			stories[pod] = s
+		s := stories[r.subject]
+		if s == nil {
+			s = newStory(r.subject)
+		}
+		if s.hear(r) || r.event+r.message == "" {
+			stories[r.subject] = s
 		}
 	}
+	maps.DeleteFunc(stories, func(about subject, s *story) bool {
+		return about.kind != "" && s.outcome() == Waiting && len(s.troubles) == 0
+	})
 	return stories
 }
 
-func conclude(stories map[string]*story) Result {
+func conclude(stories map[subject]*story) Result {
 	if len(stories) == 0 {
-		stories[""] = newStory("")
+		stories[subject{}] = newStory(subject{})
 	}
 	out, codes, nodes := Result{}, map[reason.Code]bool{}, map[string]bool{}
-	for _, name := range slices.Sorted(maps.Keys(stories)) {
-		s := stories[name]
+	for _, s := range slices.SortedFunc(maps.Values(stories), func(a, b *story) int { return cmp.Or(cmp.Compare(a.pod, b.pod), cmp.Compare(a.kind, b.kind)) }) {
 		out.Pods = append(out.Pods, s.conclude())
 		for code := range s.codes {
 			if isFailure(code) {
@@ -150,7 +161,7 @@ func conclude(stories map[string]*story) Result {
 			nodes[node] = true
 		}
 	}
-	order := []Outcome{Refused, NotBound, NotStarted, Waiting, Chosen, Placed}
+	order := []Outcome{Refused, NotBound, NotStarted, NotCreated, Held, Waiting, Chosen, Placed}
 	slices.SortStableFunc(out.Pods, func(a, b Pod) int { return slices.Index(order, a.Outcome) - slices.Index(order, b.Outcome) })
 	out.Codes, out.Nodes = slices.Sorted(maps.Keys(codes)), slices.Sorted(maps.Keys(nodes))
 	return out

@@ -72,7 +72,7 @@ func TestATallyGoesToANodeOnlyWhenThatIsCertain(t *testing.T) {
 	pod := read(t, "0/3 nodes are available: 1 2/2 CardNotHealth, 1 4/4 CardNotHealth, 1 8/8 CardCordoned.\n"+
 		"2 nodes CardNotHealth(a,b)\n1 nodes CardCordoned(c)\n").Pods[0]
 	assert.Equal(t, map[string]string{"a": "CardNotHealth", "b": "CardNotHealth", "c": "8/8 CardCordoned"}, pod.Unfit)
-	assert.Len(t, pod.Groups, 2)
+	assert.Empty(t, pod.Groups)
 }
 
 const (
@@ -93,7 +93,7 @@ func TestWhatIsSaid(t *testing.T) {
 		{"an unregistered node", "0/1 nodes are available: 1 node unregistered.", "No device plugin has registered"},
 		{"a lock", "  Warning  BindingFailed  1s  hami-scheduler  node a has been locked within 5m0s", "holds the node lock"},
 		{"admission", "Name: p\nNode: a/10.0.0.1\nReason: UnexpectedAdmissionError\nMessage: Pod was rejected: Allocate failed due to no binding pod found",
-			"p could not start on a UnexpectedAdmissionError"},
+			"p was placed, but could not start on a UnexpectedAdmissionError"},
 		{"a gate", "status:\n  conditions:\n  - {type: PodScheduled, reason: SchedulingGated, message: blocked}\n", "The pod has scheduling gates"},
 		{"a newer code", "1 nodes CardTooHot(a)", "CardTooHot on a accelfit does not know this code"},
 		{"an event cut short", "3 nodes CardCordoned(a,b,ccc", "CardCordoned on a, b An operator"},

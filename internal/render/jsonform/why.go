@@ -19,6 +19,7 @@ type Story struct {
 	Outcome why.Outcome       `json:"outcome"`
 	Node    string            `json:"node,omitempty"`
 	Offered int               `json:"offered,omitempty"`
+	By      string            `json:"by,omitempty"`
 	Unfit   map[string]string `json:"unfit"`
 	Groups  []Group           `json:"groups"`
 	Reasons []Reason          `json:"reasons"`
@@ -46,7 +47,7 @@ func Why(r why.Result) Reading {
 }
 
 func story(p why.Pod) Story {
-	return Story{Pod: p.Pod, Outcome: p.Outcome, Node: p.Node, Offered: p.Offered, Unfit: p.Unfit,
+	return Story{Pod: p.Pod, Outcome: p.Outcome, Node: p.Node, Offered: p.Offered, By: p.By, Unfit: p.Unfit,
 		Groups:  each(p.Groups, func(g why.Group) Group { return Group(g) }),
 		Reasons: each(p.Reasons, oneReason),
 		Checks:  list(p.Checklist.Checks)}

@@ -14,7 +14,7 @@ var ScopeTitles = map[reason.Scope]string{
 	reason.NodeScope:    "Codes that refuse a whole node",
 	reason.LogScope:     "Codes that open a log line",
 	reason.MessageScope: "Messages without a code",
-	why.EventScope:      "Events before and after the choice of a node",
+	why.EventScope:      "Causes other than the cards",
 }
 
 // Codes gives each code's meaning and remedy, under the title of its scope if titled.

@@ -50,6 +50,10 @@ func Why(p *term.Printer, r why.Result, verbose bool) {
 
 func storyHeadline(pod *why.Pod) term.Text {
 	switch {
+	case pod.Outcome == why.Refused && pod.By != "" && pod.Offered > 1:
+		return term.Red.Fmt("was refused by %s on all %d nodes", pod.By, pod.Offered)
+	case pod.Outcome == why.Refused && pod.By != "":
+		return term.Red.Of("was refused by " + pod.By)
 	case pod.Outcome == why.Refused && pod.Offered > 1:
 		return term.Red.Fmt("was refused by all %d nodes", pod.Offered)
 	case pod.Outcome == why.Refused:
@@ -57,7 +61,11 @@ func storyHeadline(pod *why.Pod) term.Text {
 	case pod.Outcome == why.NotBound:
 		return term.Red.Of("fits, but could not be bound to " + cmp.Or(pod.Node, "its node"))
 	case pod.Outcome == why.NotStarted:
-		return term.Red.Of("could not start on " + cmp.Or(pod.Node, "its node"))
+		return term.Red.Of("was placed, but could not start on " + cmp.Or(pod.Node, "its node"))
+	case pod.Outcome == why.NotCreated:
+		return term.Red.Of("was refused at admission")
+	case pod.Outcome == why.Held:
+		return term.Yellow.Of("is held back by " + cmp.Or(pod.By, "its queue or its own suspension"))
 	case pod.Outcome == why.Chosen:
 		return term.Green.Of("fits on " + cmp.Or(pod.Node, "a node"))
 	case pod.Outcome == why.Placed:
