@@ -18,16 +18,18 @@ import (
 func TestGoldenOutput(t *testing.T) {
 	clock := regexp.MustCompile(`(time": ")\d+`)
 	for name, line := range map[string]string{
-		"explain-unfit.json":   "explain -f testdata/cluster.yaml -o json",
-		"explain-cards.json":   "explain -f testdata/cluster.yaml -o json -v --node node-c",
-		"explain-fit.json":     "explain web -f testdata/cluster.yaml -f testdata/web.yaml -o json",
-		"explain-running.json": "explain notebook -f testdata/cluster.yaml -o json",
-		"explain-error.json":   "explain nosuch -f testdata/cluster.yaml -o json",
-		"why.json":             "why testdata/extender-v5.log -o json",
-		"nodes.json":           "nodes node-c -f testdata/cluster.yaml -o json",
-		"codes.json":           "codes BindingFailed -o json",
-		"why-events.txt":       "why testdata/events.txt",
-		"demo.txt":             "demo",
+		"explain-unfit.json":    "explain -f testdata/cluster.yaml -o json",
+		"explain-cards.json":    "explain -f testdata/cluster.yaml -o json -v --node node-c",
+		"explain-workload.json": "explain web -f testdata/cluster.yaml -f testdata/web.yaml -o json",
+		"explain-fit.json":      "explain -f testdata/verdicts/recreate.json -o json",
+		"explain-held.json":     "explain -f testdata/verdicts/suspended.json -o json",
+		"explain-running.json":  "explain notebook -f testdata/cluster.yaml -o json",
+		"explain-error.json":    "explain nosuch -f testdata/cluster.yaml -o json",
+		"why.json":              "why testdata/extender-v5.log -o json",
+		"nodes.json":            "nodes node-c -f testdata/cluster.yaml -o json",
+		"codes.json":            "codes BindingFailed -o json",
+		"why-events.txt":        "why testdata/events.txt",
+		"demo.txt":              "demo",
 	} {
 		current(t, filepath.Join("testdata", "golden", name), clock.ReplaceAllString(accelfit("", line).out, "${1}0"))
 	}

@@ -30,7 +30,6 @@ func TestExplainPicksItsPods(t *testing.T) {
 		{"not a workload that has its pods", "", []doc{live, replica}, nil},
 		{"a job beside another job's pod", "", []doc{{kind: "Job", name: "train", metadata: "uid: j, ", spec: deployment.spec},
 			running("train-2-x", "a", 1).with(doc{metadata: "ownerReferences: [{kind: Job, name: train-2}], "})}, []string{"default/train new"}},
-		{"a manifest that names its node", "", []doc{{kind: "Pod", name: "p", spec: "nodeName: a, schedulerName: own, " + containers("nvidia.com/gpumem: 1")}}, []string{"default/p new"}},
 		{"each use of a generateName", "", []doc{generated, generated}, []string{"default/job- new", "default/job- new"}},
 		{"a workload by kind and name", "deploy/web", []doc{live, replica, pending("web", 1)}, []string{"default/web new"}},
 		{"a shared name means the pending pod", "default/p", []doc{pending("p", 1), running("p", "a", 1)}, []string{"default/p pending"}},
@@ -176,7 +175,6 @@ func TestAPodThatFitsAndIsPending(t *testing.T) {
 		want      string
 	}{
 		{doc{annotations: `hami.io/mutex.lock: "2026-01-02T03:04:05Z,team,slow"`}, doc{}, "node lock has been held on a since 2026-01-02T03:04:05Z for pod team/slow"},
-		{doc{}, doc{spec: "schedulerName: default-scheduler"}, "schedulerName is default-scheduler"},
 	} {
 		got := accelfit(cluster(node("a").with(tt.node), pending("p", 1).with(tt.pod)), "explain -f -")
 		assert.Zero(t, got.status)

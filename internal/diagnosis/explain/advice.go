@@ -1,7 +1,13 @@
 package explain
 
 import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/accelfit/accelfit/advice"
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/hami"
 	"github.com/accelfit/accelfit/internal/cluster/podrules"
 	"github.com/accelfit/accelfit/internal/diagnosis/podadvice"
 	"github.com/accelfit/accelfit/internal/input/dump"
@@ -35,10 +41,30 @@ func (q *inquiry) advise() error {
 		q.locate(&a.Advice[i].Steps)
 		q.locate(a.Advice[i].Together)
 	}
+	if slices.ContainsFunc(a.Notes, func(n Note) bool { return n.Cause == causeOtherPlugin }) && len(a.Events) == 1 {
+		return nil // that note says better why no node has the cards
+	}
 	for _, clause := range found.Notes {
 		q.note("asks-for-the-absent", wording.Sentence(clause))
 	}
 	return nil
+}
+
+// adviseCrew corrects what was found for one pod, where others of its workload need room as well.
+func (q *inquiry) adviseCrew() {
+	a, r := &q.answer, q.answer.Replicas
+	if r.Wanted <= 1 || q.deadlock != "" {
+		return
+	}
+	if !q.fitsIfEmpty() {
+		a.Verdict, a.Summary = advice.Never, fmt.Sprintf("its %d pods together never fit %s, even empty", r.Wanted, cmp.Or(q.where(), "this cluster as it stands"))
+	}
+	if lacking := r.Wanted - r.Room; lacking > 1 && len(a.Advice) > 0 {
+		a.Summary += fmt.Sprintf(". Advice that names a node was tried for one more pod, and %d lack room", lacking)
+	}
+	if r.Room > 0 && len(r.Parts) == 0 && q.subject.Kind != "DaemonSet" && len(q.crew.old) == 0 {
+		a.Advice = slices.Insert(a.Advice, 0, podadvice.Advice{Text: fmt.Sprintf("run %s at once in place of %d", wording.Count(r.Room, "pod"), r.Wanted)})
+	}
 }
 
 // locate makes a patch on a pod into one on the object as it was given. Steps that it has no place for are left to the advice's words.
@@ -46,9 +72,14 @@ func (q *inquiry) locate(steps *podadvice.Steps) {
 	if steps == nil {
 		return
 	}
+	template, sameName := q.pod, func(a, b hami.Container) bool { return a.Name == b.Name }
+	if q.evidence != nil {
+		template = q.evidence.template
+	}
+	alike := slices.EqualFunc(q.pod.Containers, template.Containers, sameName) && slices.EqualFunc(q.pod.InitContainers, template.InitContainers, sameName)
 	for i := range steps.Patch {
-		pointer, ok := q.pod.Locate(steps.Patch[i].Path)
-		if !ok {
+		pointer, ok := template.Locate(steps.Patch[i].Path)
+		if !ok || !alike {
 			*steps = podadvice.Steps{}
 			return
 		}

@@ -48,6 +48,12 @@ func (q *inquiry) countCopies() int {
 // showPlacement gives the details of a pod that has its node.
 func (q *inquiry) showPlacement() {
 	a := &q.answer
+	if a.Outcome == Held {
+		return
+	}
+	for _, text := range takenAsUnchanged(q) {
+		q.note("unchanged", text)
+	}
 	a.Node = allocator.Key{Name: q.pod.NodeName}.Normal()
 	if held, ok := q.Engine.Allocation(q.pod.Key, q.pod.UID); ok {
 		a.Node, a.Grants = held.Node, held.Grants

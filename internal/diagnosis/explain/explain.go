@@ -32,6 +32,9 @@ type Options struct {
 // explainer holds what the pods of one call share.
 type explainer struct {
 	*snapshot.Snapshot
+	roster
+	// Engine is the snapshot's, but while an inquiry is staged.
+	Engine *allocator.Engine
 	// cluster is as the snapshot has it. Whatever tries a change there rolls it back.
 	cluster  *placement.State
 	options  Options
@@ -46,17 +49,28 @@ type explainer struct {
 // inquiry is one answer in the making, on the evidence of the first of its pods.
 type inquiry struct {
 	*explainer
-	pod *dump.Pod
+	// subject is what was asked about. For a workload, pod is the template or the waiting pod that fares worst.
+	subject, pod *dump.Pod
 	// candidate is nil for a pod that is malformed.
 	candidate *placement.Candidate
 	request   allocator.Request
 	scope     *scope
 	answer    Answer
+
+	// crew is that of a workload, or of a pod in a rollout. The rest is zero without one.
+	crew      *crew
+	steps     []step
+	rehearsed rehearsal
+	// evidence is the step of pod.
+	evidence *step
+	// deadlock is what [inquiry.findDeadlock] found.
+	deadlock string
 }
 
 // Explain judges each pod alone against the snapshot, as if the others were not waiting.
 func Explain(s *snapshot.Snapshot, pods []*dump.Pod, options Options) (Result, error) {
-	e := &explainer{Snapshot: s, cluster: placement.New(s, options.Scheduler), options: options, scopes: map[string]*scope{}, hardware: map[allocator.Key]string{}}
+	e := &explainer{Snapshot: s, roster: newRoster(s), Engine: s.Engine,
+		cluster: placement.New(s, options.Scheduler), options: options, scopes: map[string]*scope{}, hardware: map[allocator.Key]string{}}
 	if err := e.checkNodeOption(pods); err != nil {
 		return Result{}, err
 	}
@@ -64,6 +78,11 @@ func Explain(s *snapshot.Snapshot, pods []*dump.Pod, options Options) (Result, e
 	for _, q := range inquiries {
 		q.decide()
 	}
+	asked := map[*dump.Pod]bool{}
+	for _, p := range pods {
+		asked[p] = true
+	}
+	inquiries = slices.DeleteFunc(inquiries, func(q *inquiry) bool { return q.pod != q.subject && asked[q.pod] && !q.addsToItsPods() })
 	slices.SortStableFunc(inquiries, func(a, b *inquiry) int {
 		return cmp.Compare(b.answer.Outcome.Status(), a.answer.Outcome.Status())
 	})
@@ -100,9 +119,18 @@ func (e *explainer) depth(rank, answers int) Depth {
 
 // decide finds the outcome, as cheaply as it can.
 func (q *inquiry) decide() {
-	if q.answer.Outcome == Placed || q.answer.Outcome == Malformed {
+	switch {
+	case q.answer.Outcome == Malformed:
 		return
+	case q.answer.Outcome == Placed:
+		if clause, remedy := neverStarted(q); clause != "" {
+			q.answer.Outcome, q.answer.Verdict, q.answer.Holds = Held, VerdictHeld, []Hold{{causeNotStarted, clause, remedy}}
+		}
+		return
+	case q.crew != nil:
+		q.judgeCrew()
 	}
+	defer q.stage()()
 	if !q.findHolds() {
 		q.answer.Outcome, q.answer.Verdict = Unjudged, advice.Unknown
 		return
@@ -117,6 +145,11 @@ func (q *inquiry) decide() {
 	default:
 		q.answer.Outcome = Unfit
 	}
+}
+
+// addsToItsPods reports whether a workload's answer says more than those of its waiting pods, each judged alone.
+func (q *inquiry) addsToItsPods() bool {
+	return q.rehearsed.stuck != nil && q.rehearsed.total > 0 || q.subject.SuspendedBy != "" || q.subject.Refusal != dump.Remark{}
 }
 
 // reject makes the pod's error its whole answer.
@@ -145,15 +178,20 @@ func (q *inquiry) deepen(depth Depth) error {
 	if depth == Decided || q.answer.Outcome == Malformed || q.answer.Outcome == Unjudged {
 		return nil
 	}
-	if q.answer.Outcome == Placed {
+	if q.pod.Holds() {
 		q.showPlacement()
 		return nil
 	}
+	leave := q.stage()
 	planned, err := q.survey()
-	if err != nil || depth == Surveyed {
-		return err
+	if err == nil && depth == Examined {
+		err = q.examine(planned)
 	}
-	return q.examine(planned)
+	leave()
+	if q.rehearsed.stuck != nil && q.answer.Verdict == advice.NotNow {
+		q.adviseCrew()
+	}
+	return err
 }
 
 // warnings leaves out those about nodes that none of the pods sees, and puts those about the pods first.

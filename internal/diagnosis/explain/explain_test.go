@@ -54,11 +54,13 @@ func answerFor(t *testing.T, input string, options Options) Answer {
 func TestNoteRules(t *testing.T) {
 	plain := node("a", "", "")
 	for want, input := range map[Cause]string{
-		"other-scheduler":     plain + pod("p", 1, "schedulerName: volcano"),
+		"other-plugin":        "---\nkind: Node\nmetadata: {name: a}\nstatus: {allocatable: {cpu: 8, nvidia.com/gpu: 4}}\n" + pod("p", 1, ""),
+		"queue-not-checked":   plain + workload("Job", ", labels: {kueue.x-k8s.io/queue-name: q}", "", 1),
+		"old-pods":            plain + workload("Deployment", "", "strategy: {type: Recreate}", 7000) + replica("p-old-1", 6000, "a"),
+		"unchanged":           plain + workload("Deployment", "", "", 6000) + replica("p-old-1", 6000, "a"),
 		"node-lock":           node("a", "hami.io/mutex.lock: '2026-01-02T03:04:05Z,team,slow'", "") + pod("p", 1, ""),
 		"room-elsewhere":      node("a", "", "spec: {unschedulable: true}") + pod("p", 1, ""),
 		"pod-ended":           plain + pod("p", 1, "") + "status: {phase: Failed}",
-		"too-few-copies":      plain + "---\nkind: Job\nmetadata: {name: p}\nspec: {parallelism: 3, template: {spec: " + podSpec(4000, "") + "}}",
 		"asks-for-the-absent": plain + strings.Replace(pod("p", 1, ""), "uid: u", "annotations: {nvidia.com/use-gputype: H100}", 1),
 	} {
 		notes := answerFor(t, input, Options{}).Notes

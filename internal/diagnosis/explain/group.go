@@ -8,27 +8,33 @@ import (
 	"strings"
 
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/cluster/placement"
 	"github.com/accelfit/accelfit/internal/input/dump"
 )
 
-// group opens one inquiry for the pods that must get the same answer. A pod that is placed or malformed has its own.
+// group opens one inquiry for the pods that must get the same answer. A workload, or a pod that is placed or malformed, has its own.
 func (e *explainer) group(pods []*dump.Pod) (inquiries []*inquiry) {
 	alike := map[string]*inquiry{}
 	for position, p := range pods {
-		q := &inquiry{explainer: e, pod: p}
+		q := &inquiry{explainer: e, subject: p, pod: p}
 		switch err := q.read(); {
 		case p.Holds():
 			q.answer.Outcome = Placed
 		case err != nil:
 			q.reject(err)
-		default:
+		case q.crew != nil && len(q.steps) == 0:
+			q.answer.Outcome, q.pod, q.answer.Replicas = Placed, q.crew.bound()[0], q.countReplicas()
+		case p.Kind == "Pod":
 			signature := e.signature(p, q.request) + q.candidate.Signature() + encode(e.startedJobs(p))
+			if q.crew != nil {
+				signature += replicaSet(p)
+			}
 			if alike[signature] == nil {
 				alike[signature] = q
 			}
 			q = alike[signature]
 		}
-		if q.pod == p {
+		if q.subject == p {
 			inquiries = append(inquiries, q)
 		}
 		q.answer.Pods = append(q.answer.Pods, Pod{Key: p.Key, Kind: p.Kind, State: state(p), Position: position})
@@ -49,15 +55,26 @@ func state(p *dump.Pod) State {
 	}
 }
 
-// read admits the pod. An error names the field as it stands in the object, which may be a workload.
+// read admits the subject, and lists what it has to place.
 func (q *inquiry) read() (err error) {
-	p := q.pod
+	if q.candidate, err = q.admit(q.subject); err != nil {
+		return err
+	}
+	q.request = q.candidate.Request
+	if q.subject.Kind != "Pod" {
+		q.crew = q.crewOf(q.subject)
+	} else if q.crew = q.rolloutOf(q.subject); q.crew == nil {
+		return nil
+	}
+	return q.plot()
+}
+
+// admit reads a pod or a template. An error names the field as it stands in the object, which may be a workload.
+func (e *explainer) admit(p *dump.Pod) (*placement.Candidate, error) {
 	if p.Fault != nil {
-		return p.Fault
+		return nil, p.Fault
 	}
-	if q.candidate, err = q.cluster.Candidate(p); err == nil {
-		q.request = q.candidate.Request
-	}
+	candidate, err := e.cluster.Candidate(p)
 	var fault *allocator.FieldError
 	if errors.As(err, &fault) {
 		fault.Object = p.Title()
@@ -65,7 +82,7 @@ func (q *inquiry) read() (err error) {
 			fault.Field = (dotted(p.TemplatePath) + field)[1:]
 		}
 	}
-	return err
+	return candidate, err
 }
 
 var index = regexp.MustCompile(`/(\d+)\b`)
@@ -78,8 +95,8 @@ func dotted(pointer string) string {
 // signature is equal for two pods whose answers, patches included, must be. It holds all that a rule reads of a pod.
 func (e *explainer) signature(p *dump.Pod, r allocator.Request) string {
 	r.Key.Name, r.UID = "", ""
-	return encode(r) + encode(p.InitContainers) + encode(p.Containers) + encode(p.Gates) +
-		encode([]string{p.Kind, p.SchedulerName, string(state(p)), strconv.Itoa(p.Replicas),
+	return encode(r) + encode(p.InitContainers) + encode(p.Containers) + encode(p.Gates) + encode(p.Claims) +
+		encode([]string{p.SchedulerName, string(state(p)), p.Queue, kaiAnnotation(p), e.quotedCondition(p), e.ticket(p).String(),
 			strconv.FormatBool(e.OptsOut(p)), strconv.FormatBool(len(p.Annotations) == 0), e.hamiAnnotations(p)})
 }
 

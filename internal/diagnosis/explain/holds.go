@@ -1,6 +1,12 @@
 package explain
 
-import "strings"
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/accelfit/accelfit/internal/input/dump"
+)
 
 // holdRules each look for one thing that keeps a pod from starting although its cards may fit, or that keeps us from telling.
 // They run for every pod, before its cards are looked at, so they must be cheap. The first that holds gives the headline.
@@ -12,9 +18,23 @@ var holdRules = []struct {
 	// find gives the parts of a [Hold], or no clause.
 	find func(*inquiry) (clause, remedy string)
 }{
+	{"dra-claim", Unjudged, claimsDevices},
+	{"kai", Unjudged, asksKAI},
+	{"no-template", Unjudged, hasNoTemplate},
+	{"renamed-resource", Unjudged, asksUnderAnotherName},
+	{"too-many-replicas", Unjudged, hasTooManyReplicas},
+	{"rollout-deadlock", Held, deadlocked},
+	{"suspended", Held, suspended},
+	{"queue", Held, queued},
 	{"scheduling-gates", Held, gated},
 	{"resource-quota", Held, overQuota},
+	{"cannot-create", Held, cannotCreatePods},
+	{"condition", Held, refusedByKubernetes},
+	{"other-scheduler", Held, otherScheduler},
+	{causeNotStarted, Held, neverStarted},
 }
+
+const causeNotStarted Cause = "not-started"
 
 // findHolds notes every rule that holds, and reports whether the pod's cards can be judged.
 func (q *inquiry) findHolds() (judged bool) {
@@ -30,9 +50,13 @@ func (q *inquiry) findHolds() (judged bool) {
 
 // conclude sets the outcome, given that of the pod's cards.
 func (q *inquiry) conclude(cards Outcome) {
-	q.answer.Outcome = cards
-	if cards == Fits && len(q.answer.Holds) > 0 {
+	switch {
+	case cards == Fits && len(q.answer.Holds) > 0:
 		q.answer.Outcome = Held
+	case cards == Fits && q.rehearsed.stuck != nil: // the same search ran out of steps there
+		q.answer.Outcome = Undecided
+	default:
+		q.answer.Outcome = cards
 	}
 }
 
@@ -41,4 +65,40 @@ func gated(q *inquiry) (clause, remedy string) {
 		return "", ""
 	}
 	return "no scheduler looks at it until its scheduling gates are removed: " + strings.Join(q.pod.Gates, ", "), "Ask whatever set them, such as a queue."
+}
+
+func suspended(q *inquiry) (clause, remedy string) {
+	switch w := q.subject; {
+	case w.SuspendedBy == "":
+		return "", ""
+	case w.SuspendedBy == "spec.paused" && len(q.crew.bound()) > 0 && len(q.crew.old) == 0: // a paused Deployment still scales
+		return "", ""
+	case w.Queue != "":
+		return "it is suspended, and makes no pods until its queue " + w.Queue + " admits it",
+			"Kueue resumes it then. For its place in the queue: kubectl describe workloads.kueue.x-k8s.io -n " + w.Key.Namespace
+	default:
+		return "it is suspended, and makes no pods while " + w.SuspendedBy + " is true", "Set that field to false."
+	}
+}
+
+func queued(q *inquiry) (clause, remedy string) {
+	remark := q.ticket(q.subject)
+	if q.subject.Kind == queueTicket {
+		remark = q.subject.Refusal
+	}
+	if remark == (dump.Remark{}) {
+		return "", ""
+	}
+	return "its queue has not admitted it: " + quote(remark), "Wait for the queue's other workloads to end, or raise the ClusterQueue's quota."
+}
+
+func otherScheduler(q *inquiry) (clause, remedy string) {
+	ours := q.options.Scheduler
+	admission, _ := q.Admit(q.pod, ours) // a pod that it refuses is malformed, and meets no rule
+	theirs := cmp.Or(admission.SchedulerName, q.pod.SchedulerName, ours)
+	if theirs == ours || q.candidate.Outside || !q.Codec.AsksForCards(q.pod.Pod) {
+		return "", ""
+	}
+	return fmt.Sprintf("its schedulerName is %s, so %s never sees it", theirs, ours),
+		fmt.Sprintf("Create it again with the schedulerName %s, or with none and HAMi's webhook running. If %s follows HAMi's rules, give it with --scheduler-name.", ours, theirs)
 }

@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/hami"
+	"github.com/accelfit/accelfit/internal/amount"
+	"github.com/accelfit/accelfit/internal/cluster/snapshot"
 	"github.com/accelfit/accelfit/internal/wording"
 )
 
@@ -17,7 +20,10 @@ var noteRules = []struct {
 	cause Cause
 	find  func(*inquiry) []string
 }{
-	{"other-scheduler", otherScheduler},
+	{"old-pods", madeWay},
+	{"unchanged", takenAsUnchanged},
+	{causeOtherPlugin, servedByAnotherPlugin},
+	{"queue-not-checked", queueNotChecked},
 	{"node-lock", nodeLocked},
 	{"room-elsewhere", roomElsewhere},
 	{"opted-out", optedOut},
@@ -40,16 +46,6 @@ func (q *inquiry) note(cause Cause, text string) {
 }
 
 func say(format string, args ...any) []string { return []string{fmt.Sprintf(format, args...)} }
-
-func otherScheduler(q *inquiry) []string {
-	ours := q.options.Scheduler
-	admission, _ := q.Admit(q.pod, ours) // a pod that it refuses is malformed, and gets no notes
-	theirs := cmp.Or(admission.SchedulerName, q.pod.SchedulerName, ours)
-	if theirs == ours || q.candidate.Outside || !q.Codec.AsksForCards(q.pod.Pod) {
-		return nil
-	}
-	return say("Its schedulerName is %s, so %s never sees it. Create it again with that name, or with HAMi's webhook running.", theirs, ours)
-}
 
 func nodeLocked(q *inquiry) []string {
 	n := q.Node(q.answer.Node)
@@ -92,10 +88,10 @@ func roomElsewhere(q *inquiry) (notes []string) {
 }
 
 func ended(q *inquiry) []string {
-	if !q.pod.Finished() {
+	if !q.subject.Finished() {
 		return nil
 	}
-	return say("The pod has ended (%s). This is the answer for a new one like it.", q.pod.Phase)
+	return say("The %s has ended (%s). This is the answer for a new one like it.", strings.ToLower(q.subject.Kind), q.subject.Phase)
 }
 
 func searchStopped(q *inquiry) []string {
@@ -107,9 +103,59 @@ func searchStopped(q *inquiry) []string {
 
 func tooFewCopies(q *inquiry) []string {
 	a := &q.answer
-	wanted, room := max(q.pod.Replicas, len(a.Pods)), a.MoreCopies+1
+	wanted, room := len(a.Pods), a.MoreCopies+1
 	if a.Outcome != Fits || a.MoreCopies == MaxCopies || wanted <= room {
 		return nil
 	}
 	return say("There is room for only %d of the %s.", room, wording.Count(wanted, "pod"))
+}
+
+const causeOtherPlugin Cause = "other-plugin"
+
+func offers(n *snapshot.Node, resource string) bool {
+	return amount.Of(resource, n.Allocatable[resource]) > 0
+}
+
+// servedByAnotherPlugin names the nodes whose kubelet counts the pod's cards, and on which HAMi's plugin has registered none.
+func servedByAnotherPlugin(q *inquiry) (notes []string) {
+	for _, kind := range q.Codec.Names() {
+		asks := slices.ContainsFunc(q.request.Containers, func(c allocator.Container) bool {
+			return slices.ContainsFunc(c.Demands, func(d allocator.Demand) bool { return d.Kind == kind.Kind })
+		})
+		if !asks || kind.Register == "" {
+			continue
+		}
+		var nodes []string
+		for _, unfit := range q.answer.Unfit {
+			if n := q.Node(unfit.Key); len(q.answer.Fit) == 0 && n.Annotations[kind.Register] == "" && offers(n, kind.Count) {
+				nodes = append(nodes, fmt.Sprintf("%s offers %s", n.Key.Short(), n.Allocatable[kind.Count]))
+			}
+		}
+		if len(nodes) > 0 {
+			notes = append(notes, fmt.Sprintf("Node %s %s outside HAMi, as when the maker's own device plugin serves it. Run HAMi's plugin there in its place, "+
+				"or opt the pod out with the label hami.io/webhook: ignore and ask for %[2]s alone.%s", nodes[0], kind.Count, othersToo(len(nodes)-1)))
+		}
+	}
+	return notes
+}
+
+func othersToo(nodes int) string {
+	if nodes == 0 {
+		return ""
+	}
+	return " The same goes for " + wording.Count(nodes, "more node") + "."
+}
+
+// queueNotChecked speaks of who else decides when a workload that fits may start.
+func queueNotChecked(q *inquiry) []string {
+	switch w := q.subject; {
+	case q.answer.Outcome != Fits:
+		return nil
+	case w.Queue != "" && !w.Submitted:
+		return say("It will wait for its queue %s to admit it. That queue's quota was not checked.", w.Queue)
+	case w.OuterScheduler != "" && w.OuterScheduler != q.options.Scheduler:
+		return say("Its pods go to the scheduler %s, and were judged by HAMi's rules. That scheduler's queues and own rules were not checked.", w.OuterScheduler)
+	default:
+		return nil
+	}
 }

@@ -1,6 +1,8 @@
 package explain
 
 import (
+	"strings"
+
 	"github.com/accelfit/accelfit/advice"
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/internal/diagnosis/podadvice"
@@ -28,7 +30,9 @@ type Answer struct {
 	Err error
 	// Holds are what else keeps it from starting, at any depth. A pod that is [Held] or [Unjudged] has at least one.
 	Holds []Hold
-	Depth Depth
+	// Replicas is zero for a pod. If a workload has no room for all, the rest of the answer is about the first pod that finds none.
+	Replicas Replicas
+	Depth    Depth
 	Survey
 	Details
 }
@@ -41,6 +45,20 @@ type Pod struct {
 	State State
 	// Position is its place among the pods that were given to [Explain].
 	Position int
+}
+
+// Replicas counts a workload's pods.
+type Replicas struct {
+	// Room is how many of the Wanted have a node or would find one, and Bound how many have one.
+	Wanted, Room, Bound int
+	// Parts has its templates, if there are several. Those after the first that lacks room were not tried.
+	Parts []Part
+}
+
+// Part counts the pods of one template.
+type Part struct {
+	Name         string
+	Wanted, Room int
 }
 
 // State is how far a pod has come.
@@ -76,7 +94,9 @@ type Hold struct {
 }
 
 // String gives it in whole sentences.
-func (h Hold) String() string { return wording.Sentence(h.Clause) + " " + h.Remedy }
+func (h Hold) String() string {
+	return strings.Replace(wording.Sentence(h.Clause)+" ", `.". `, `." `, 1) + h.Remedy
+}
 
 // VerdictHeld is the verdict on a pod that is [Held].
 const VerdictHeld advice.Verdict = "held"

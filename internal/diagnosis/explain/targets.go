@@ -12,18 +12,13 @@ import (
 	"github.com/accelfit/accelfit/internal/wording"
 )
 
-// Waiting lists, by name, the pods that ask for cards and have no node, and the workloads that have made no pod yet.
-// An empty namespace means all.
+// Waiting lists, by name, the pods that ask for cards and have no node, the manifests that ask for cards,
+// and the submitted workloads that lack pods or have several waiting. An empty namespace means all.
 func Waiting(s *snapshot.Snapshot, namespace string) (pods []*dump.Pod) {
-	started := startedWorkloads(s)
+	r := newRoster(s)
 	for i := range s.Pods {
 		p := &s.Pods[i]
-		if !needsNode(p) || namespace != "" && p.Key.Namespace != namespace {
-			continue
-		}
-		// A submitted workload is explained through its pods, or its owner.
-		spokenFor := p.Kind != "Pod" && p.Submitted && (started[workload{p.Kind, p.Key}] || len(p.Owners) > 0 || p.Replicas == 0)
-		if !spokenFor && (p.Fault != nil || s.Codec.AsksForCards(p.Pod)) {
+		if needsNode(p) && (namespace == "" || p.Key.Namespace == namespace) && wantsCards(s.Codec, p) && r.waits(p) {
 			pods = append(pods, p)
 		}
 	}
@@ -31,27 +26,24 @@ func Waiting(s *snapshot.Snapshot, namespace string) (pods []*dump.Pod) {
 	return latestVersions(pods)
 }
 
-func needsNode(p *dump.Pod) bool { return p.NodeName == "" && !p.Finished() && !p.Deleted }
-
-type workload struct {
-	kind string
-	key  allocator.Key
-}
-
-// startedWorkloads has those that have made a pod or a Job in the input.
-func startedWorkloads(s *snapshot.Snapshot) map[workload]bool {
-	started := map[workload]bool{}
-	for i := range s.Pods {
-		p := &s.Pods[i]
-		if p.Kind != "Pod" && p.Kind != "Job" {
-			continue
-		}
-		for _, owner := range p.Owners {
-			started[workload{owner.Kind, allocator.Key{Namespace: p.Key.Namespace, Name: owner.Name}}] = true
-		}
+// waits takes a workload's edited manifest to stand for the pods that were made from the version before.
+func (r roster) waits(p *dump.Pod) bool {
+	switch {
+	case p.Kind == "Pod":
+		w := r.owner(p)
+		return w == nil || w.Submitted || slices.ContainsFunc(w.Templates(), func(template *dump.Pod) bool { return r.madeFrom(p, template) })
+	case !p.Submitted:
+		return true
+	case r.spokenFor(p):
+		return false
+	case p.Kind == "DaemonSet": // it has no number of replicas to fall short of
+		return p.Refusal != dump.Remark{} || len(r.podsOf(idOf(p))) == 0
+	default:
+		return r.crewOf(p).needsJudging()
 	}
-	return started
 }
+
+func needsNode(p *dump.Pod) bool { return p.NodeName == "" && !p.Finished() && !p.Deleted }
 
 // latestVersions takes a manifest and the waiting pod of its name for one object, as when someone tries a fix.
 func latestVersions(sorted []*dump.Pod) (pods []*dump.Pod) {

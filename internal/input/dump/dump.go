@@ -243,7 +243,7 @@ func (d *Dump) addOther(p *parsed) {
 	}
 	if found := findTemplates(p.Kind, p.json); len(found.templates)+len(found.mentions) > 0 {
 		p.err = found.err // its fields need not have the types of their namesakes in the kinds that we know
-		if slices.Contains(builtInWorkloads, p.Kind) && !strings.Contains(p.APIVersion, ".") {
+		if IsBuiltIn(p.Kind) && !strings.Contains(p.APIVersion, ".") {
 			p.err = fmt.Errorf("%s %s has no pod template where its kind has it: check the indentation", strings.ToLower(p.Kind), key)
 		}
 		d.addPod(p, p.workload(found.templates, found.mentions, d.Namespace))

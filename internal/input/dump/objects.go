@@ -80,7 +80,8 @@ type status struct {
 	Conditions                               []condition
 	Capacity, Allocatable, Used              texts
 	InitContainerStatuses, ContainerStatuses []containerStatus
-	// A workload's.
+	// A workload's. State is a Volcano Job's.
+	State                                                    struct{ Phase string }
 	Succeeded, Replicas, UpdatedReplicas, ObservedGeneration int
 }
 
@@ -149,7 +150,7 @@ func (o *object) pod(body *object, origin Origin, namespace string) Pod {
 	for _, claim := range s.ResourceClaims {
 		p.Claims = append(p.Claims, claim.Name)
 	}
-	p.Traits = traitsOf(s.Containers)
+	p.Traits = body.traits()
 	for _, owner := range o.Metadata.OwnerReferences {
 		p.Owners = append(p.Owners, owner)
 		if above, ok := owner.Above(); ok {

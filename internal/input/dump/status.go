@@ -1,6 +1,7 @@
 package dump
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -54,10 +55,10 @@ func (s *status) refusal() Remark {
 
 // endPhase gives a workload that has ended the phase of a pod that has.
 func (s *status) endPhase() string {
-	if _, found := s.condition("True", "Complete", "Completed", "Succeeded", "Finished"); found || s.Phase == "Succeeded" {
+	if _, found := s.condition("True", "Complete", "Completed", "Succeeded", "Finished"); found || s.Phase == "Succeeded" || s.State.Phase == "Completed" {
 		return "Succeeded"
 	}
-	if _, found := s.condition("True", "Failed"); found || s.Phase == "Failed" {
+	if _, found := s.condition("True", "Failed"); found || slices.Contains([]string{"Failed", "Aborted", "Terminated"}, cmp.Or(s.Phase, s.State.Phase)) {
 		return "Failed"
 	}
 	return ""

@@ -1,12 +1,11 @@
 package dump
 
 import (
-	"encoding/json"
-	"hash/fnv"
+	"hash/crc32"
 	"slices"
 )
 
-// Traits stand for what a pod runs: each container's image and command, and each of its variables.
+// Traits stand for what a new version of a template most often changes: each image and command, variable, label, annotation and selected node label.
 type Traits []uint32
 
 // Within reports whether the pod has all of a template's traits. Admission may have given it more.
@@ -17,16 +16,24 @@ func (t Traits) Within(pod Traits) bool {
 	})
 }
 
-func traitsOf(containers []container) (traits Traits) {
+func (o *object) traits() (traits Traits) {
+	var joined []byte
 	add := func(parts ...text) {
-		hash := fnv.New32a()
-		_ = json.NewEncoder(hash).Encode(parts) // a hash takes any text
-		traits = append(traits, hash.Sum32())
+		joined = joined[:0]
+		for _, part := range parts {
+			joined = append(append(joined, part...), 0)
+		}
+		traits = append(traits, crc32.ChecksumIEEE(joined))
 	}
-	for _, c := range containers {
+	for _, c := range o.Spec.Containers {
 		add(slices.Concat([]text{c.Name, c.Image}, c.Command, c.Args)...)
 		for _, variable := range c.Env {
 			add(c.Name, variable.Name, variable.Value)
+		}
+	}
+	for _, pairs := range []texts{o.Metadata.Labels, o.Metadata.Annotations, o.Spec.NodeSelector} {
+		for key, value := range pairs {
+			add(text(key), value)
 		}
 	}
 	slices.Sort(traits)

@@ -22,6 +22,8 @@ type Workload struct {
 	Mentions map[string]string
 	// OuterAnnotations are its own.
 	OuterAnnotations map[string]string
+	// OuterScheduler is the schedulerName that it gives to the pods of all its templates.
+	OuterScheduler string
 	// SuspendedBy is the field that keeps it from making pods, if one does.
 	SuspendedBy string
 	// UpToDate is set when its status says that every pod comes from the present template.
@@ -63,6 +65,9 @@ type strategy struct {
 
 var builtInWorkloads = []string{"Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job", "CronJob"}
 
+// IsBuiltIn reports whether a kind is one of Kubernetes' own workloads.
+func IsBuiltIn(kind string) bool { return slices.Contains(builtInWorkloads, kind) }
+
 // ownTemplate is the template of one of the [builtInWorkloads]. Its body is nil if the object has none there.
 func (o *object) ownTemplate() template {
 	s, path := &o.Spec, "/spec/template"
@@ -85,7 +90,7 @@ func (p *parsed) workload(templates []template, mentions map[string]string, name
 	if len(templates) == 0 {
 		templates = []template{{body: &object{}, path: "/spec", replicas: 1}}
 	}
-	shared := Workload{Mentions: mentions, OuterAnnotations: p.Metadata.Annotations.strings(), SuspendedBy: p.suspendedBy(),
+	shared := Workload{Mentions: mentions, OuterAnnotations: p.Metadata.Annotations.strings(), OuterScheduler: string(p.Spec.SchedulerName), SuspendedBy: p.suspendedBy(),
 		UpToDate: p.Status.Replicas > 0 && p.Status.UpdatedReplicas == p.Status.Replicas && p.Status.ObservedGeneration == p.Metadata.Generation}
 	pods := make([]Pod, len(templates))
 	for i, t := range templates {

@@ -3,6 +3,7 @@ package jsonform
 import (
 	"cmp"
 	"maps"
+	"slices"
 
 	"github.com/accelfit/accelfit/advice"
 	"github.com/accelfit/accelfit/internal/diagnosis/explain"
@@ -33,11 +34,20 @@ type Answer struct {
 	Annotations map[string]string       `json:"annotations"`
 	MoreCopies  int                     `json:"moreCopies"`
 	Notes       []string                `json:"notes"`
+	Replicas    *Replicas               `json:"replicas,omitempty"`
 	Holds       []Hold                  `json:"holds,omitempty"`
 	Verdict     advice.Verdict          `json:"verdict,omitempty"`
 	Advice      []Advice                `json:"advice"`
 	Incomplete  bool                    `json:"incomplete,omitempty"`
 	Cards       map[string][]CardChecks `json:"cards,omitempty"`
+}
+
+// Replicas is an [explain.Replicas], or one of its parts.
+type Replicas struct {
+	Name   string     `json:"name,omitempty"`
+	Wanted int        `json:"wanted"`
+	Room   int        `json:"room"`
+	Parts  []Replicas `json:"parts,omitempty"`
 }
 
 // Hold is an [explain.Hold].
@@ -76,19 +86,16 @@ type CardChecks struct {
 
 // Explain has an answer for every pod, in the order that they were given.
 func Explain(r explain.Result) Explanation {
-	pods := 0
-	for i := range r.Answers {
-		pods += len(r.Answers[i].Pods)
-	}
-	out := Explanation{Pods: make([]Answer, pods), Warnings: list(r.Warnings), DeviceConfig: cmp.Or(r.DeviceConfig, "defaults")}
+	answers := map[int]Answer{}
 	for i := range r.Answers {
 		shared := answer(&r.Answers[i])
 		for _, p := range r.Answers[i].Pods {
 			shared.Pod, shared.Kind, shared.State = p.Key.String(), p.Kind, p.State
-			out.Pods[p.Position] = shared
+			answers[p.Position] = shared
 		}
 	}
-	return out
+	return Explanation{Pods: each(slices.Sorted(maps.Keys(answers)), func(position int) Answer { return answers[position] }),
+		Warnings: list(r.Warnings), DeviceConfig: cmp.Or(r.DeviceConfig, "defaults")}
 }
 
 // ExplainFailure is a [Failure] that also has the keys of an explanation.
@@ -117,6 +124,10 @@ func answer(a *explain.Answer) Answer {
 	}
 	if out.Node == "" { // programs take a node in fit to mean that the pod would start
 		out.Fit, out.Scores = []string{}, map[string]float64{}
+	}
+	if r := a.Replicas; r.Wanted > 0 {
+		out.Replicas = &Replicas{Wanted: r.Wanted, Room: r.Room,
+			Parts: each(r.Parts, func(p explain.Part) Replicas { return Replicas{Name: p.Name, Wanted: p.Wanted, Room: p.Room} })}
 	}
 	if a.Err != nil {
 		out.Error = a.Err.Error()

@@ -66,12 +66,23 @@ func headline(a *explain.Answer) term.Text {
 		return term.Yellow.Of("is not judged: " + a.Holds[0].Clause)
 	case a.Outcome == explain.Undecided:
 		return term.Yellow.Of("found no place before the search stopped")
-	case a.Nodes() == 0:
-		return term.Red.Of("has no node to go to")
-	case a.Nodes() == 1:
-		return term.Red.Of("does not fit")
+	case len(a.Holds) > 0:
+		return term.Red.Of(describeLack(a) + ", and " + a.Holds[0].Clause)
 	default:
-		return term.Red.Fmt("fits on none of %d nodes", a.Nodes())
+		return term.Red.Of(describeLack(a))
+	}
+}
+
+func describeLack(a *explain.Answer) string {
+	switch r := a.Replicas; {
+	case r.Room > 0:
+		return fmt.Sprintf("has room for only %d of its %d pods", r.Room, r.Wanted)
+	case a.Nodes() == 0:
+		return "has no node to go to"
+	case a.Nodes() == 1:
+		return "does not fit"
+	default:
+		return fmt.Sprintf("fits on none of %d nodes", a.Nodes())
 	}
 }
 
@@ -80,19 +91,41 @@ func (s screen) answer(a *explain.Answer) {
 	if a.Err != nil {
 		s.Wrap(indent, term.Plain, a.Err.Error())
 	}
+	s.replicas(a)
 	for _, clause := range a.Asks {
 		s.Wrap(indent, term.Plain, clause)
 	}
 	s.grants(a.Grants)
 	s.survey(&a.Survey)
 	s.events(&a.Survey)
-	if a.Outcome == explain.Fits {
+	if a.Outcome == explain.Fits && a.Replicas.Wanted <= 1 {
 		s.Line()
 		s.Line(indent, term.Plain.Of(describeCopies(a.MoreCopies)))
 	}
 	s.notes(a)
 	s.advice(&a.Details)
 	s.holds(a)
+}
+
+// replicas counts a workload's pods, and says which of them the lines below are about.
+func (s screen) replicas(a *explain.Answer) {
+	r := a.Replicas
+	if r.Wanted <= 1 || a.Outcome == explain.Unjudged || len(a.Asks)+len(a.Grants) == 0 {
+		return
+	}
+	var parts []string
+	for _, part := range r.Parts {
+		parts = append(parts, fmt.Sprintf("%s %d of %d", part.Name, part.Room, part.Wanted))
+	}
+	line := fmt.Sprintf("All %d of its pods have a place", r.Wanted)
+	which := "One of them:"
+	if r.Room < r.Wanted {
+		line, which = fmt.Sprintf("%d of its %d pods have a place", r.Room, r.Wanted), "The next:"
+	}
+	if len(parts) > 0 {
+		line += " (" + strings.Join(parts, ", ") + ")"
+	}
+	s.Wrap(indent, term.Plain, line+". "+which)
 }
 
 func (s screen) grants(grants []allocator.Grant) {
@@ -127,14 +160,14 @@ func describeCopies(more int) string {
 
 // holds ends the answer with what to do, and leaves out the clause that the headline has told.
 func (s screen) holds(a *explain.Answer) {
-	heading, items := "What else holds it back", make([]string, len(a.Holds))
+	items := make([]string, len(a.Holds))
 	for i, hold := range a.Holds {
 		items[i] = hold.String()
+		if i == 0 && a.Outcome != explain.Undecided {
+			items[i] = hold.Remedy
+		}
 	}
-	if a.Outcome == explain.Held || a.Outcome == explain.Unjudged {
-		heading, items[0] = "What to do", a.Holds[0].Remedy
-	}
-	s.List(heading, term.Yellow, items, len(items))
+	s.List("What to do", term.Yellow, items, len(items))
 }
 
 func (s screen) notes(a *explain.Answer) {
@@ -188,6 +221,8 @@ func oneLine(a *explain.Answer) term.Text {
 	switch {
 	case a.Err != nil:
 		return term.Red.Of(a.Err.Error())
+	case len(a.Holds) > 0 || a.Replicas.Room > 0:
+		return headline(a)
 	case len(a.Events) > 0:
 		return term.Red.Fmt("%s on %s", a.Events[0].Code, wording.Count(len(a.Events[0].Nodes), "node"))
 	case len(a.Fit) == 0 && len(a.Excluded) > 0:

@@ -1,0 +1,204 @@
+package explain
+
+import (
+	"slices"
+
+	"github.com/accelfit/accelfit/hami"
+	"github.com/accelfit/accelfit/internal/amount"
+	"github.com/accelfit/accelfit/internal/cluster/snapshot"
+	"github.com/accelfit/accelfit/internal/input/dump"
+)
+
+// crew is the pods that a workload has, and those that it lacks.
+type crew struct {
+	roles []role
+	// old are the pods of an earlier template that are still on their nodes, and ending those of any that are being deleted.
+	old, ending []*dump.Pod
+	// floor is how many of a Deployment's replicas must run at all times. The old pods go only as far as it allows.
+	floor, replicas int
+	// strategy is the setting behind the floor. It is empty if the input lacks the Deployment.
+	strategy string
+}
+
+// role is the pods of one template.
+type role struct {
+	template       *dump.Pod
+	bound, waiting []*dump.Pod
+	// done counts those that an operator's workload has seen end, and does not make again.
+	done int
+}
+
+func (r *role) missing() int { return max(r.template.Replicas-len(r.bound)-len(r.waiting)-r.done, 0) }
+
+func (c *crew) follow(deployment *dump.Pod) {
+	c.replicas, c.floor, c.strategy = deployment.Replicas, deployment.Replicas-deployment.Strategy.Unavailable, deployment.Strategy.Text
+}
+
+func (c *crew) bound() (pods []*dump.Pod) {
+	for i := range c.roles {
+		pods = append(pods, c.roles[i].bound...)
+	}
+	return pods
+}
+
+// needsJudging reports whether the workload lacks pods, or has several that wait and may not all find room.
+func (c *crew) needsJudging() bool {
+	waiting := 0
+	for i := range c.roles {
+		if waiting += len(c.roles[i].waiting); waiting > 1 || c.roles[i].missing() > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// roster sorts the pods of a snapshot into crews.
+type roster struct {
+	snapshot *snapshot.Snapshot
+	families
+}
+
+func newRoster(s *snapshot.Snapshot) roster { return roster{s, newFamilies(s.Pods)} }
+
+// replacesItsPods reports whether a changed template ends the pods of the one before.
+func replacesItsPods(w *dump.Pod) bool {
+	return w.Kind == "Deployment" || w.Kind == "StatefulSet" || w.Kind == "DaemonSet"
+}
+
+func (r roster) crewOf(w *dump.Pod) *crew {
+	c := &crew{}
+	if w.Kind == "Deployment" {
+		c.follow(w)
+	}
+	for _, template := range w.Templates() {
+		c.roles = append(c.roles, role{template: template})
+	}
+	pods := r.podsOf(idOf(w))
+	if len(pods) == 0 && w.Submitted && !dump.IsBuiltIn(w.Kind) {
+		pods = r.adopted(w)
+	}
+	newest := r.newestReplicaSet(w, pods)
+	for _, p := range pods {
+		var to *role
+		if newest == "" || replicaSet(p) == newest {
+			to = r.roleOf(p, w, c.roles)
+		}
+		c.add(p, w, to)
+	}
+	return c
+}
+
+// add takes a pod in the role that it fills, which is nil if it comes from an earlier template.
+func (c *crew) add(p, w *dump.Pod, to *role) {
+	switch {
+	case p.Finished():
+		if to != nil && w.Submitted && !dump.IsBuiltIn(w.Kind) && p.Phase == "Succeeded" {
+			to.done++
+		}
+	case p.Deleted:
+		if p.Holds() {
+			c.ending = append(c.ending, p)
+		}
+	case to != nil && p.Holds():
+		to.bound = append(to.bound, p)
+	case to != nil:
+		to.waiting = append(to.waiting, p)
+	case p.Holds() && replacesItsPods(w):
+		c.old = append(c.old, p)
+	}
+}
+
+// newestReplicaSet is that of a Deployment's waiting pod. It tells the old pods even where we see no difference in them.
+func (r roster) newestReplicaSet(w *dump.Pod, pods []*dump.Pod) string {
+	for _, p := range pods {
+		if w.Kind == "Deployment" && needsNode(p) && r.madeFrom(p, w) {
+			return replicaSet(p)
+		}
+	}
+	return ""
+}
+
+// roleOf trusts a submitted workload's pods to be its present ones wherever Kubernetes says so or keeps them so, since admission may have changed them.
+func (r roster) roleOf(p, w *dump.Pod, roles []role) *role {
+	tests := []func(p, template *dump.Pod) bool{r.madeFrom}
+	if w.Submitted && (w.UpToDate || !replacesItsPods(w)) {
+		tests = append(tests, r.asksAlike, func(_, _ *dump.Pod) bool { return true })
+	}
+	for _, test := range tests {
+		for i := range roles {
+			if (len(roles) == 1 || roles[i].missing() > 0) && test(p, roles[i].template) {
+				return &roles[i]
+			}
+		}
+	}
+	return nil
+}
+
+// madeFrom reports whether the pod has all that we read of the template.
+func (r roster) madeFrom(p, template *dump.Pod) bool {
+	return template.Traits.Within(p.Traits) && r.asksAlike(p, template) && statesAlike(p, template)
+}
+
+// asksAlike compares the cards, with HAMi's defaults filled in.
+func (r roster) asksAlike(p, template *dump.Pod) bool {
+	demands := func(p *dump.Pod) (all string) {
+		request, _ := r.snapshot.Codec.Request(p.Pod) // a malformed one is like no pod that has cards
+		for _, c := range request.Containers {
+			if len(c.Demands) > 0 {
+				all += encode(c.Demands)
+			}
+		}
+		return all
+	}
+	return demands(p) == demands(template)
+}
+
+// statesAlike compares the amounts that the template's containers state, which the API server may have written another way.
+func statesAlike(p, template *dump.Pod) bool {
+	same := func(have, want map[string]string) bool {
+		return !slices.ContainsFunc([]string{"cpu", "memory"}, func(name string) bool {
+			return want[name] != "" && amount.Of(name, have[name]) != amount.Of(name, want[name])
+		})
+	}
+	for _, want := range template.Containers {
+		if !slices.ContainsFunc(p.Containers, func(have hami.Container) bool {
+			return have.Name == want.Name && same(have.Requests, want.Requests) && same(have.Limits, want.Limits)
+		}) {
+			return false
+		}
+	}
+	return true
+}
+
+// rolloutOf is the crew of a Deployment's waiting pod, with that pod alone to place. It is nil unless pods of another ReplicaSet are there.
+func (r roster) rolloutOf(p *dump.Pod) *crew {
+	id := ownerID(p, dump.Owner{Kind: "Deployment", Name: ownerOfKind(p, "Deployment")})
+	if id.key.Name == "" || !needsNode(p) {
+		return nil
+	}
+	c := &crew{roles: []role{{template: p}}}
+	own := &c.roles[0]
+	for _, sibling := range r.podsOf(id) {
+		switch {
+		case !sibling.Holds():
+		case replicaSet(sibling) == replicaSet(p):
+			own.bound = append(own.bound, sibling)
+			if sibling.Phase != "Pending" {
+				c.floor++
+			}
+		case sibling.Deleted:
+			c.ending = append(c.ending, sibling)
+		default:
+			c.old = append(c.old, sibling)
+			c.floor++ // the controller has ended all that it may
+		}
+	}
+	c.replicas = c.floor
+	if w := r.latest[id]; w != nil {
+		c.follow(w)
+	}
+	if len(c.old)+len(c.ending) == 0 {
+		return nil
+	}
+	return c
+}

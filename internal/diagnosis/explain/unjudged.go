@@ -1,0 +1,109 @@
+package explain
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/accelfit/accelfit/hami"
+	"github.com/accelfit/accelfit/internal/cluster/podrules"
+	"github.com/accelfit/accelfit/internal/input/dump"
+)
+
+// kaiAnnotations are those with which a pod asks the KAI scheduler for a part of a card.
+var kaiAnnotations = []string{"gpu-fraction", "gpu-memory"}
+
+// cardWords mark the resource of an accelerator whose maker HAMi does not know.
+var cardWords = regexp.MustCompile(`(?i)gpu|[nt]pu\b|gaudi|neuron`)
+
+// wantsCards reports whether a pod or workload asks for cards in any way, judged or not.
+func wantsCards(codec *hami.Codec, w *dump.Pod) bool {
+	return mentionedCard(codec, w) != "" || slices.ContainsFunc(w.Templates(), func(p *dump.Pod) bool {
+		return p.Fault != nil || codec.AsksForCards(p.Pod) || len(p.Claims) > 0 || kaiAnnotation(p) != "" || len(otherCards(codec, p)) > 0
+	})
+}
+
+// looksLikeCard goes by the words of a resource's name, or by a card maker's domain.
+func looksLikeCard(codec *hami.Codec, resource string) bool {
+	domain, _, extended := strings.Cut(resource, "/")
+	return extended && (cardWords.MatchString(resource) ||
+		slices.ContainsFunc(slices.Concat(codec.Resources()), func(known string) bool { return strings.HasPrefix(known, domain+"/") }))
+}
+
+// otherCards lists the resources of a pod that look like cards, and that the device configuration lacks.
+func otherCards(codec *hami.Codec, p *dump.Pod) []string {
+	return slices.DeleteFunc(podrules.Amounts(&p.Pod).Names(), func(name string) bool {
+		return !looksLikeCard(codec, name) || slices.Contains(slices.Concat(codec.Resources()), name)
+	})
+}
+
+// mentionedCard returns a card's resource that a workload names outside its templates, or nothing.
+func mentionedCard(codec *hami.Codec, w *dump.Pod) string {
+	for _, name := range slices.Sorted(maps.Keys(w.Mentions)) {
+		if codec.AsksForCards(hami.Pod{Containers: []hami.Container{{Limits: map[string]string{name: "1"}}}}) {
+			return name
+		}
+	}
+	return ""
+}
+
+func kaiAnnotation(p *dump.Pod) string {
+	if at := slices.IndexFunc(kaiAnnotations, func(key string) bool { return p.Annotations[key] != "" }); at >= 0 {
+		return kaiAnnotations[at]
+	}
+	return ""
+}
+
+// The hold rules below each find a way of asking for cards that we cannot judge.
+
+func claimsDevices(q *inquiry) (clause, remedy string) {
+	for _, p := range q.subject.Templates() {
+		if len(p.Claims) > 0 {
+			return "it asks for devices through a DRA claim (" + strings.Join(p.Claims, ", ") + "), which kube-scheduler allocates",
+				"See kubectl describe resourceclaims, and kubectl get resourceslices for what the driver offers."
+		}
+	}
+	return "", ""
+}
+
+func asksKAI(q *inquiry) (clause, remedy string) {
+	for _, p := range q.subject.Templates() {
+		if key := kaiAnnotation(p); key != "" {
+			return "it asks for a part of a card with KAI's annotation " + key + ", which the KAI scheduler alone reads", "See the events of the pod and of its PodGroup."
+		}
+	}
+	return "", ""
+}
+
+func hasNoTemplate(q *inquiry) (clause, remedy string) {
+	name := mentionedCard(q.Codec, q.subject)
+	if name == "" {
+		return "", ""
+	}
+	return fmt.Sprintf("it names %s at %s, and accelfit cannot tell what pods that makes", name, dotted(q.subject.Mentions[name])[1:]),
+		"Explain one of its pods, or a manifest of one."
+}
+
+// asksUnderAnotherName finds a resource that a node offers in the place of the one that should count its registered cards.
+func asksUnderAnotherName(q *inquiry) (clause, remedy string) {
+	for _, name := range otherCards(q.Codec, q.pod) {
+		for _, n := range q.Nodes {
+			for _, kind := range q.Codec.Names() {
+				if offers(n, name) && n.Annotations[kind.Register] != "" && !offers(n, kind.Count) {
+					return fmt.Sprintf("it asks for %s, which seems to be this cluster's name for %s", name, kind.Count),
+						"Give HAMi's device configuration with --device-config-file, or add its ConfigMap to the input."
+				}
+			}
+		}
+	}
+	return "", ""
+}
+
+func hasTooManyReplicas(q *inquiry) (clause, remedy string) {
+	if r := q.answer.Replicas; q.rehearsed.stuck == nil && r.Room < r.Wanted {
+		return fmt.Sprintf("only %d of its %d pods were tried, and those fit", r.Room, r.Wanted), "Explain it with fewer replicas."
+	}
+	return "", ""
+}

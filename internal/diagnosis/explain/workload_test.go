@@ -1,0 +1,112 @@
+package explain
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/accelfit/accelfit/advice"
+)
+
+// workload is named p. The texts are more members of its metadata and its spec.
+func workload(kind, metadata, spec string, memory int) string {
+	return fmt.Sprintf("---\nkind: %s\nmetadata: {name: p%s}\nspec: {template: {spec: %s}, %s}\n", kind, metadata, podSpec(memory, ""), spec)
+}
+
+// owned is a pod on a node, or on none, whose owner has its name up to the last dash.
+func owned(kind, name string, memory int, node string) string {
+	annotations := ""
+	if node != "" {
+		annotations = fmt.Sprintf("hami.io/vgpu-devices-allocated: 'GPU-%s,NVIDIA,%d,0:;'", node, memory)
+	}
+	return fmt.Sprintf("---\nkind: Pod\nmetadata: {name: %s, uid: u, annotations: {%s}, ownerReferences: [{kind: %s, name: %s}]}\nspec: %s\n",
+		name, annotations, kind, name[:strings.LastIndex(name, "-")], podSpec(memory, "nodeName: '"+node+"'"))
+}
+
+func replica(name string, memory int, node string) string {
+	return owned("ReplicaSet", name, memory, node)
+}
+
+func TestAWorkloadIsJudgedWithAllItsReplicas(t *testing.T) {
+	two := node("a", "", "") + node("b", "", "")
+	oldPair := replica("p-old-1", 6000, "a") + replica("p-old-2", 6000, "b")
+	torch := func(workers int) string {
+		return fmt.Sprintf("---\nkind: PyTorchJob\nmetadata: {name: p}\nspec: {Master: {template: {spec: %s}}, Worker: {replicas: %d, template: {spec: %s}}}\n",
+			podSpec(8000, ""), workers, podSpec(5000, ""))
+	}
+	for _, tt := range []struct {
+		name, input string
+		outcome     Outcome
+		verdict     advice.Verdict
+		room        string
+		hold        Cause
+	}{
+		{"all fit", workload("Job", "", "parallelism: 4", 5000), Fits, advice.Fits, "4/4", ""},
+		{"one too many", workload("Job", "", "parallelism: 5", 5000), Unfit, advice.Never, "4/5", ""},
+		{"others are in the way", workload("Job", "", "parallelism: 4", 5000) + replica("other-x-1", 1, "a"), Unfit, advice.NotNow, "3/4", ""},
+		{"templates share the room", torch(2), Fits, advice.Fits, "3/3", ""},
+		{"templates that fit only apart", torch(3), Unfit, advice.Never, "3/4", ""},
+		{"no replicas are judged as one", workload("Deployment", "", "replicas: 0", 20000), Unfit, advice.Never, "0/1", ""},
+		{"its running pods count", workload("Deployment", ", uid: d", "replicas: 2", 6000) + oldPair, Placed, "", "2/2", ""},
+		{"scaled up", workload("Deployment", "", "replicas: 3", 6000) + oldPair, Unfit, advice.Never, "2/3", ""},
+		{"an operator's pods behind an object that the input lacks", workload("RayJob", ", uid: r", "", 6000) + owned("RayCluster", "p-x7-head", 6000, "a"), Placed, "", "1/1", ""},
+		{"a quota stops the third", workload("Deployment", "", "replicas: 3", 1) + "---\nkind: ResourceQuota\nmetadata: {name: q}\nspec: {hard: {pods: 2}}\n",
+			Held, VerdictHeld, "2/3", "resource-quota"},
+		{"waiting pods are past their quota", workload("Job", ", uid: j", "parallelism: 2", 1) + owned("Job", "p-1", 1, "") + owned("Job", "p-2", 1, "") +
+			"---\nkind: ResourceQuota\nmetadata: {name: q}\nspec: {hard: {pods: 2}}\n", Fits, advice.Fits, "2/2", ""},
+		{"a DaemonSet needs each node", workload("DaemonSet", "", "", 5000) + replica("other-x-1", 6000, "b"), Unfit, advice.NotNow, "1/2", ""},
+		{"a rolling update with no room to surge", workload("Deployment", "", "replicas: 2", 7000) + oldPair, Unfit, advice.NotNow, "0/2", "rollout-deadlock"},
+		{"a rolling update with room to surge", workload("Deployment", "", "replicas: 2", 4000) + oldPair, Fits, advice.Fits, "2/2", ""},
+		{"one may be unavailable", workload("Deployment", "", "replicas: 2, strategy: {rollingUpdate: {maxSurge: 0, maxUnavailable: 1}}", 7000) + oldPair, Fits, advice.Fits, "2/2", ""},
+		{"a StatefulSet replaces in place", workload("StatefulSet", "", "", 7000) + owned("StatefulSet", "p-0", 6000, "a") + replica("other-x-1", 6000, "b"), Fits, advice.Fits, "1/1", ""},
+		{"too large even without its old pods", workload("Deployment", "", "replicas: 2", 20000) + oldPair, Unfit, advice.Never, "0/2", ""},
+		{"a new image is a rollout", strings.Replace(workload("Deployment", "", "replicas: 2", 6000), "name: main", "name: main, image: v2", 1) + oldPair,
+			Unfit, advice.NotNow, "0/2", "rollout-deadlock"},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			a := answerFor(t, two+tt.input, Options{})
+			assert.Equal(t, tt.outcome, a.Outcome)
+			assert.Equal(t, tt.verdict, a.Verdict)
+			assert.Equal(t, tt.room, fmt.Sprint(a.Replicas.Room, "/", a.Replicas.Wanted))
+			assert.Equal(t, tt.hold, append(a.Holds, Hold{})[0].Cause)
+		})
+	}
+}
+
+func TestOnlyRecreateEndsADeadlockThatNeedsEveryOldPodGone(t *testing.T) {
+	halves := strings.Replace(workload("Deployment", "", "replicas: 2", 5000), "cpu: 1", "cpu: 1, nvidia.com/gpucores: 50", 1)
+	old := strings.ReplaceAll(replica("p-old-1", 1, "a")+replica("p-old-2", 1, "a"), "NVIDIA,1,0", "NVIDIA,1,60")
+	a := answerFor(t, node("a", "", "")+halves+old, Options{})
+	require.Len(t, a.Holds, 1)
+	assert.Contains(t, a.Holds[0].Remedy, "Recreate")
+	assert.NotContains(t, a.Holds[0].Remedy, "maxSurge")
+}
+
+func TestWhichWorkloadsAreExplained(t *testing.T) {
+	live := func(kind, spec string, memory int) string { return workload(kind, ", uid: w", spec, memory) }
+	for _, tt := range []struct{ name, input, want string }{
+		{"one that lacks a pod", live("Deployment", "replicas: 2", 1) + replica("p-x-1", 1, "a"), "Deployment p"},
+		{"not one that has them all", live("Deployment", "", 1) + replica("p-x-1", 1, "a"), ""},
+		{"not one that is scaled to 0", live("Deployment", "replicas: 0", 1), ""},
+		{"not one that has ended", live("Job", "", 1) + "status: {conditions: [{type: Failed, status: 'True'}]}\n", ""},
+		{"its pods alone, if they say all", live("Job", "parallelism: 2", 20000) + owned("Job", "p-1", 20000, "") + owned("Job", "p-2", 20000, ""), "Pod p-1"},
+		{"it too, if they fit only apart", live("Job", "parallelism: 2", 6000) + owned("Job", "p-1", 6000, "") + owned("Job", "p-2", 6000, ""), "Job p, Pod p-1"},
+		{"an edited manifest stands for its waiting pod", workload("Deployment", "", "", 1) + replica("p-x-1", 20000, ""), "Deployment p"},
+		{"a CronJob's Job", live("CronJob", "", 1) + workload("Job", ", uid: j, ownerReferences: [{kind: CronJob, name: p}]", "", 1), "Job p"},
+		{"a Job and not its ticket", live("Job", "", 1) + ticket, "Job p"},
+		{"a ticket without its Job", ticket, "Workload job-p-1"},
+		{"a card of a maker that HAMi lacks", "---\nkind: Pod\nmetadata: {name: p}\nspec: {containers: [{resources: {limits: {google.com/tpu: 1}}}]}", "Pod p"},
+	} {
+		s := load(t, node("a", "", "")+tt.input)
+		result, err := Explain(s, Waiting(s, ""), Options{Scheduler: "hami-scheduler"})
+		require.NoError(t, err)
+		var got []string
+		for _, a := range result.Answers {
+			got = append(got, a.Pods[0].Kind+" "+a.Pods[0].Key.Name)
+		}
+		assert.Equal(t, tt.want, strings.Join(got, ", "), tt.name)
+	}
+}
