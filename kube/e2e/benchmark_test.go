@@ -47,6 +47,21 @@ func BenchmarkBurstWithRestart(b *testing.B) {
 	require.Equal(b, 60, judge(r.cluster))
 }
 
+// BenchmarkSlowPlugin times 60 pods that two of the five nodes could hold, where each start takes 2 s.
+func BenchmarkSlowPlugin(b *testing.B) {
+	r := newCluster(b, gpuNodes(5, 4)...).schedule()
+	r.warmUp()
+	p := (&plugin{cluster: r.cluster, work: 2 * time.Second}).start()
+	start := time.Now()
+	r.createAll(gpuPods(60, 1000)...)
+	for started := 10; started <= 60; started += 10 {
+		p.awaitStarted(started)
+	}
+	b.ReportMetric(time.Since(start).Seconds(), "s/burst")
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(r.metric(`accelfit_binds_total{result="failed"}`), "failed-binds")
+}
+
 // BenchmarkThroughput counts the pods created, bound and started each second on 1,000 nodes of 8 cards.
 func BenchmarkThroughput(b *testing.B) {
 	const count = 1000

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -125,6 +126,30 @@ func TestBurstWhileTheLeaderChanges(t *testing.T) {
 	assert.Positive(t, second.count(`accelfit_binds_total{result="bound"}`))
 	assert.Contains(t, first.filter(idle, "node-000").Error, "not the leader")
 	assert.True(t, answersOK(first.address, "/readyz"), "a follower still serves admission")
+}
+
+// Ascend's device plugin removes the lock after a pod's first container, and NVIDIA's without regard to the pod's chips.
+func TestBurstOfPodsWithSeveralContainers(t *testing.T) {
+	node, chips := gpuNode("n", 2), []string{}
+	for i := range 8 {
+		chips = append(chips, fmt.Sprintf(`{"id":"npu-%d","index":%d,"count":4,"devmem":65536,"devcore":20,"type":"Ascend910B3","health":true}`, i, i))
+	}
+	node.Annotations["hami.io/node-register-Ascend910B3"] = "[" + strings.Join(chips, ",") + "]"
+	c := newCluster(t, node)
+	p := (&plugin{cluster: c, work: 50 * time.Millisecond}).start()
+	c.schedule()
+
+	gpu, npu := texts{"nvidia.com/gpu": "1", "nvidia.com/gpumem": "1000"}, texts{"huawei.com/Ascend910B3": "1", "huawei.com/Ascend910B3-memory": "1000"}
+	var all []*corev1.Pod
+	for i, pair := range slices.Repeat([][2]texts{{npu, npu}, {npu, npu}, {gpu, npu}, {gpu, gpu}}, 3) {
+		pod, second := newPod(fmt.Sprint("pod-", i), pair[0]), newPod("", pair[1]).Spec.Containers[0]
+		second.Name = "second"
+		pod.Spec.Containers = append(pod.Spec.Containers, second)
+		all = append(all, pod)
+	}
+	c.createAll(all...)
+	p.awaitStarted(len(all))
+	assert.EqualValues(t, 16384, all[0].Spec.Containers[0].Resources.Requests.Name("huawei.com/Ascend910B3-memory", "").Value())
 }
 
 func createThroughOutages(c cluster, all []*corev1.Pod) error {

@@ -3,8 +3,11 @@
 package e2e
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -15,17 +18,28 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 )
 
-// plugin stands in for every node's kubelet and HAMi device plugin. Like the real one, it learns from the node lock
-// alone which pod is being started. The test fails if the lock names another, which would have been given the wrong cards.
+// plugin stands in for every node's kubelet and device plugins, after the source of HAMi v2.10.0 and of its ascend-device-plugin.
+// The kubelet admits a node's pods one at a time, and calls a plugin for each container without saying whose it is.
+// The test fails if the plugin takes it for another pod's, whose cards the container would get.
 type plugin struct {
 	cluster
-	// work is how long a pod's start takes, and onStart runs in the middle of the nth.
+	// work is how long each call takes, and onStart runs before the first call of the nth pod.
 	work    time.Duration
 	onStart func(n int)
 
 	begun, started atomic.Int64
 	running        wait.Group
 }
+
+// devicePlugin is one of those that read the node lock. Enflame's know of none.
+type devicePlugin struct {
+	resource corev1.ResourceName
+	word     string
+	// keepsLock is set if it sees that the pod has more containers to come. Ascend's looks for them in an empty list of kinds.
+	keepsLock bool
+}
+
+var devicePlugins = []devicePlugin{{"nvidia.com/gpu", "vgpu", true}, {"huawei.com/Ascend910B3", "Ascend910B3", false}}
 
 func (c cluster) startPlugin() *plugin { return (&plugin{cluster: c}).start() }
 
@@ -36,7 +50,7 @@ func (p *plugin) start() *plugin {
 }
 
 func (p *plugin) watch(ctx context.Context) {
-	seen := map[types.UID]bool{}
+	seen, lastOn := map[types.UID]bool{}, map[string]chan struct{}{}
 	for ctx.Err() == nil {
 		feed, err := pods("").Watch(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName!="})
 		if err != nil {
@@ -44,17 +58,115 @@ func (p *plugin) watch(ctx context.Context) {
 			continue
 		}
 		for event := range feed.ResultChan() {
-			if pod, ok := event.Object.(*corev1.Pod); ok && !seen[pod.UID] && pod.Annotations[phaseKey] == "allocating" && !onEnflame(pod) {
-				seen[pod.UID] = true
-				p.running.Start(func() { p.allocate(ctx, pod) })
+			pod, ok := event.Object.(*corev1.Pod)
+			if !ok || seen[pod.UID] || pod.Annotations[phaseKey] != "allocating" || len(callsFor(pod)) == 0 {
+				continue
 			}
+			before, done := lastOn[pod.Spec.NodeName], make(chan struct{})
+			seen[pod.UID], lastOn[pod.Spec.NodeName] = true, done
+			p.running.Start(func() {
+				defer close(done)
+				if before != nil {
+					<-before
+				}
+				p.admit(ctx, pod)
+			})
 		}
 	}
 }
 
-// onEnflame tells the pods whose device plugin knows of no lock.
-func onEnflame(pod *corev1.Pod) bool {
-	return pod.Annotations["hami.io/enflame-vgpu-devices-allocated"]+pod.Annotations["hami.io/enflame-gcu-devices-allocated"] != ""
+// call is the kubelet's Allocate, for the container at this place in the pod.
+type call struct {
+	devicePlugin
+	container int
+}
+
+func callsFor(pod *corev1.Pod) (calls []call) {
+	for i, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+		for _, d := range devicePlugins {
+			if count := container.Resources.Limits[d.resource]; !count.IsZero() {
+				calls = append(calls, call{d, i})
+			}
+		}
+	}
+	return calls
+}
+
+// admit leaves the pod Pending, as it is while its image is pulled.
+func (p *plugin) admit(ctx context.Context, pod *corev1.Pod) {
+	if n := p.begun.Add(1); p.onStart != nil {
+		p.onStart(int(n))
+	}
+	for _, c := range callsFor(pod) {
+		time.Sleep(p.work)
+		if !p.allocate(ctx, pod, c) {
+			return
+		}
+	}
+	p.started.Add(1)
+}
+
+func (p *plugin) allocate(ctx context.Context, pod *corev1.Pod, c call) bool {
+	var found *corev1.Pod
+	if !persist(ctx, func() (err error) {
+		found, err = pendingOn(ctx, pod.Spec.NodeName)
+		return err
+	}) {
+		return false
+	}
+	key := "hami.io/" + c.word + "-devices-to-allocate"
+	entries := strings.Split(found.Annotations[key], ";")
+	next := slices.IndexFunc(entries, func(entry string) bool { return entry != "" })
+	if found.UID != pod.UID || next != c.container || entries[next] != strings.Split(pod.Annotations["hami.io/"+c.word+"-devices-allocated"], ";")[next] {
+		p.Errorf("container %d of pod %s is given the next of %q, from pod %q", c.container, pod.Name, found.Annotations[key], found.Name)
+		return false
+	}
+	entries[next] = ""
+	changes := texts{key: strings.Join(entries, ";")}
+	keepLock := c.keepsLock && cmp.Or(entries...) != ""
+	if !keepLock {
+		changes[phaseKey] = "success"
+	}
+	patch, _ := json.Marshal(map[string]metav1.ObjectMeta{"metadata": {Annotations: changes}}) // strings always encode
+	return persist(ctx, func() error {
+		_, err := pods(pod.Namespace).Patch(ctx, pod.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+		return err
+	}) && (keepLock || persist(ctx, func() error { return releaseLock(ctx, pod) }))
+}
+
+// pendingOn guesses as HAMi does: the pod in the lock, or with no lock the first Pending one that HAMi has bound there. It may be empty.
+func pendingOn(ctx context.Context, name string) (*corev1.Pod, error) {
+	node, err := nodes().Get(ctx, name, metav1.GetOptions{})
+	if err != nil {
+		return nil, err
+	}
+	if lock := strings.Split(node.Annotations[lockKey], ","); len(lock) == 3 {
+		if _, err := time.Parse(time.RFC3339, lock[0]); err != nil {
+			return &corev1.Pod{}, nil
+		}
+		return pods(lock[1]).Get(ctx, lock[2], metav1.GetOptions{})
+	}
+	all, err := pods("").List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + name})
+	if err != nil {
+		return nil, err
+	}
+	for _, pod := range all.Items {
+		if a := pod.Annotations; pod.Status.Phase == corev1.PodPending && a["hami.io/bind-time"] != "" && a[nodeKey] == name &&
+			(a[phaseKey] == "allocating" || a[phaseKey] == "success") {
+			return &pod, nil
+		}
+	}
+	return &corev1.Pod{}, nil
+}
+
+func releaseLock(ctx context.Context, pod *corev1.Pod) error {
+	node, err := nodes().Get(ctx, pod.Spec.NodeName, metav1.GetOptions{})
+	if err != nil || !strings.HasSuffix(node.Annotations[lockKey], ","+pod.Namespace+","+pod.Name) {
+		return err
+	}
+	patch := fmt.Sprintf(`{"metadata":{"resourceVersion":%q,"annotations":{%q:null}}}`, node.ResourceVersion, lockKey)
+	_, err = nodes().Patch(ctx, node.Name, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
+	return err
 }
 
 // persist repeats a step while the API server is away, or the node changes under it.
@@ -63,49 +175,6 @@ func persist(ctx context.Context, step func() error) bool {
 		time.Sleep(100 * time.Millisecond)
 	}
 	return ctx.Err() == nil
-}
-
-func (p *plugin) allocate(ctx context.Context, pod *corev1.Pod) {
-	var node *corev1.Node
-	readNode := func() (err error) {
-		node, err = nodes().Get(ctx, pod.Spec.NodeName, metav1.GetOptions{})
-		return err
-	}
-	if !persist(ctx, readNode) {
-		return
-	}
-	lock := node.Annotations[lockKey]
-	stamp, holder, _ := strings.Cut(lock, ",")
-	if _, err := time.Parse(time.RFC3339, stamp); err != nil || holder != pod.Namespace+","+pod.Name {
-		p.Errorf("pod %s starts on %s under the lock %q", pod.Name, node.Name, lock)
-		return
-	}
-	if n := p.begun.Add(1); p.onStart != nil {
-		p.onStart(int(n))
-	}
-	time.Sleep(p.work)
-
-	consumed := `"` + phaseKey + `":"success"`
-	for key, value := range pod.Annotations {
-		if kind, ok := strings.CutSuffix(key, "-devices-allocated"); ok {
-			if pod.Annotations[kind+"-devices-to-allocate"] != value {
-				p.Errorf("pod %s has nothing to allocate that equals %s", pod.Name, key)
-			}
-			consumed += fmt.Sprintf(`,"%s-devices-to-allocate":";"`, kind)
-		}
-	}
-	_ = persist(ctx, func() error {
-		_, err := pods(pod.Namespace).Patch(ctx, pod.Name, types.MergePatchType, []byte(`{"metadata":{"annotations":{`+consumed+`}}}`), metav1.PatchOptions{})
-		return err
-	}) && persist(ctx, func() error {
-		if err := readNode(); err != nil || node.Annotations[lockKey] != lock {
-			return err
-		}
-		patch := fmt.Sprintf(`{"metadata":{"resourceVersion":%q,"annotations":{%q:null}}}`, node.ResourceVersion, lockKey)
-		_, err := nodes().Patch(ctx, node.Name, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
-		return err
-	})
-	p.started.Add(1)
 }
 
 func (p *plugin) awaitStarted(count int) {

@@ -123,7 +123,7 @@ func TestEachVendor(t *testing.T) {
 	} {
 		pod := newPod("on-"+tt.node, tt.limits)
 		pod.Annotations = texts{"nvidia.com/vgpu-mode": tt.mode}
-		pod = c.awaitPod(c.create(pod), "started", func(now *corev1.Pod) bool { return isStarted(now) || isBound(now) && onEnflame(now) })
+		pod = c.awaitPod(c.create(pod), "started", func(now *corev1.Pod) bool { return isStarted(now) || isBound(now) && len(callsFor(now)) == 0 })
 		assert.Equal(t, tt.node, pod.Spec.NodeName)
 		assert.Subset(t, pod.Annotations, tt.want)
 		assert.Equal(t, []string{tt.node, tt.node}, []string{pod.Annotations[nodeKey], pod.Labels[nodeKey]})

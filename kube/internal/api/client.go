@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
@@ -53,6 +54,16 @@ func New(config *rest.Config) (*Client, error) {
 // Pod reads a pod as it is now.
 func (c *Client) Pod(ctx context.Context, namespace, name string) (*corev1.Pod, error) {
 	return c.core.Pods(namespace).Get(ctx, name, metav1.GetOptions{})
+}
+
+// PendingOn lists the pods that are bound to the node and do not run yet.
+func (c *Client) PendingOn(ctx context.Context, node string) ([]corev1.Pod, error) {
+	selector := fields.Set{"spec.nodeName": node, "status.phase": string(corev1.PodPending)}.AsSelector()
+	list, err := c.core.Pods(metav1.NamespaceAll).List(ctx, metav1.ListOptions{FieldSelector: selector.String()})
+	if err != nil {
+		return nil, err
+	}
+	return list.Items, nil
 }
 
 // Node reads a node as it is now.

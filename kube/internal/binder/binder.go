@@ -17,8 +17,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/hami"
 	"github.com/accelfit/accelfit/kube/internal/api"
+	"github.com/accelfit/accelfit/kube/internal/objects"
 )
 
 // mostConflicts is how often a bind starts over on a pod that others keep changing.
@@ -29,8 +31,7 @@ var errTaken = errors.New("the pod has been deleted, or bound by another")
 // Config is what a [Binder] needs.
 type Config struct {
 	Client *api.Client
-	// Keys are the annotations that a bind owns. It removes those that it does not write.
-	Keys []string
+	Codec  *hami.Codec
 	// LockTimeout is the age at which any node lock may be broken.
 	LockTimeout time.Duration
 }
@@ -38,15 +39,20 @@ type Config struct {
 // Binder is safe for concurrent use.
 type Binder struct {
 	Config
+	// keys are the annotations that a bind owns. It removes those that it does not write.
+	keys []string
 
 	mu    sync.Mutex
 	gates map[string]*gate
 	nodes map[string]*corev1.Node
+	// starting has, by node, the pods that outlast their locks.
+	starting map[string]map[allocator.WorkloadID]hami.Lock
 }
 
 // New returns a binder that has seen no node.
 func New(config Config) *Binder {
-	return &Binder{Config: config, gates: map[string]*gate{}, nodes: map[string]*corev1.Node{}}
+	return &Binder{Config: config, keys: objects.PlacementKeys(config.Codec),
+		gates: map[string]*gate{}, nodes: map[string]*corev1.Node{}, starting: map[string]map[allocator.WorkloadID]hami.Lock{}}
 }
 
 // Room is what a pod was promised. Exactly one of Keep and Release is called, perhaps after [Binder.Bind] has returned.
@@ -107,6 +113,9 @@ func (b *Binder) write(ctx context.Context, job *Job) error {
 	if len(annotations) > 0 {
 		annotations[hami.BindPhaseKey], annotations[hami.BindTimeKey] = "allocating", strconv.FormatInt(time.Now().Unix(), 10)
 	}
+	if err := b.clearTheWay(ctx, job, annotations); err != nil {
+		return err
+	}
 	pod := job.Pod
 	for conflicts := 1; ; conflicts++ {
 		if err = b.annotateAndBind(ctx, job, pod, annotations); !apierrors.IsConflict(err) || conflicts == mostConflicts {
@@ -126,6 +135,7 @@ func (b *Binder) annotateAndBind(ctx context.Context, job *Job, pod *corev1.Pod,
 	if pod, err = b.place(ctx, pod, annotations); err != nil {
 		return fmt.Errorf("annotating the pod: %w", err)
 	}
+	b.noteStart(job.Node, objects.Pod(pod)) // the lock may go before the informer shows the pod
 	// If the term outlasts the annotating, the next leader's first list shows it, and that leader cancels the Binding.
 	if err = job.Leading(); err != nil {
 		return err
@@ -140,7 +150,7 @@ func (b *Binder) annotateAndBind(ctx context.Context, job *Job, pod *corev1.Pod,
 // place makes the pod's placement exactly these annotations, and the label that goes with them, if the pod is still at this version.
 func (b *Binder) place(ctx context.Context, pod *corev1.Pod, annotations map[string]string) (*corev1.Pod, error) {
 	change := api.Change{ResourceVersion: pod.ResourceVersion, Annotations: map[string]*string{}, Labels: map[string]*string{hami.NodeKey: nil}}
-	for _, key := range b.Keys {
+	for _, key := range b.keys {
 		if _, present := pod.Annotations[key]; present {
 			change.Annotations[key] = nil
 		}

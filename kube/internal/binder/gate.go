@@ -37,7 +37,13 @@ func (b *Binder) leave(node string, g *gate) {
 	}
 }
 
+// enter takes a turn that is free even with no patience at all.
 func (g *gate) enter(patience context.Context) error {
+	select {
+	case g.turn <- struct{}{}:
+		return nil
+	default:
+	}
 	select {
 	case g.turn <- struct{}{}:
 		return nil
@@ -48,16 +54,24 @@ func (g *gate) enter(patience context.Context) error {
 
 func (g *gate) exit() { <-g.turn }
 
+// nudge has the bind whose turn it is, if there is one, look again.
+func (g *gate) nudge() {
+	if g == nil {
+		return
+	}
+	select {
+	case g.unlocked <- struct{}{}:
+	default:
+	}
+}
+
 // SetNode shows the binder a node, so that a bind can wait for its lock without asking. The node must not be changed afterwards.
 func (b *Binder) SetNode(node *corev1.Node) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.nodes[node.Name] = node
-	if g := b.gates[node.Name]; g != nil && node.Annotations[hami.LockKey] == "" {
-		select {
-		case g.unlocked <- struct{}{}:
-		default:
-		}
+	if node.Annotations[hami.LockKey] == "" {
+		b.gates[node.Name].nudge()
 	}
 }
 

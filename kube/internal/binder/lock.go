@@ -3,6 +3,7 @@ package binder
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -25,15 +26,21 @@ const (
 // lock waits for the node lock and takes it. The caller has the node's turn.
 func (b *Binder) lock(ctx, patience context.Context, g *gate, job *Job) error {
 	node, poll, suspicious := b.lastSeen(job.Node), firstPoll, false
-	for patience.Err() == nil {
+	for !errors.Is(patience.Err(), context.Canceled) {
+		last := patience.Err() != nil
+		if last { // however short the wait, a lock is read afresh and looked into once
+			node, suspicious = nil, true
+		}
 		taken, err := b.tryLock(ctx, job, node, suspicious)
 		switch node = nil; {
-		case apierrors.IsConflict(err):
+		case apierrors.IsConflict(err) && !last:
 			continue
 		case err != nil:
 			return fmt.Errorf("locking node %s: %w", job.Node, err)
 		case taken:
 			return nil
+		case last:
+			return ErrLocked
 		}
 		select {
 		case <-g.unlocked:
@@ -52,6 +59,9 @@ func (b *Binder) tryLock(ctx context.Context, job *Job, node *corev1.Node, suspi
 		if node, err = b.Client.Node(ctx, job.Node); err != nil {
 			return false, err
 		}
+	}
+	if b.anotherStarts(ctx, job, suspicious) {
+		return false, nil
 	}
 	own := hami.Lock{Taken: time.Now().UTC(), Pod: objects.Key(job.Pod)}
 	if text, locked := node.Annotations[hami.LockKey]; locked {

@@ -9,6 +9,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/accelfit/accelfit/hami"
+	"github.com/accelfit/accelfit/kube/internal/objects"
 )
 
 const (
@@ -60,6 +61,7 @@ func (b *Binder) settle(ctx context.Context, job *Job) (bound bool, err error) {
 		return true, nil
 	}
 	job.touched, job.inDoubt = false, false
+	b.RemovePod(job.Node, objects.ID(objects.Pod(job.Pod)))
 	if job.lock != "" {
 		if err := b.unlock(ctx, job.Node, job.lock); err != nil {
 			return false, err

@@ -12,6 +12,7 @@ import (
 
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/hami"
+	"github.com/accelfit/accelfit/kube/internal/objects"
 )
 
 // Ledger is safe for concurrent use. It makes no call to the API server.
@@ -81,7 +82,7 @@ func (l *Ledger) unsettle(node string) {
 // SetPod records a pod as the API server shows it. An unbound one changes nothing, whatever its annotations say.
 // A bound one without cards counts too, for its CPU and memory.
 func (l *Ledger) SetPod(p hami.Pod) error {
-	id := idOf(p)
+	id := objects.ID(p)
 	switch {
 	case p.NodeName == "" && !p.Finished():
 		return nil
@@ -106,15 +107,11 @@ func (l *Ledger) SetPod(p hami.Pod) error {
 	return err
 }
 
-func idOf(p hami.Pod) allocator.WorkloadID {
-	return allocator.WorkloadID{Key: p.Key.Normal(), UID: p.UID}
-}
-
 // Lacks reports whether the pod is bound, and the informer has yet to show that.
 func (l *Ledger) Lacks(p hami.Pod) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return p.Holds() && l.seen[idOf(p)] == ""
+	return p.Holds() && l.seen[objects.ID(p)] == ""
 }
 
 // RemovePod frees whatever the pod holds or was promised.

@@ -24,6 +24,11 @@ func Key(object metav1.Object) allocator.Key {
 	return allocator.Key{Namespace: object.GetNamespace(), Name: object.GetName()}
 }
 
+// ID tells a pod from an earlier one of the same name.
+func ID(p hami.Pod) allocator.WorkloadID {
+	return allocator.WorkloadID{Key: p.Key.Normal(), UID: p.UID}
+}
+
 // NodeKey names a node. Real nodes have no namespace, so every pod sees them.
 func NodeKey(name string) allocator.Key {
 	return allocator.Key{Name: name}.Normal()

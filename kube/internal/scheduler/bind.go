@@ -21,7 +21,9 @@ import (
 func (s *Scheduler) Bind(ctx context.Context, pod allocator.WorkloadID, node string) error {
 	patience, cancel := context.WithTimeout(ctx, s.LockWait)
 	defer cancel()
-	if err := s.bind(patience, pod, node); err != nil {
+	leave := s.queues.join(node)
+	err := s.bind(patience, pod, node)
+	if leave(err == nil); err != nil {
 		klog.ErrorS(err, "A bind failed", "pod", pod.Key, "node", node)
 		s.Metrics.Binds.WithLabelValues("failed").Inc()
 		return err
@@ -73,7 +75,7 @@ func (s *Scheduler) place(patience context.Context, t *term, subject *corev1.Pod
 	job.NeedsLock = s.Codec.NeedsLock(request)
 	if err := s.binder.Bind(t.ctx, patience, job); err != nil {
 		if errors.Is(err, binder.ErrLocked) {
-			s.jam(node)
+			s.queues.jam(node)
 		}
 		return err
 	}

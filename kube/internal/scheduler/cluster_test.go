@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strconv"
 	"sync"
 	"testing"
@@ -15,6 +16,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
@@ -195,6 +197,17 @@ func (c *cluster) onBinding(between func(deliver func() error) error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.binding = between
+}
+
+// List adds the selecting by fields that the fake lacks.
+func (p podClient) List(ctx context.Context, options metav1.ListOptions) (*corev1.PodList, error) {
+	list, err := p.PodInterface.List(ctx, options)
+	if err == nil {
+		list.Items = slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool {
+			return !fields.ParseSelectorOrDie(options.FieldSelector).Matches(fields.Set{"spec.nodeName": pod.Spec.NodeName, "status.phase": string(pod.Status.Phase)})
+		})
+	}
+	return list, err
 }
 
 // CoreV1 lets a Binding wait outside the fake's lock, which a reactor cannot.

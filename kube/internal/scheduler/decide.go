@@ -49,7 +49,7 @@ func (s *Scheduler) decide(ctx context.Context, pod *corev1.Pod, offered []strin
 	if err != nil {
 		return s.decline(pod, offered, err)
 	}
-	nodes := s.avoidJams(request, nodeKeys(offered))
+	nodes := s.soonest(request, nodeKeys(offered))
 	report, err := s.ledger.Reserve(request, nodes)
 	if err != nil {
 		return s.decline(pod, offered, err)

@@ -67,6 +67,7 @@ func newPod(name string, limits texts) *corev1.Pod {
 		ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: name, UID: types.UID(name)},
 		Spec: corev1.PodSpec{SchedulerName: "hami-scheduler",
 			Containers: []corev1.Container{{Name: "main", Resources: corev1.ResourceRequirements{Limits: amounts(limits)}}}},
+		Status: corev1.PodStatus{Phase: corev1.PodPending},
 	}
 }
 

@@ -99,11 +99,6 @@ func (s *Scheduler) setNode(node *corev1.Node) {
 	}
 	logBroken(s.ledger.SetNode(objects.Node(s.Codec, node)))
 	s.binder.SetNode(node)
-	if _, locked := node.Annotations[hami.LockKey]; !locked {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		delete(s.jammed, node.Name)
-	}
 }
 
 func (s *Scheduler) removeNode(node *corev1.Node) {
@@ -123,6 +118,13 @@ func podID(pod *corev1.Pod) allocator.WorkloadID {
 	return allocator.WorkloadID{Key: objects.Key(pod).Normal(), UID: string(pod.UID)}
 }
 
-func (s *Scheduler) setPod(pod *corev1.Pod) { logBroken(s.ledger.SetPod(objects.Pod(pod))) }
+func (s *Scheduler) setPod(pod *corev1.Pod) {
+	plain := objects.Pod(pod)
+	s.binder.SetPod(plain) // first, since a takeover ends once the ledger has the pod
+	logBroken(s.ledger.SetPod(plain))
+}
 
-func (s *Scheduler) removePod(pod *corev1.Pod) { s.ledger.RemovePod(podID(pod)) }
+func (s *Scheduler) removePod(pod *corev1.Pod) {
+	s.binder.RemovePod(pod.Spec.NodeName, podID(pod))
+	s.ledger.RemovePod(podID(pod))
+}

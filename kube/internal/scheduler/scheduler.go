@@ -7,7 +7,6 @@ package scheduler
 import (
 	"cmp"
 	"context"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -20,7 +19,6 @@ import (
 	"github.com/accelfit/accelfit/kube/internal/events"
 	"github.com/accelfit/accelfit/kube/internal/ledger"
 	"github.com/accelfit/accelfit/kube/internal/metrics"
-	"github.com/accelfit/accelfit/kube/internal/objects"
 )
 
 // tick is how often the term is read, reservations expire and refused pods are looked at.
@@ -57,15 +55,12 @@ type Scheduler struct {
 	ledger   *ledger.Ledger
 	binder   *binder.Binder
 	recorder *events.Recorder
+	queues   *queues
 
 	ready     atomic.Bool
 	term      atomic.Pointer[term] // the last that has taken over
 	checkTerm chan struct{}
 	refusals  chan refusal
-
-	mu sync.Mutex
-	// jammed has when a bind last gave up on each node that has stayed locked since.
-	jammed map[string]time.Time
 }
 
 // Start returns at once, with a scheduler that works as long as ctx lasts. The informers may be started before or after.
@@ -76,9 +71,9 @@ func Start(ctx context.Context, config Config, front FrontEnd) (*Scheduler, erro
 	}
 	s := &Scheduler{
 		Config: config, FrontEnd: front, ledger: l,
-		binder:    binder.New(binder.Config{Client: front.Client, Keys: objects.PlacementKeys(config.Codec), LockTimeout: config.LockTimeout}),
+		binder:    binder.New(binder.Config{Client: front.Client, Codec: config.Codec, LockTimeout: config.LockTimeout}),
 		recorder:  events.NewRecorder(ctx, front.Client, cmp.Or(config.Name, front.Component), front.Metrics.EventsDropped.Inc),
-		checkTerm: make(chan struct{}, 1), refusals: make(chan refusal, adviceQueue), jammed: map[string]time.Time{},
+		checkTerm: make(chan struct{}, 1), refusals: make(chan refusal, adviceQueue), queues: newQueues(),
 	}
 	front.Metrics.Watch(s, config.Codec.Names())
 	go s.run(ctx)
