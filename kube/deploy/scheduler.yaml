@@ -45,6 +45,8 @@ spec:
             - --leader-elect
             - --leader-elect-resource-name=hami-scheduler
             - --leader-elect-resource-namespace=accelfit
+            # As HAMi's chart does. It logs why each node was refused.
+            - -v=4
           ports:
             - {name: https, containerPort: 8443}
             - {name: metrics, containerPort: 9395}

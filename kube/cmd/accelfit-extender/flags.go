@@ -18,7 +18,6 @@ import (
 	"github.com/accelfit/accelfit/kube/internal/admission"
 	"github.com/accelfit/accelfit/kube/internal/scheduler"
 	"github.com/accelfit/accelfit/kube/internal/server"
-	"github.com/accelfit/accelfit/vendors"
 )
 
 // options is the command line, checked, with the files that it names read.
@@ -27,9 +26,10 @@ type options struct {
 	certificate             *server.Certificate
 	allowRemote             bool
 
-	kubeconfig string
-	qps        float32
-	burst      int
+	kubeconfig     string
+	qps            float32
+	burst          int
+	timeoutSeconds int
 
 	core     scheduler.Config
 	election scheduler.Election
@@ -41,6 +41,7 @@ type options struct {
 // flags is the rest of the command line, as typed.
 type flags struct {
 	certFile, keyFile, deviceConfig string
+	cardPolicy                      string
 	nodeLabels                      map[string]string
 	elect, debug                    bool
 	lease                           scheduler.Lease
@@ -57,21 +58,21 @@ func define(o *options, f *flags) *pflag.FlagSet {
 	set.StringVar(&o.webhook.SchedulerName, "scheduler-name", "", "schedulerName that admission gives to pods that ask for cards")
 	set.BoolVar(&o.webhook.OverwriteDefault, "force-overwrite-default-scheduler", true, "give it to pods that name the default scheduler too")
 	set.StringVar((*string)(&o.core.Policy.Node), "node-scheduler-policy", string(allocator.BinpackNodes), "binpack, spread or least-fragmentation")
-	set.StringVar((*string)(&o.core.Policy.Card), "gpu-scheduler-policy", string(allocator.SpreadCards), "binpack, spread, topology-aware or mutex")
+	set.StringVar(&f.cardPolicy, "gpu-scheduler-policy", string(allocator.SpreadCards), "binpack, spread, topology-aware or mutex, or a list as in a pod's annotation")
 	set.StringVar(&f.deviceConfig, "device-config-file", "", "HAMi's device configuration, in place of its chart's defaults")
 	set.StringToStringVar(&f.nodeLabels, "node-label-selector", nil, "use only the nodes with these key=value labels")
 	set.DurationVar(&o.core.ReservationTimeout, "reservation-timeout", 30*time.Second, "how long a reservation waits for its bind")
-	set.DurationVar(&o.core.LockWait, "node-lock-retry-timeout", 25*time.Second, "how long a bind waits for the node lock; keep it under kube-scheduler's httpTimeout")
+	set.DurationVar(&o.core.LockWait, "node-lock-retry-timeout", 25*time.Second, "how long a bind waits for the node lock, or 0; keep it under kube-scheduler's httpTimeout")
 	set.DurationVar(&o.core.LockTimeout, "node-lock-timeout", hami.LockTimeout, "age at which a node lock is broken; $"+lockTimeoutVariable+" sets the default")
 	set.BoolVar(&f.elect, "leader-elect", false, "decide only while the kube-scheduler on this host holds its lease")
 	set.StringVar(&f.lease.Name, "leader-elect-resource-name", "", "name of kube-scheduler's lease")
 	set.StringVar(&f.lease.Namespace, "leader-elect-resource-namespace", "", "namespace of kube-scheduler's lease")
 	set.StringVar(&f.lease.Host, "leader-elect-host", "", "kube-scheduler's host name, if it is not this one's")
 	set.StringVar(&o.kubeconfig, "kubeconfig", "", "kubeconfig file; the default is $KUBECONFIG, then the pod's service account")
-	set.Float32Var(&o.qps, "kube-qps", 500, "most calls to the API server each second; a bind makes four")
+	set.Float32Var(&o.qps, "kube-qps", 500, "most calls to the API server each second, or -1 for no limit; a bind makes four")
 	set.IntVar(&o.burst, "kube-burst", 1000, "most calls to the API server at once")
+	set.IntVar(&o.timeoutSeconds, "kube-timeout", 0, "seconds that a call to the API server may take; 0 means 10")
 	set.BoolVar(&f.debug, "debug", false, "the same as -v=4, unless -v is given")
-	set.Bool("enable-ascend", true, "accepted for HAMi's chart: Ascend is always on")
 	return set
 }
 
@@ -84,6 +85,7 @@ func parseOptions(args []string) (*options, error) {
 	klog.InitFlags(logging)
 	logging.Lookup("v").Usage = "log level: 4 has a line for each node of a decision, and 5 for each refused card"
 	set.AddGoFlag(logging.Lookup("v"))
+	acceptHAMisFlags(set, logging)
 	if text := os.Getenv(lockTimeoutVariable); text != "" {
 		if err := set.Set("node-lock-timeout", text); err != nil {
 			return nil, fmt.Errorf("$%s: %w", lockTimeoutVariable, err)
@@ -98,29 +100,36 @@ func parseOptions(args []string) (*options, error) {
 	if f.debug && !set.Changed("v") {
 		_ = logging.Set("v", "4") // a number always parses
 	}
+	reportIdleFlags(set)
 	o.core.Name = o.webhook.SchedulerName
-	return o, cmp.Or(o.check(), o.readFiles(f), o.selectNodes(f), o.elect(f))
+	if err := o.readFiles(f); err != nil {
+		return nil, err
+	}
+	return o, cmp.Or(o.check(f), o.selectNodes(f), o.elect(f))
 }
 
-func (o *options) check() error {
-	positive := func(flag string, value float64) error {
-		if value > 0 {
-			return nil
-		}
-		return fmt.Errorf("--%s must be above 0", flag)
-	}
-	policy := func(flag string, p allocator.Policy) error {
-		_, err := allocator.New(vendors.All(), allocator.WithPolicy(p))
+func (o *options) check(f *flags) (err error) {
+	inFlag := func(flag string, err error) error {
 		var fault *allocator.FieldError
 		if errors.As(err, &fault) {
 			return fmt.Errorf("--%s is %s, want %s", flag, fault.Got, fault.Want)
 		}
 		return err
 	}
-	c := &o.core
-	return cmp.Or(positive("reservation-timeout", c.ReservationTimeout.Seconds()), positive("node-lock-retry-timeout", c.LockWait.Seconds()),
-		positive("node-lock-timeout", c.LockTimeout.Seconds()), positive("kube-qps", float64(o.qps)), positive("kube-burst", float64(o.burst)),
-		policy("node-scheduler-policy", allocator.Policy{Node: c.Policy.Node}), policy("gpu-scheduler-policy", allocator.Policy{Card: c.Policy.Card}))
+	if o.core.ReservationTimeout <= 0 {
+		return errors.New("--reservation-timeout must be above 0")
+	}
+	if o.burst < 0 && o.qps >= 0 {
+		return errors.New("--kube-burst must not be negative")
+	}
+	if o.core.Policy.Card, err = hami.ParseCardPolicy(f.cardPolicy); err != nil {
+		return inFlag("gpu-scheduler-policy", err)
+	}
+	if applied := cmp.Or(o.core.Policy.Card, allocator.SpreadCards); string(applied) != f.cardPolicy {
+		klog.InfoS("One card policy is applied", "given", f.cardPolicy, "applied", applied)
+	}
+	_, err = allocator.New(o.core.Codec.Backends(), allocator.WithPolicy(o.core.Policy))
+	return inFlag("node-scheduler-policy", err)
 }
 
 func (o *options) readFiles(f *flags) (err error) {

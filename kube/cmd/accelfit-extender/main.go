@@ -79,7 +79,7 @@ func run(ctx context.Context, o *options) error {
 				return err
 			}
 			klog.InfoS("Listening", "address", listener.Addr(), "tls", certificate != nil)
-			return server.Serve(ctx, listener, handler, certificate, o.core.LockWait+replyTimeout)
+			return server.Serve(ctx, listener, handler, certificate, max(o.core.LockWait, 0)+replyTimeout)
 		})
 	}
 	serve(o.address, routes.Handler(), o.certificate)
@@ -111,5 +111,6 @@ func connect(o *options) (*api.Client, error) {
 		return nil, fmt.Errorf("no credentials from --kubeconfig, $KUBECONFIG or a service account: %w", err)
 	}
 	config.QPS, config.Burst, config.UserAgent = o.qps, o.burst, name
+	config.Timeout = time.Duration(o.timeoutSeconds) * time.Second
 	return api.New(config)
 }

@@ -19,7 +19,7 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// callTimeout bounds every call but a list or a watch.
+// callTimeout bounds every call but a list or a watch, unless the configuration has a timeout.
 const callTimeout = 10 * time.Second
 
 // Client talks to one API server.
@@ -43,7 +43,9 @@ func Share(set Clientset) *Client {
 func New(config *rest.Config) (*Client, error) {
 	long, short := rest.CopyConfig(config), rest.CopyConfig(config)
 	long.ContentType, short.ContentType = runtime.ContentTypeProtobuf, runtime.ContentTypeProtobuf
-	short.Timeout = callTimeout
+	if long.Timeout = 0; short.Timeout <= 0 {
+		short.Timeout = callTimeout
+	}
 	core, coreErr := coreclient.NewForConfig(short)
 	feeds, feedsErr := coreclient.NewForConfig(long)
 	events, eventsErr := coreclient.NewForConfig(short)

@@ -92,7 +92,7 @@ func (q *queues) waits(busy func(node string) bool, lockTimeout time.Duration) m
 // soonest leaves out the nodes with a long wait, as far as the request fits without them.
 // Otherwise binpack would line up a whole burst behind one device plugin, or behind one that is stuck.
 func (s *Scheduler) soonest(r allocator.Request, nodes []allocator.Key) []allocator.Key {
-	waits, tolerated := s.queues.waits(s.binder.Busy, s.LockTimeout), s.LockWait/toleratedPart
+	waits, tolerated := s.queues.waits(s.binder.Busy, s.LockTimeout), max(s.LockWait, 0)/toleratedPart
 	maps.DeleteFunc(waits, func(_ string, wait time.Duration) bool { return wait <= tolerated })
 	if len(waits) == 0 || !s.Codec.NeedsLock(r) {
 		return nodes
