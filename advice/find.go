@@ -198,6 +198,11 @@ func planCost(r *allocator.Request) int {
 
 // spend reports whether there was any budget left to take the plans from.
 func (s *search) spend(plans int) bool {
+	select {
+	case <-s.done:
+		s.plans = 0
+	default:
+	}
 	if s.plans <= 0 {
 		s.incomplete = true
 		return false

@@ -18,6 +18,7 @@ type settings struct {
 	homes      func(allocator.Allocation) []allocator.Key
 	units      map[string]int64
 	plans      int
+	done       <-chan struct{}
 }
 
 // OnlyNodes holds the advice to these nodes, and with none it allows none.
@@ -45,6 +46,9 @@ func MemoryUnit(kind string, mib int64) Option {
 // MaxPlans bounds how often the search asks the engine for a plan. The default is 2,000.
 // A call that is far slower than the usual plan counts as several.
 func MaxPlans(plans int) Option { return func(s *settings) { s.plans = plans } }
+
+// Until ends the search once done is closed, as if its budget were spent. A plan that has begun is finished.
+func Until(done <-chan struct{}) Option { return func(s *settings) { s.done = done } }
 
 func newSettings(opts []Option) (settings, error) {
 	s := settings{units: map[string]int64{}, plans: defaultPlans}

@@ -33,6 +33,8 @@ type Query struct {
 	Private bool
 	// MaxPlans, above 0, is passed to [advice.MaxPlans].
 	MaxPlans int
+	// Done is passed to [advice.Until].
+	Done <-chan struct{}
 }
 
 // NotNow is the summary of [advice.NotNow].
@@ -108,6 +110,7 @@ func (q *Query) options() []advice.Option {
 	for _, names := range q.Codec.Names() {
 		opts = append(opts, advice.MemoryUnit(names.Kind, names.MemoryFactor))
 	}
+	opts = append(opts, advice.Until(q.Done))
 	if q.MaxPlans > 0 {
 		opts = append(opts, advice.MaxPlans(q.MaxPlans))
 	}

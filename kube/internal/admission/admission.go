@@ -4,7 +4,6 @@ package admission
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"net/http"
 
 	admissionv1 "k8s.io/api/admission/v1"
@@ -15,6 +14,7 @@ import (
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/hami"
 	"github.com/accelfit/accelfit/kube/internal/objects"
+	"github.com/accelfit/accelfit/kube/internal/wire"
 )
 
 // Webhook reviews pods, and turns the answers of package hami into patches.
@@ -39,9 +39,9 @@ func (w *Webhook) Admit(request *admissionv1.AdmissionRequest) *admissionv1.Admi
 }
 
 func (w *Webhook) review(request *admissionv1.AdmissionRequest) (changes patch, _ error) {
-	pod := &corev1.Pod{}
-	if err := json.Unmarshal(request.Object.Raw, pod); err != nil {
-		return nil, fmt.Errorf("the pod cannot be read: %w", err)
+	pod, err := wire.Pod(request.Object.Raw)
+	if err != nil {
+		return nil, err
 	}
 	w.dropPlacement(pod, &changes)
 	plain := objects.Pod(pod)

@@ -18,7 +18,7 @@ import (
 // Core is a [scheduler.Scheduler].
 type Core interface {
 	Decide(ctx context.Context, pod *corev1.Pod, offered []string) (scheduler.Decision, error)
-	Try(pod *corev1.Pod, nodes []corev1.Node) (scheduler.Decision, error)
+	Try(ctx context.Context, pod *corev1.Pod, nodes []corev1.Node) (scheduler.Decision, error)
 	Bind(ctx context.Context, pod allocator.WorkloadID, node string) error
 	Ready() bool
 }
@@ -35,8 +35,8 @@ type Extender struct {
 // Handler returns the routes.
 func (e *Extender) Handler() http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("POST /filter", e.timed("filter", server.Exchange(e.filter)))
-	mux.Handle("POST /bind", e.timed("bind", server.Exchange(e.bind)))
+	mux.Handle("POST /filter", e.timed("filter", server.Exchange(filterValues, e.filter)))
+	mux.Handle("POST /bind", e.timed("bind", server.Exchange(bindValues, e.bind)))
 	mux.Handle("POST /webhook", e.timed("webhook", e.Webhook))
 	mux.Handle("GET /metrics", e.Scrape)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })

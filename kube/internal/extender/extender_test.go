@@ -29,9 +29,11 @@ func (core) Decide(_ context.Context, _ *corev1.Pod, offered []string) (schedule
 	return scheduler.Decision{Nodes: offered}, nil
 }
 
-func (core) Try(*corev1.Pod, []corev1.Node) (scheduler.Decision, error) { return refusal, nil }
-func (core) Bind(context.Context, allocator.WorkloadID, string) error   { return errors.New("reached") }
-func (core) Ready() bool                                                { return false }
+func (core) Try(context.Context, *corev1.Pod, []corev1.Node) (scheduler.Decision, error) {
+	return refusal, nil
+}
+func (core) Bind(context.Context, allocator.WorkloadID, string) error { return errors.New("reached") }
+func (core) Ready() bool                                              { return false }
 
 func TestRoutes(t *testing.T) {
 	const local, remote = "127.0.0.1:1", "192.0.2.1:1" // only named, never dialled

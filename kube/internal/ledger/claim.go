@@ -56,12 +56,8 @@ func (l *Ledger) reserve(r allocator.Request, nodes []allocator.Key) (allocator.
 		l.release(id)
 	}
 	report, err := l.decide(r, nodes...)
-	if err != nil {
+	if err != nil || !report.Fits() {
 		return report, err
-	}
-	if !report.Fits() {
-		l.waiting[id] = &waiter{request: cardsOnly(r), freed: l.freed, since: time.Now()}
-		return report, nil
 	}
 	if err := l.hold(report.Allocation); err != nil {
 		return report, err

@@ -58,9 +58,9 @@ func TestCPUNeverRefusesWhatKubeSchedulerHasPassed(t *testing.T) {
 	n := f.withCPUs(node)
 	require.NoError(t, f.SetPod(hog()))
 
-	tried, err := f.Try(oneCPU("a", 600), []hami.Node{n})
+	tried, err := f.Trial().On(n, oneCPU("a", 600))
 	require.NoError(t, err)
-	assert.True(t, tried.Fits(), "a dry run")
+	assert.True(t, tried.Fits, "a dry run")
 
 	claim, err := f.Pin(oneCPU("a", 600), node)
 	require.NoError(t, err, "a decision")
@@ -74,6 +74,14 @@ func TestCPUNeverRefusesWhatKubeSchedulerHasPassed(t *testing.T) {
 	refused, err := f.Reserve(oneCPU("b", 1), []allocator.Key{node})
 	require.NoError(t, err)
 	assert.Equal(t, "1/1 CardInsufficientMemory", refused.Reason(node))
-	f.RemovePod(id("stranger"))
+}
+
+func TestPodIsNotWokenForCardsWithoutItsCPU(t *testing.T) {
+	f := newFixture(t)
+	f.withCPUs(node)
+	require.NoError(t, f.SetPod(hog()))
+	f.Wait(oneCPU("b", 1), theNode)
+	assert.Empty(t, f.Unblocked(1))
+	f.RemovePod(id(hog().Key.Name))
 	assert.Equal(t, []allocator.WorkloadID{id("b")}, f.Unblocked(1))
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/hami"
 	"github.com/accelfit/accelfit/kube/internal/objects"
+	"github.com/accelfit/accelfit/reason"
 )
 
 // Ledger is safe for concurrent use. It makes no call to the API server.
@@ -125,9 +126,7 @@ func (l *Ledger) RemovePod(id allocator.WorkloadID) {
 }
 
 func (l *Ledger) release(id allocator.WorkloadID) {
-	if held, _ := l.engine.Allocation(id.Key, id.UID); len(held.Grants) > 0 {
-		l.freed++
-	}
+	l.freed++
 	l.cluster.RemovePod(id.Key, id.UID)
 	delete(l.seen, id)
 	delete(l.claims, id)
@@ -141,18 +140,28 @@ func (l *Ledger) SetQuota(q hami.Quota) error {
 	return l.cluster.SetQuota(q)
 }
 
-// Try reports on the request as if the nodes were as given, whether they exist or not. It changes nothing.
-func (l *Ledger) Try(r allocator.Request, nodes []hami.Node) (allocator.Report, error) {
-	engine := l.engine.Clone()
-	keys := make([]allocator.Key, 0, len(nodes))
-	for _, n := range nodes {
-		if !l.unchanged(n) {
-			described, err := l.codec.Node(n)
-			if err != nil || engine.SetNode(described) != nil {
-				continue // reported as unregistered, like a real node that cannot be read
-			}
+// Trial is a copy of the ledger, for a dry run.
+type Trial struct {
+	ledger *Ledger
+	engine *allocator.Engine
+}
+
+// Trial copies the ledger as it is now.
+func (l *Ledger) Trial() Trial { return Trial{l, l.engine.Clone()} }
+
+// On judges the request as if the node were as given, whether it exists or not. One that cannot be read is unregistered.
+func (t Trial) On(n hami.Node, r allocator.Request) (allocator.NodeResult, error) {
+	if !t.ledger.unchanged(n) {
+		_, exists := t.ledger.cluster.Node(n.Key)
+		described, err := t.ledger.codec.Node(n)
+		if err != nil || t.engine.SetNode(described) != nil {
+			return allocator.NodeResult{Node: n.Key, Tally: reason.Tally{Node: reason.NodeUnregistered}}, nil
 		}
-		keys = append(keys, n.Key)
+		if !exists {
+			defer t.engine.RemoveNode(n.Key) // so that memory does not grow with the nodes tried
+		}
 	}
-	return engine.Explain(cardsOnly(r), allocator.OnlyNodes(keys...))
+	r.Policy.Node = allocator.BinpackNodes // no policy changes what fits, and this one needs no forecast
+	report, err := t.engine.Explain(cardsOnly(r), allocator.OnlyNodes(n.Key))
+	return report.Node(n.Key), err
 }

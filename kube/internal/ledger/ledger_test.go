@@ -139,13 +139,15 @@ func TestClaimIsCheckedAgainWhenAStrangerArrives(t *testing.T) {
 	assert.EqualError(t, err, "the pod does not fit node n now: 1/1 CardInsufficientMemory")
 }
 
+func theNode() []allocator.Key { return []allocator.Key{node} }
+
 func TestUnblocked(t *testing.T) {
 	f := newFixture(t)
 	require.NoError(t, f.SetPod(running("old", 1000)))
 	urgent := request("urgent", 500)
 	urgent.Priority = 1
 	for _, r := range []allocator.Request{request("plain", 500), request("huge", 1001), request("deleted", 1), urgent} {
-		require.False(t, f.reserves(r))
+		f.Wait(r, theNode)
 	}
 	f.RemovePod(id("deleted"))
 	assert.Empty(t, f.Unblocked(10))

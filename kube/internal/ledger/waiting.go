@@ -14,8 +14,19 @@ const forgetAfter = 10 * time.Minute
 // waiter is a pod that was refused.
 type waiter struct {
 	request allocator.Request
+	nodes   func() []allocator.Key
 	freed   uint64 // the ledger's count when the pod last failed to fit
 	since   time.Time
+}
+
+// Wait notes a refused pod, for [Ledger.Unblocked] to look at next and whenever room may have been made.
+// Then it asks nodes which ones the pod could use, without the ledger's lock.
+func (l *Ledger) Wait(r allocator.Request, nodes func() []allocator.Key) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if id := r.ID(); l.seen[id] == "" && l.claims[id] == nil {
+		l.waiting[id] = &waiter{request: r, nodes: nodes, freed: l.freed - 1, since: time.Now()}
+	}
 }
 
 // Unblocked returns up to most of the refused pods that would fit now, the highest priority and the longest wait first.
@@ -26,7 +37,10 @@ func (l *Ledger) Unblocked(most int) (ids []allocator.WorkloadID) {
 		if len(ids) == most {
 			break
 		}
-		_, err := l.engine.Plan(w.request)
+		_, err := l.engine.Plan(w.request) // far cheaper than listing the nodes, and it mostly fails
+		if err == nil {
+			_, err = l.engine.Plan(w.request, allocator.OnlyNodes(w.nodes()...))
+		}
 		id := w.request.ID()
 		l.mu.Lock()
 		if w.freed = freed; err == nil && l.waiting[id] == w {

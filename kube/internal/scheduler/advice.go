@@ -2,65 +2,56 @@ package scheduler
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/klog/v2"
-	"k8s.io/utils/lru"
 
 	"github.com/accelfit/accelfit/advice"
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/internal/cluster/podrules"
 	"github.com/accelfit/accelfit/internal/diagnosis/podadvice"
+	"github.com/accelfit/accelfit/internal/wording"
 	"github.com/accelfit/accelfit/kube/internal/objects"
 )
 
-// Advice costs up to thousands of decisions, so one goroutine gives it, and not at every retry.
-const (
-	adviceQueue    = 1024
-	adviceInterval = time.Minute // for one pod
-	advisedPods    = 16 * adviceQueue
-	// adviceRest times as long as a search took passes before the next, so advice takes at most a quarter of a core from the filter.
-	adviceRest = 3
-)
-
-type refusal struct {
-	pod   *corev1.Pod
-	nodes []allocator.Key
-}
-
-// askAdvice never waits. A pod that finds the queue full is advised at a later retry.
-func (s *Scheduler) askAdvice(r refusal) {
-	select {
-	case s.refusals <- r:
-	default:
+// findAdvice suggests only what would work on a node that was offered, but says "never" only of all that the pod may use.
+func (s *Scheduler) findAdvice(ctx context.Context, o offer) string {
+	query := podadvice.Query{Codec: s.Codec, Engine: s.ledger.Engine(), Pod: objects.Pod(o.pod), Nodes: nodeKeys(o.nodes), Private: true,
+		Ties: objects.Ties(o.pod), TiesOf: s.tiesOf, Done: ctx.Done()}
+	usable := mayUse(o.pod)
+	if len(s.nodesWhere(func(node *corev1.Node) bool { return !usable(node) })) > 0 {
+		query.Where = "the nodes that Kubernetes allows it"
 	}
-}
-
-func (s *Scheduler) advise(ctx context.Context) {
-	advised := lru.New(advisedPods)
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case r := <-s.refusals:
-			last, _ := advised.Get(r.pod.UID)
-			if at, ok := last.(time.Time); ok && time.Since(at) < adviceInterval {
-				continue
-			}
-			start := time.Now()
-			result, err := podadvice.Find(podadvice.Query{Codec: s.Codec, Engine: s.ledger.Engine(), Pod: objects.Pod(r.pod), Nodes: r.nodes, Private: true,
-				Ties: objects.Ties(r.pod), TiesOf: s.tiesOf})
-			if err != nil {
-				klog.ErrorS(err, "No advice", "pod", klog.KObj(r.pod))
-			} else if result.Verdict != advice.Fits {
-				advised.Add(r.pod.UID, time.Now())
-				s.recorder.Inform(r.pod, filteringAdvice, func() string { return adviceMessage(result) })
-			}
-			time.Sleep(adviceRest * time.Since(start))
+	result, err := podadvice.Find(query)
+	if err != nil {
+		klog.ErrorS(err, "No advice", "pod", klog.KObj(o.pod))
+		return ""
+	}
+	if result.Verdict == advice.Fits {
+		return ""
+	}
+	if result.Verdict == advice.Never {
+		if names := s.heldBackLargeEnough(o); len(names) > 0 {
+			result.Notes = nil // they speak of the offered nodes as if those were all
+			result.Summary = fmt.Sprintf("it does not fit now, but could on %s, which kube-scheduler held back (see its FailedScheduling event)", wording.Some(names, 3))
 		}
 	}
+	return adviceMessage(result)
+}
+
+func (s *Scheduler) heldBackLargeEnough(o offer) (names []string) {
+	heldBack := s.nodesWhere(o.heldBack())
+	report, _ := s.ledger.Engine().Explain(o.request, allocator.OnlyNodes(heldBack...)) // the request has been decided before
+	for _, node := range heldBack {
+		if report.FitsIfEmpty(node) {
+			names = append(names, node.Name)
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 func (s *Scheduler) tiesOf(id allocator.WorkloadID) (_ podrules.Ties, running bool) {

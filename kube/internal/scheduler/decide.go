@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/hami"
 	"github.com/accelfit/accelfit/kube/internal/events"
 	"github.com/accelfit/accelfit/kube/internal/ledger"
 	"github.com/accelfit/accelfit/kube/internal/objects"
@@ -49,6 +50,11 @@ func (s *Scheduler) decide(ctx context.Context, pod *corev1.Pod, offered []strin
 	if err != nil {
 		return s.decline(pod, offered, err)
 	}
+	if _, weighs := pod.Annotations[hami.WeightsKey]; weighs {
+		s.recorder.Warn(pod, annotationIgnored, hami.WeightsKey+" is not honoured: slots, cores and memory weigh the same in the choice of a card")
+	}
+	o := offer{pod, request, offered}
+	s.lastOffer.Store(&o)
 	nodes := s.soonest(request, nodeKeys(offered))
 	report, err := s.ledger.Reserve(request, nodes)
 	if err != nil {
@@ -61,7 +67,8 @@ func (s *Scheduler) decide(ctx context.Context, pod *corev1.Pod, offered []strin
 	}
 	tallies := talliesOf(report, offered)
 	s.tellRefusal(pod, tallies)
-	s.askAdvice(refusal{pod, nodes})
+	s.await(o)
+	s.adviser.ask(o)
 	refused := make(map[string]string, len(tallies))
 	for name, tally := range tallies {
 		refused[name] = tally.String()

@@ -72,7 +72,7 @@ func TestTryLeavesNoTrace(t *testing.T) {
 		c.put(gpuNode("full", 1), running("old", "full", 600))
 		r := c.start()
 		c.ClearActions()
-		got, err := r.Try(gpuPod("pod", 600), []corev1.Node{*gpuNode("full", 1), *gpuNode("template", 1)})
+		got, err := r.Try(t.Context(), gpuPod("pod", 600), []corev1.Node{*gpuNode("full", 1), *gpuNode("template", 1)})
 		require.NoError(t, err)
 		assert.Equal(t, Decision{Nodes: []string{"template"}, Refused: texts{"full": "1/1 CardInsufficientMemory"}, result: "dry_run"}, got)
 		assert.Equal(t, 600, r.heldMiB())
@@ -104,5 +104,15 @@ func TestSharedInformers(t *testing.T) {
 		require.NoError(t, r.bindTo(pod, "n"))
 		synctest.Wait()
 		assert.Equal(t, []any{current(c, node)}, r.Informers.Nodes.GetStore().List())
+	})
+}
+
+func TestScoringWeightsGetANote(t *testing.T) {
+	inCluster(t, func(t *testing.T, c *cluster) {
+		c.put(gpuNode("n", 1))
+		pod := gpuPod("pod", 1)
+		pod.Annotations = texts{"hami.io/device-scoring-weights": "slot=1,core=1,memory=3"}
+		assert.Equal(t, "n", c.start().chosen(pod, "n"))
+		assert.Regexp(t, "^hami.io/device-scoring-weights is not honoured", c.events(pod, annotationIgnored)[0])
 	})
 }

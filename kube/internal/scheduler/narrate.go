@@ -9,13 +9,14 @@ import (
 	"github.com/accelfit/accelfit/reason"
 )
 
-// The reasons of events. All but the advice are HAMi's.
+// The reasons of events. The first four are HAMi's.
 const (
-	filteringFailed  = "FilteringFailed"
-	filteringSucceed = "FilteringSucceed"
-	filteringAdvice  = "FilteringAdvice"
-	bindingFailed    = "BindingFailed"
-	bindingSucceed   = "BindingSucceed"
+	filteringFailed   = "FilteringFailed"
+	filteringSucceed  = "FilteringSucceed"
+	bindingFailed     = "BindingFailed"
+	bindingSucceed    = "BindingSucceed"
+	filteringAdvice   = "FilteringAdvice"
+	annotationIgnored = "AnnotationIgnored"
 )
 
 // talliesOf says why each refused node was refused. One that is not in view is unregistered.

@@ -56,11 +56,14 @@ type Scheduler struct {
 	binder   *binder.Binder
 	recorder *events.Recorder
 	queues   *queues
+	adviser  *adviser
 
 	ready     atomic.Bool
 	term      atomic.Pointer[term] // the last that has taken over
 	checkTerm chan struct{}
-	refusals  chan refusal
+
+	lastOffer        atomic.Pointer[offer]
+	warnedOfSampling time.Time // upkeep alone uses it
 }
 
 // Start returns at once, with a scheduler that works as long as ctx lasts. The informers may be started before or after.
@@ -73,8 +76,11 @@ func Start(ctx context.Context, config Config, front FrontEnd) (*Scheduler, erro
 		Config: config, FrontEnd: front, ledger: l,
 		binder:    binder.New(binder.Config{Client: front.Client, Codec: config.Codec, LockTimeout: config.LockTimeout}),
 		recorder:  events.NewRecorder(ctx, front.Client, cmp.Or(config.Name, front.Component), front.Metrics.EventsDropped.Inc),
-		checkTerm: make(chan struct{}, 1), refusals: make(chan refusal, adviceQueue), queues: newQueues(),
+		checkTerm: make(chan struct{}, 1), queues: newQueues(),
 	}
+	s.adviser = newAdviser(s.findAdvice, func(o offer, message string) {
+		s.recorder.Inform(o.pod, filteringAdvice, func() string { return message })
+	})
 	front.Metrics.Watch(s, config.Codec.Names())
 	go s.run(ctx)
 	return s, nil
@@ -84,7 +90,7 @@ func (s *Scheduler) run(ctx context.Context) {
 	if !s.sync(ctx) {
 		return
 	}
-	go s.advise(ctx)
+	go s.adviser.run(ctx)
 	go s.upkeep(ctx)
 	s.follow(ctx)
 }

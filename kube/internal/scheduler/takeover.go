@@ -47,11 +47,12 @@ func poll(ctx context.Context, interval time.Duration, done func() bool) error {
 	return wait.PollUntilContextCancel(ctx, interval, true, func(context.Context) (bool, error) { return done(), nil })
 }
 
-// listUnsettled returns the pods that are half bound, or bound and not yet counted.
+// listUnsettled returns the pods that are half bound, or bound and not yet counted. It takes up the refused ones on its way.
 func (s *Scheduler) listUnsettled(ctx context.Context) (unsettled []*corev1.Pod, err error) {
 	err = poll(ctx, tick, func() bool {
 		unsettled = nil
 		err := s.Client.EachPod(ctx, func(pod *corev1.Pod) {
+			s.awaitAgain(pod)
 			if binder.HalfBound(pod) && !s.leftToOthers(pod.Annotations[hami.NodeKey]) || s.ledger.Lacks(objects.Pod(pod)) {
 				unsettled = append(unsettled, pod)
 			}

@@ -12,13 +12,12 @@ import (
 	"github.com/accelfit/accelfit/kube/internal/objects"
 )
 
-const wakesPerTick = 20
-
 func (s *Scheduler) upkeep(ctx context.Context) {
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		s.expire(ctx)
 		if s.Leads() {
 			s.wake(ctx)
+			s.watchSampling()
 		}
 	}, tick)
 }
@@ -43,12 +42,4 @@ func (s *Scheduler) lookUp(ctx context.Context, id allocator.WorkloadID) (*corev
 		return nil, nil
 	}
 	return pod, err
-}
-
-func (s *Scheduler) wake(ctx context.Context) {
-	for _, id := range s.ledger.Unblocked(wakesPerTick) {
-		if err := s.Wake(ctx, id); err != nil {
-			klog.ErrorS(err, "A pod that would now fit waits for kube-scheduler's own retry", "pod", id.Key)
-		}
-	}
 }

@@ -4,21 +4,27 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 
 	admissionv1 "k8s.io/api/admission/v1"
 	"k8s.io/klog/v2"
+
+	"github.com/accelfit/accelfit/kube/internal/wire"
 )
 
 // maxBody leaves room for a dry run on some thousands of whole nodes.
 const maxBody = 32 << 20
 
-// Exchange takes JSON and gives JSON. An error from answer is the caller's fault.
-func Exchange[In, Out any](answer func(*http.Request, *In) (*Out, error)) http.HandlerFunc {
+// Exchange takes JSON of at most so many values, and gives JSON. An error from answer is the caller's fault.
+func Exchange[In, Out any](mostValues int, answer func(*http.Request, *In) (*Out, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, request *http.Request) {
 		var in In
 		var out *Out
-		err := json.NewDecoder(http.MaxBytesReader(w, request.Body, maxBody)).Decode(&in)
+		body, err := io.ReadAll(http.MaxBytesReader(w, request.Body, maxBody))
+		if err == nil {
+			err = wire.Decode(body, mostValues, &in)
+		}
 		if err != nil {
 			err = fmt.Errorf("reading the body: %w", err)
 		} else {
@@ -40,7 +46,8 @@ func Exchange[In, Out any](answer func(*http.Request, *In) (*Out, error)) http.H
 
 // Webhook answers in the version that it was asked in. HAMi's chart asks in v1beta1, which has the same form.
 func Webhook(admit func(*admissionv1.AdmissionRequest) *admissionv1.AdmissionResponse) http.HandlerFunc {
-	return Exchange(func(_ *http.Request, review *admissionv1.AdmissionReview) (*admissionv1.AdmissionReview, error) {
+	const mostValues = 3 * wire.ObjectValues // an object, its old version and the rest
+	return Exchange(mostValues, func(_ *http.Request, review *admissionv1.AdmissionReview) (*admissionv1.AdmissionReview, error) {
 		if review.Request == nil {
 			return nil, errors.New("the body is not an AdmissionReview with a request")
 		}
