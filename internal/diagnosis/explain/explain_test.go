@@ -61,6 +61,7 @@ func TestNoteRules(t *testing.T) {
 		"node-lock":           node("a", "hami.io/mutex.lock: '2026-01-02T03:04:05Z,team,slow'", "") + pod("p", 1, ""),
 		"room-elsewhere":      node("a", "", "spec: {unschedulable: true}") + pod("p", 1, ""),
 		"pod-ended":           plain + pod("p", 1, "") + "status: {phase: Failed}",
+		"weights-ignored":     plain + strings.Replace(pod("p", 1, ""), "uid: u", "annotations: {hami.io/device-scoring-weights: 'slot=1,core=1,memory=3'}", 1),
 		"asks-for-the-absent": plain + strings.Replace(pod("p", 1, ""), "uid: u", "annotations: {nvidia.com/use-gputype: H100}", 1),
 	} {
 		notes := answerFor(t, input, Options{}).Notes

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/hami"
 	"github.com/accelfit/accelfit/internal/cluster/placement"
 	"github.com/accelfit/accelfit/internal/input/dump"
 )
@@ -102,7 +103,7 @@ func (e *explainer) signature(p *dump.Pod, r allocator.Request) string {
 
 func (e *explainer) hamiAnnotations(p *dump.Pod) string {
 	kept := map[string]string{}
-	for _, key := range e.Codec.PodKeys() {
+	for _, key := range append(e.Codec.PodKeys(), hami.WeightsKey) {
 		if value, ok := p.Annotations[key]; ok {
 			kept[key] = value
 		}

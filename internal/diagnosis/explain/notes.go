@@ -28,6 +28,7 @@ var noteRules = []struct {
 	{"room-elsewhere", roomElsewhere},
 	{"opted-out", optedOut},
 	{"not-checked", notChecked},
+	{"weights-ignored", weightsIgnored},
 	{"pod-ended", ended},
 	{"search-limit", searchStopped},
 	{"too-few-copies", tooFewCopies},
@@ -85,6 +86,13 @@ func roomElsewhere(q *inquiry) (notes []string) {
 		notes = append(notes, fmt.Sprintf("There is room on %s, but Kubernetes keeps the pod off: %s.", wording.Some(nodes[rule], 2), rule))
 	}
 	return notes
+}
+
+func weightsIgnored(q *inquiry) []string {
+	if _, weighs := q.pod.Annotations[hami.WeightsKey]; !weighs {
+		return nil
+	}
+	return say("Its %s is not honoured here, so HAMi's own scheduler may choose other cards.", hami.WeightsKey)
 }
 
 func ended(q *inquiry) []string {
