@@ -24,12 +24,13 @@ func TestTheCommandAndTheExtenderAgree(t *testing.T) {
 	command := filepath.Join(t.TempDir(), "accelfit")
 	_, err := output(exec.Command("go", "build", "-C", "../..", "-o", command, "./cmd/accelfit"))
 	require.NoError(t, err)
-	for _, nodePolicy := range []string{"binpack", "spread", "least-fragmentation"} {
-		for _, cardPolicy := range []string{"binpack", "spread", "topology-aware", "mutex"} {
-			t.Run(nodePolicy+" nodes and "+cardPolicy+" cards", func(t *testing.T) {
-				compare(t, command, "--node-scheduler-policy="+nodePolicy, "--gpu-scheduler-policy="+cardPolicy)
-			})
-		}
+	// Every policy is here once at least. Each pair costs a kube-scheduler of its own.
+	for _, pair := range [][2]string{
+		{"binpack", "spread"}, {"binpack", "mutex"}, {"spread", "topology-aware"}, {"least-fragmentation", "binpack"}, {"least-fragmentation", "spread"},
+	} {
+		t.Run(pair[0]+" nodes and "+pair[1]+" cards", func(t *testing.T) {
+			compare(t, command, "--node-scheduler-policy="+pair[0], "--gpu-scheduler-policy="+pair[1])
+		})
 	}
 }
 

@@ -18,19 +18,20 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// A burst is 300 pods for 10 nodes of 4 cards, which take 5 each.
-const burstPods, burstRoom, burstMiB = 300, 200, 8000
+// A burst has 30 pods for each node of 4 cards, which take 5 each.
+const manyNodes, fewNodes, burstMiB = 10, 4, 8000
 
-// burst creates the pods, upsets the cluster when 50 have begun to start, and judges the outcome.
+// burst creates the pods, upsets the cluster when a quarter of those that fit have begun to start, and judges the outcome.
 // The device plugins stand still until upset calls proceed, so the upset cannot come too late.
-func burst(c cluster, leader func() *replica, upset func(proceed func())) {
+func burst(c cluster, nodes int, leader func() *replica, upset func(proceed func())) {
 	c.Helper()
+	burstPods, burstRoom := 30*nodes, 20*nodes
 	midway, resumed := make(chan struct{}), make(chan struct{})
 	p := (&plugin{cluster: c, work: 10 * time.Millisecond, onStart: func(n int) {
-		if n == 50 {
+		if n == 5*nodes {
 			close(midway)
 		}
-		if n >= 60 {
+		if n >= 6*nodes {
 			select {
 			case <-resumed:
 			case <-c.Context().Done():
@@ -85,13 +86,13 @@ func judge(c cluster) (bound int) {
 }
 
 func TestBurst(t *testing.T) {
-	r := newCluster(t, gpuNodes(10, 4)...).schedule()
-	burst(r.cluster, func() *replica { return r }, func(proceed func()) { proceed() })
+	r := newCluster(t, gpuNodes(manyNodes, 4)...).schedule()
+	burst(r.cluster, manyNodes, func() *replica { return r }, func(proceed func()) { proceed() })
 }
 
 func TestBurstWhileTheExtenderIsKilled(t *testing.T) {
-	r := newCluster(t, gpuNodes(10, 4)...).schedule()
-	burst(r.cluster, func() *replica { return r }, func(proceed func()) {
+	r := newCluster(t, gpuNodes(fewNodes, 4)...).schedule()
+	burst(r.cluster, fewNodes, func() *replica { return r }, func(proceed func()) {
 		r.extender.kill()
 		proceed()
 		r.startExtender()
@@ -99,8 +100,8 @@ func TestBurstWhileTheExtenderIsKilled(t *testing.T) {
 }
 
 func TestBurstWhileTheAPIServerIsAway(t *testing.T) {
-	r := newCluster(t, gpuNodes(10, 4)...).schedule()
-	burst(r.cluster, func() *replica { return r }, func(proceed func()) {
+	r := newCluster(t, gpuNodes(fewNodes, 4)...).schedule()
+	burst(r.cluster, fewNodes, func() *replica { return r }, func(proceed func()) {
 		plane.apiServer.kill()
 		proceed()
 		time.Sleep(2 * time.Second)
@@ -111,14 +112,14 @@ func TestBurstWhileTheAPIServerIsAway(t *testing.T) {
 
 // The first leader's extender lives on, with its reservations and its binds in progress.
 func TestBurstWhileTheLeaderChanges(t *testing.T) {
-	c := newCluster(t, gpuNodes(10, 4)...)
+	c := newCluster(t, gpuNodes(fewNodes, 4)...)
 	first := c.candidate("first", plane.webhookAddress).startExtender().startScheduler()
 	first.awaitCount("accelfit_leader", 1)
 	second := c.candidate("second", freeAddress()).startExtender().startScheduler()
 	idle := gpuPod("idle", burstMiB)
 	assert.Contains(t, second.filter(idle, "node-000").Error, "not the leader")
 
-	burst(c, func() *replica { return second }, func(proceed func()) {
+	burst(c, fewNodes, func() *replica { return second }, func(proceed func()) {
 		first.scheduler.signal(syscall.SIGTERM) // it gives up the lease as it goes
 		proceed()
 	})

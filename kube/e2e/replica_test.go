@@ -69,7 +69,7 @@ func (r *replica) startExtender() *replica {
 	return r
 }
 
-// startScheduler uses the shipped configuration, with the extender's port and the credentials filled in.
+// startScheduler uses the shipped configuration, with the extender's port and the credentials filled in, and a shorter back-off.
 func (r *replica) startScheduler() *replica {
 	r.Helper()
 	shipped, err := os.ReadFile("../deploy/scheduler-config.yaml")
@@ -81,6 +81,7 @@ func (r *replica) startScheduler() *replica {
 	}
 	config := strings.NewReplacer("127.0.0.1:8443", r.address, "leaderElect: true", election,
 		"clientConnection: {", fmt.Sprintf("clientConnection: {kubeconfig: %s, contentType: %s, ", r.kubeconfig, encoding)).Replace(string(shipped))
+	config += "podMaxBackoffSeconds: 2\n"
 	require.NoError(r, os.WriteFile(r.kubeconfig+".config", []byte(config), 0o600))
 	r.scheduler = startFor(r, filepath.Join(plane.bin, "kube-scheduler"), "--config", r.kubeconfig+".config", "--secure-port=0")
 	return r
