@@ -131,8 +131,9 @@ func TestEachVendor(t *testing.T) {
 		await(t, tt.node+" is unlocked", func() bool { return c.lockOf(tt.node) == "" })
 	}
 
-	foreign := c.awaitDecision(c.create(newPod("foreign", texts{"cambricon.com/vmlu": "1"})))
-	assert.Contains(t, c.awaitEvents(foreign, "FilteringFailed", 2), "5 nodes Device type not found(ascend,drs,gcu,mig,nvidia)")
+	foreign := newPod("foreign", texts{"huawei.com/Ascend910": "1"})
+	foreign.Spec.SchedulerName = ""
+	assert.Equal(t, "default-scheduler", c.create(foreign).Spec.SchedulerName, "no kind is configured for its cards")
 
 	plain := c.awaitPod(c.create(newPod("plain", texts{"cpu": "1"})), "bound", isBound)
 	assert.Empty(t, plain.Annotations)
