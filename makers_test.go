@@ -23,7 +23,7 @@ var mayNameMakers = []string{
 	"vendors/", "hami/makers.go",
 	"hami/config.go", "hami/register.go", // the released Config has a field for three makers, and HAMi's register has one for MIG
 	"reason/catalogue.go",                 // prose that explains HAMi's codes
-	"kube/cmd/accelfit-extender/flags.go", // HAMi's flags
+	"kube/cmd/accelfit-extender/hamiflags.go", // HAMi's flags
 	"internal/demo/", "internal/simulate/", "internal/testkit/", "examples/", "benchmarks/",
 }
 
