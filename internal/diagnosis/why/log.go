@@ -31,7 +31,7 @@ var wordedLines = []struct {
 	{"first fitted", reason.AllocatedCardsInsufficientRequest},
 }
 
-func isWordedLine(line string) (code reason.Code, fields string, ok bool) {
+func cutWordedLine(line string) (code reason.Code, fields string, ok bool) {
 	if head, fields, found := strings.Cut(line, `" pod=`); found {
 		for _, worded := range wordedLines {
 			if strings.HasSuffix(head, worded.head) {
@@ -55,7 +55,7 @@ func parseLine(code reason.Code, fields string) reason.Line {
 }
 
 func (s *story) hearLog(message string) bool {
-	if code, fields, ok := isWordedLine(message); ok {
+	if code, fields, ok := cutWordedLine(message); ok {
 		s.hearWorded(parseLine(code, fields), fields)
 		return true
 	}

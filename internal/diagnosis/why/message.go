@@ -12,10 +12,11 @@ import (
 
 // clues are parts of every line that is worth reading, troubles aside. Looking for them first keeps a long log quick.
 var clues = []string{"Card", "Fit", "fit", "NodeInsufficient", "Exclusive", "SearchLimit", "node", "Device type",
-	"Filtering", "Schedul", "Binding", "Admission", `" pod=`, "Warning ", "Warning\t", "Normal ", "Normal\t"}
+	"Filtering", "Schedul", "Binding", "Admission", "Warning ", "Warning\t", "Normal ", "Normal\t"}
 
 func mentionsScheduling(line string) bool {
-	return containsAny(line, clues) || troubleIn(remark{message: line}) != nil
+	_, _, worded := cutWordedLine(line)
+	return worded || containsAny(line, clues) || troubleIn(remark{message: line}) != nil
 }
 
 func containsAny(text string, parts []string) bool {
