@@ -20,6 +20,7 @@ func TestReadsCSVAsSpreadsheetsSaveIt(t *testing.T) {
 		"plain":                   podHeader + "a,64000,1024,1,500,T4|V100\nb,1000,0,0,0,\n",
 		"BOM, CRLF and no end":    "\ufeff" + strings.ReplaceAll(podHeader+"a,64000,1024,1,500,T4|V100\nb,1000,0,0,0", "\n", "\r\n"),
 		"semicolons and decimals": "sep=;\nname;cpu_milli;memory_mib;num_gpu;gpu_milli;gpu_spec\na;64000,0;1.024,00;1;500;T4|V100\nb;1 000;0;0;;\n",
+		"in a fence":              "```csv\n" + podHeader + "a,64000,1024,1,500,T4|V100\nb,1000,0,0,0,\n```\n",
 		"tabs":                    strings.ReplaceAll(podHeader+"a,6.4E+04,1024.0,1,500,T4 | V100\nb,1000,0,0,0,\n", ",", "\t"),
 		"title and blank rows":    "Pods of \"May\",,\n,,\n" + podHeader + "\na,\"64,000\",1024,1,500,T4|V100,,\n,,,,,\nb, 1000 ,0,0,0,\n",
 		"other order and case":    "GPU Spec,Name,notes,CPU_MILLI,memory_mib,num_gpu,gpu_milli\nT4|V100,a,x,64000,1024,1,500\n,b,,1000,0,0,0\n",

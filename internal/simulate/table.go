@@ -58,7 +58,7 @@ func eachRow(r io.Reader, required []string, visit func(*row)) error {
 		}
 		line, _ := records.FieldPos(0)
 		current.line = header + line
-		if blank(current.cells) {
+		if blank(current.cells) || len(current.cells) == 1 && plaintext.IsPrompt([]byte(current.cells[0])) {
 			continue
 		}
 		if len(current.cells) > width && !blank(current.cells[width:]) {

@@ -117,6 +117,9 @@ func parserError(err error) error {
 	if strings.Contains(parts[2], "exceeded max depth") {
 		return TooDeep(line)
 	}
+	if strings.Contains(parts[2], "cannot start any token") {
+		parts[2] += ", such as a tab: indent with spaces"
+	}
 	return &Error{line, "not valid YAML: " + parts[2]}
 }
 
