@@ -65,3 +65,9 @@ func TestEqualPodsOfDifferentJobsGetTheirOwnAdvice(t *testing.T) {
 		assert.Equal(t, answer.Pod == "default/other", evicts, answer.Pod)
 	}
 }
+
+func TestAPodThatIgnoresACordonIsNotMoved(t *testing.T) {
+	got := evictionIn(t, node("a"), node("b"), running("x", "a", 4000).with(doc{spec: "tolerations: [{operator: Exists}]"}),
+		running("y", "b", 5000).with(doc{spec: "priority: 1"}), pending("p", 10000))
+	assert.Equal(t, jsonform.Advice{Text: "wait for or evict default/x, to fit on a", Node: "a", Steps: jsonform.Steps{Evict: []string{"default/x"}}}, got)
+}

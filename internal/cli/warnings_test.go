@@ -81,3 +81,21 @@ func TestAPodWithoutNodesIsToldWhereToGetThem(t *testing.T) {
 	assert.Contains(t, got.prose(), "the input has no nodes: add a dump of the cluster")
 	assert.Contains(t, got.prose(), "default/p has no node to go to")
 }
+
+func TestSavedFilesGetTheirWarningOrAdvice(t *testing.T) {
+	t.Chdir("testdata/faults")
+	const configured = "explain -f quota-misspelt.json --device-config-file "
+	for line, want := range map[string]string{
+		"explain -f evicts-its-own-job.json":      "1. Wait for or evict default/idle-0, default/idle-1, to fit on n1.",
+		"explain -f evicts-above-itself.json":     "1. Wait for or evict default/idle-0 (priority 0), default/idle-1 (priority 0), to fit on n1.",
+		"explain -f quota-misspelt.json":          "caps nothing. Did you mean limits.nvidia.com/gpumem?",
+		"explain -f count-renamed-no-config.json": "seems renamed. Give HAMi's device configuration with --device-config-file",
+		"nodes -f count-renamed-no-config.json":   "seems renamed",
+		"nodes -f describe-node.txt":              "this is the output of kubectl describe",
+		configured + "devcfg-fenced.yaml":         "18000 MiB",
+		configured + "devcfg-quoted.yaml":         "nvidia: defaultCores is text, want a whole number, with no quotes",
+	} {
+		got := accelfit("", line)
+		assert.Contains(t, got.prose()+got.err, want, line)
+	}
+}

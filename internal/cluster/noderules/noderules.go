@@ -43,10 +43,15 @@ type Rules struct {
 	Tolerations []Toleration
 }
 
+// IgnoresCordon reports whether the pod may go to a cordoned node.
+func (r *Rules) IgnoresCordon() bool {
+	return r.tolerates(Taint{Key: "node.kubernetes.io/unschedulable", Effect: "NoSchedule"})
+}
+
 // Refusal says why Kubernetes would keep the pod off the node, in the order of kube-scheduler's filters.
 // It is empty if nothing would.
 func (r *Rules) Refusal(n *Node) string {
-	if n.Unschedulable && !r.tolerates(Taint{Key: "node.kubernetes.io/unschedulable", Effect: "NoSchedule"}) {
+	if n.Unschedulable && !r.IgnoresCordon() {
 		return "the node is cordoned"
 	}
 	for _, taint := range n.Taints {

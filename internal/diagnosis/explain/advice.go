@@ -99,9 +99,9 @@ func (q *inquiry) where() string {
 	}
 }
 
-// nodesFor lists where a running pod may move.
+// nodesFor lists where a running pod may move. One that a cordon does not stop would come back.
 func (e *explainer) nodesFor(id allocator.WorkloadID) []allocator.Key {
-	if p := e.runningPod(id); p != nil {
+	if p := e.runningPod(id); p != nil && !p.Rules.IgnoresCordon() {
 		if c, err := e.cluster.Candidate(p); err == nil {
 			return e.scopeOf(c, "").allowed
 		}
