@@ -8,20 +8,18 @@ import (
 	"strings"
 
 	"github.com/accelfit/accelfit/internal/cluster/snapshot"
+	"github.com/accelfit/accelfit/internal/diagnosis/why"
 	"github.com/accelfit/accelfit/internal/input/dump"
-	"github.com/accelfit/accelfit/reason"
 )
 
 var (
 	// schedulerCauses captures the causes in kube-scheduler's message, without what it adds on claims and preemption.
 	schedulerCauses = regexp.MustCompile(`(?s)^(?:0/\d+ nodes are available: )?(.*?)\.*(?: (?:no new claims to deallocate|preemption:).*)?$`)
-	// checkedCause matches the words of Kubernetes and of HAMi for what we check ourselves.
-	checkedCause = regexp.MustCompile(`Too many pods|untolerated taint|had taint|that the pod didn't tolerate|were unschedulable|free ports|requested node name|` +
-		`didn't match (Pod's )?node (affinity|selector)|pod (anti-)?affinity( rules|/anti)|existing pods anti-affinity|plugin\(s\) \[NodeAffinity\]|` +
-		`no nodes available|node unregistered|node not fit pod|no available node|do not meet|Device type not found|NodeUnfitPod|has been locked`)
-	insufficient  = regexp.MustCompile(`Insufficient (\S+)$`)
-	codeWord      = regexp.MustCompile(`\b[A-Z]\w{8,}`)
-	exceededQuota = regexp.MustCompile(`exceeded quota: ([^\s,]+)`)
+	nodeCount       = regexp.MustCompile(`^\d+ `)
+	// passingTrouble matches the errors of HAMi's scheduler and ours that say only that no node had room, or that a node was locked.
+	passingTrouble = regexp.MustCompile(`no available node|has been locked|locking node`)
+	insufficient   = regexp.MustCompile(`Insufficient (\S+)$`)
+	exceededQuota  = regexp.MustCompile(`exceeded quota: ([^\s,]+)`)
 )
 
 // quote gives a message on one line, cut where it could fill a screen.
@@ -31,11 +29,11 @@ func quote(r dump.Remark) string {
 
 // unexplained returns the first cause in a pod's PodScheduled condition that we do not check, or nothing.
 func (e *explainer) unexplained(p *dump.Pod) string {
-	if p.Refusal.Message == "" || p.Refusal.Reason == "SchedulingGated" || p.Finished() {
+	if p.Refusal.Message == "" || p.Refusal.Reason == "SchedulingGated" || passingTrouble.MatchString(p.Refusal.Message) || p.Finished() {
 		return ""
 	}
 	for cause := range strings.SplitSeq(schedulerCauses.FindStringSubmatch(strings.TrimSpace(p.Refusal.Message))[1], ", ") {
-		if !e.checks(cause) {
+		if cause = nodeCount.ReplaceAllString(cause, ""); !e.checks(cause) {
 			return cause
 		}
 	}
@@ -57,10 +55,8 @@ func (e *explainer) checks(cause string) bool {
 			return n.Allocatable[parts[1]] != "" || len(n.Allocatable) > 0 && !slices.Contains(slices.Concat(e.Codec.Resources()), parts[1])
 		})
 	}
-	return checkedCause.MatchString(cause) || slices.ContainsFunc(codeWord.FindAllString(cause, -1), func(word string) bool {
-		entry, known := reason.Lookup(reason.Code(word))
-		return known && (entry.Scope == reason.CardScope || entry.Scope == reason.NodeScope)
-	})
+	checked, _ := why.Weigh(cause)
+	return checked
 }
 
 // refusedByKubernetes is a hold rule.
@@ -72,17 +68,15 @@ func refusedByKubernetes(q *inquiry) (clause, remedy string) {
 	if cause == "" || q.candidate.Outside && insufficient.MatchString(cause) {
 		return "", ""
 	}
-	remedy = "That is its PodScheduled condition, from the last attempt to schedule it. Mend what it names, or if you have, wait for the next attempt."
-	if parts := insufficient.FindStringSubmatch(cause); parts != nil && slices.Contains(slices.Concat(q.Codec.Resources()), parts[1]) {
-		remedy = "No node offers " + parts[1] + ". The pod needs HAMi's scheduler, with that name among its managedResources and ignoredByScheduler set."
-	}
+	_, remedy = why.Weigh(cause)
+	remedy = cmp.Or(remedy, "Mend what it names.") + " The quote is its PodScheduled condition, which changes only at the next attempt to schedule it."
 	return "Kubernetes refuses it for a cause that accelfit does not check: " + quote(q.pod.Refusal), remedy
 }
 
 // cannotCreatePods is a hold rule. It follows the rule of quotas, and trusts it where the quota is in the input and has room again.
 func cannotCreatePods(q *inquiry) (clause, remedy string) {
 	w := q.subject
-	if w.Kind == "Pod" || w.Kind == queueTicket || w.Refusal == (dump.Remark{}) {
+	if w.Kind == "Pod" || isTicket(w) || w.Refusal == (dump.Remark{}) {
 		return "", ""
 	}
 	if parts := exceededQuota.FindStringSubmatch(w.Refusal.Message); parts != nil && q.candidate.Quota() == nil && q.rehearsed.stuck == nil &&

@@ -86,7 +86,12 @@ func Explain(s *snapshot.Snapshot, pods []*dump.Pod, options Options) (Result, e
 	slices.SortStableFunc(inquiries, func(a, b *inquiry) int {
 		return cmp.Compare(b.answer.Outcome.Status(), a.answer.Outcome.Status())
 	})
-	result := Result{Warnings: e.warnings(pods), DeviceConfig: s.DeviceConfig, InputNodes: len(s.Nodes), InputPods: len(s.Pods)}
+	result := Result{Warnings: e.warnings(pods), DeviceConfig: s.DeviceConfig, InputNodes: len(s.Nodes)}
+	for i := range s.Pods {
+		if s.Pods[i].Kind == "Pod" {
+			result.InputPods++
+		}
+	}
 	for rank, q := range inquiries {
 		if err := q.deepen(e.depth(rank, len(inquiries))); err != nil {
 			return Result{}, err
@@ -149,7 +154,8 @@ func (q *inquiry) decide() {
 
 // addsToItsPods reports whether a workload's answer says more than those of its waiting pods, each judged alone.
 func (q *inquiry) addsToItsPods() bool {
-	return q.rehearsed.stuck != nil && q.rehearsed.total > 0 || q.subject.SuspendedBy != "" || q.subject.Refusal != dump.Remark{}
+	return q.rehearsed.stuck != nil && q.rehearsed.total > 0 || q.rehearsed.total == maxRehearsed ||
+		q.subject.SuspendedBy != "" || q.subject.Refusal != dump.Remark{}
 }
 
 // reject makes the pod's error its whole answer.

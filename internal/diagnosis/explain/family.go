@@ -8,8 +8,8 @@ import (
 	"github.com/accelfit/accelfit/internal/input/dump"
 )
 
-// queueTicket is the kind with which Kueue keeps a workload's place in a queue.
-const queueTicket = "Workload"
+// isTicket reports whether the object keeps a workload's place in a queue of Kueue's or Volcano's.
+func isTicket(p *dump.Pod) bool { return p.Kind == "Workload" || p.Kind == "PodGroup" }
 
 // objectID names an object whatever its version: a manifest and the live object share one.
 type objectID struct {
@@ -85,7 +85,7 @@ func (f families) adopted(w *dump.Pod) (pods []*dump.Pod) {
 	return slices.Compact(pods)
 }
 
-// ticket returns Kueue's word on a workload or a pod, or on its owner. It is zero if the input has none.
+// ticket returns a queue's word on a workload or a pod, or on its owner. It is zero if the input has none.
 func (f families) ticket(p *dump.Pod) dump.Remark {
 	ids := []objectID{idOf(p)}
 	for _, owner := range p.Owners {
@@ -93,7 +93,7 @@ func (f families) ticket(p *dump.Pod) dump.Remark {
 	}
 	for _, id := range ids {
 		for _, child := range f.children[id] {
-			if child.Kind == queueTicket && !child.Finished() {
+			if isTicket(child) && !child.Finished() {
 				return child.Refusal
 			}
 		}
@@ -104,9 +104,9 @@ func (f families) ticket(p *dump.Pod) dump.Remark {
 // spokenFor reports whether another object of the input says better what a submitted workload waits for.
 // That is the one nearer to the pods, but for a ReplicaSet or a queue's ticket, which people do not write.
 func (f families) spokenFor(w *dump.Pod) bool {
-	unwritten := func(p *dump.Pod) bool { return p.Kind == "ReplicaSet" || p.Kind == queueTicket }
+	unwritten := func(p *dump.Pod) bool { return p.Kind == "ReplicaSet" || isTicket(p) }
 	if unwritten(w) {
-		return f.owner(w) != nil || w.Kind == queueTicket && w.Refusal == dump.Remark{}
+		return f.owner(w) != nil || isTicket(w) && w.Refusal == dump.Remark{}
 	}
 	return slices.ContainsFunc(f.children[idOf(w)], func(child *dump.Pod) bool { return child.Kind != "Pod" && !unwritten(child) })
 }

@@ -83,13 +83,13 @@ func suspended(q *inquiry) (clause, remedy string) {
 
 func queued(q *inquiry) (clause, remedy string) {
 	remark := q.ticket(q.subject)
-	if q.subject.Kind == queueTicket {
+	if isTicket(q.subject) {
 		remark = q.subject.Refusal
 	}
 	if remark == (dump.Remark{}) {
 		return "", ""
 	}
-	return "its queue has not admitted it: " + quote(remark), "Wait for the queue's other workloads to end, or raise the ClusterQueue's quota."
+	return "its queue has not admitted it: " + quote(remark), "Wait for the queue's other workloads to end, or raise its quota."
 }
 
 func otherScheduler(q *inquiry) (clause, remedy string) {

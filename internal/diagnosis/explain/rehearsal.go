@@ -33,7 +33,7 @@ type rehearsal struct {
 	gone []*dump.Pod
 }
 
-// plot lists the crew's steps. A workload that wants no pod, and has none, is judged on one.
+// plot lists the crew's steps. A workload that is scaled to no pod with cards is judged on one.
 func (q *inquiry) plot() error {
 	for i := range q.crew.roles {
 		r := &q.crew.roles[i]
@@ -45,11 +45,14 @@ func (q *inquiry) plot() error {
 			q.steps = append(q.steps, q.stepsOf(r, step{pod: p, template: r.template, candidate: candidate, count: 1})...)
 		}
 	}
-	if len(q.steps)+len(q.crew.bound()) == 0 {
-		templates := q.subject.Templates()
-		first := templates[max(slices.IndexFunc(templates, func(t *dump.Pod) bool { return q.Codec.AsksForCards(t.Pod) }), 0)]
-		candidate, _ := q.admit(first) // it was admitted above
-		q.steps = []step{{pod: first, template: first, candidate: candidate, count: 1}}
+	asks := func(r role) bool { return q.Codec.AsksForCards(r.template.Pod) }
+	hasPods := func(r role) bool {
+		return len(r.bound) > 0 || slices.ContainsFunc(q.steps, func(s step) bool { return s.template == r.template })
+	}
+	first := q.crew.roles[max(slices.IndexFunc(q.crew.roles, asks), 0)]
+	if !hasPods(first) && !slices.ContainsFunc(q.crew.roles, func(r role) bool { return asks(r) && hasPods(r) }) {
+		candidate, _ := q.admit(first.template) // it was admitted above
+		q.steps = append(q.steps, step{pod: first.template, template: first.template, candidate: candidate, count: 1})
 	}
 	return nil
 }
@@ -191,10 +194,14 @@ func (q *inquiry) countReplicas() (all Replicas) {
 // fitsIfEmpty reports whether the whole crew would find room if every other pod ended.
 func (q *inquiry) fitsIfEmpty() bool {
 	defer q.cluster.Checkpoint()()
-	own := q.crew.bound()
+	own := map[*dump.Pod]bool{}
+	for _, p := range q.crew.bound() {
+		own[p] = true
+	}
+	unlike := slices.CompactFunc(slices.Clone(q.steps), func(a, b step) bool { return a.template == b.template })
 	for _, n := range q.Nodes {
 		for _, p := range n.Pods {
-			if !slices.Contains(own, p) && !slices.ContainsFunc(q.steps, func(s step) bool { return s.candidate.Needs(p) }) {
+			if !own[p] && !slices.ContainsFunc(unlike, func(s step) bool { return s.candidate.Needs(p) }) {
 				q.cluster.Remove(allocator.WorkloadID{Key: p.Key, UID: p.UID})
 			}
 		}

@@ -50,6 +50,6 @@ func takenAsUnchanged(q *inquiry) []string {
 	if q.crew == nil || q.subject.Submitted || q.answer.Replicas.Bound == 0 {
 		return nil
 	}
-	return say("Its %s on nodes are taken to stay, since their images, commands, variables, resources, labels and annotations match the template. "+
-		"A change to anything else would replace them, and is not judged.", wording.Count(q.answer.Replicas.Bound, "pod"))
+	return say("Its running pods are taken to stay, since their images, commands, variables, resources, labels and annotations match the template. " +
+		"A change to anything else would replace them, and is not judged.")
 }

@@ -89,9 +89,10 @@ func hasNoTemplate(q *inquiry) (clause, remedy string) {
 // asksUnderAnotherName finds a resource that a node offers in the place of the one that should count its registered cards.
 func asksUnderAnotherName(q *inquiry) (clause, remedy string) {
 	for _, name := range otherCards(q.Codec, q.pod) {
+		kinds := q.Codec.Names()
 		for _, n := range q.Nodes {
-			for _, kind := range q.Codec.Names() {
-				if offers(n, name) && n.Annotations[kind.Register] != "" && !offers(n, kind.Count) {
+			for _, kind := range kinds {
+				if n.Annotations[kind.Register] != "" && offers(n, name) && !offers(n, kind.Count) {
 					return fmt.Sprintf("it asks for %s, which seems to be this cluster's name for %s", name, kind.Count),
 						"Give HAMi's device configuration with --device-config-file, or add its ConfigMap to the input."
 				}

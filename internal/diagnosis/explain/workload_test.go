@@ -58,6 +58,9 @@ func TestAWorkloadIsJudgedWithAllItsReplicas(t *testing.T) {
 		{"waiting pods are past their quota", workload("Job", ", uid: j", "parallelism: 2", 1) + owned("Job", "p-1", 1, "") + owned("Job", "p-2", 1, "") +
 			"---\nkind: ResourceQuota\nmetadata: {name: q}\nspec: {hard: {pods: 2}}\n", Fits, advice.Fits, "2/2", ""},
 		{"a DaemonSet needs each node", workload("DaemonSet", "", "", 5000) + replica("other-x-1", 6000, "b"), Unfit, advice.NotNow, "1/2", ""},
+		{"a DaemonSet goes to a cordoned node too", workload("DaemonSet", "", "", 1) + node("c", "", "spec: {unschedulable: true}"), Fits, advice.Fits, "3/3", ""},
+		{"workers scaled to none are judged on one", strings.Replace(torch(0), "nvidia.com/gpumem: 8000, ", "", 1) + replica("x-y-1", 6000, "a") + replica("x-y-2", 6000, "b"),
+			Unfit, advice.NotNow, "1/2", ""},
 		{"a rolling update with no room to surge", workload("Deployment", "", "replicas: 2", 7000) + oldPair, Unfit, advice.NotNow, "0/2", "rollout-deadlock"},
 		{"a rolling update with room to surge", workload("Deployment", "", "replicas: 2", 4000) + oldPair, Fits, advice.Fits, "2/2", ""},
 		{"one may be unavailable", workload("Deployment", "", "replicas: 2, strategy: {rollingUpdate: {maxSurge: 0, maxUnavailable: 1}}", 7000) + oldPair, Fits, advice.Fits, "2/2", ""},

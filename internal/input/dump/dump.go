@@ -241,7 +241,7 @@ func (d *Dump) addOther(p *parsed) {
 		put(d, &d.DeviceConfigs, identity{p.Kind, key, ""}, DeviceConfig{Origin{Source: p.source}, key, text})
 		return
 	}
-	if found := findTemplates(p.Kind, p.json); len(found.templates)+len(found.mentions) > 0 {
+	if found := findTemplates(p.Kind, p.json); len(found.templates)+len(found.mentions) > 0 || p.Kind == "PodGroup" && p.Status.refusal() != (Remark{}) {
 		p.err = found.err // its fields need not have the types of their namesakes in the kinds that we know
 		if IsBuiltIn(p.Kind) && !strings.Contains(p.APIVersion, ".") {
 			p.err = fmt.Errorf("%s %s has no pod template where its kind has it: check the indentation", strings.ToLower(p.Kind), key)

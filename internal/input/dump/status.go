@@ -49,6 +49,10 @@ func (s *status) refusal() Remark {
 	if remark, found := s.condition("False", "PodScheduled", "QuotaReserved", "Admitted"); found {
 		return remark
 	}
+	// Volcano leaves that condition on a PodGroup that has since started.
+	if remark, found := s.condition("True", "Unschedulable"); found && (s.Phase == "Pending" || s.Phase == "Inqueue") {
+		return remark
+	}
 	remark, _ := s.condition("True", "ReplicaFailure")
 	return remark
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/cluster/noderules"
 )
 
 // queueLabel sends a workload or a pod to one of Kueue's queues.
@@ -101,6 +102,9 @@ func (p *parsed) workload(templates []template, mentions map[string]string, name
 		if t.replicas < 0 && pod.Fault == nil {
 			pod.Fault = &allocator.FieldError{Object: title, Field: "the number of pods", Got: strconv.Itoa(t.replicas), Want: "0 or more"}
 		}
+		if p.Kind == "DaemonSet" {
+			pod.Rules.Tolerations = append(pod.Rules.Tolerations, daemonTolerations()...)
+		}
 		pods[i] = pod
 	}
 	first := pods[0]
@@ -109,6 +113,14 @@ func (p *parsed) workload(templates []template, mentions map[string]string, name
 		first.Strategy, first.Fault = p.strategy(title, first.Replicas)
 	}
 	return first
+}
+
+// daemonTolerations are those that the controller gives to every DaemonSet's pods.
+func daemonTolerations() (all []noderules.Toleration) {
+	for _, taint := range []string{"unschedulable", "disk-pressure", "memory-pressure", "pid-pressure"} {
+		all = append(all, noderules.Toleration{Key: "node.kubernetes.io/" + taint, Operator: "Exists", Effect: "NoSchedule"})
+	}
+	return all
 }
 
 func (o *object) suspendedBy() string {
