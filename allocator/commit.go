@@ -22,8 +22,7 @@ func (e *Engine) Commit(a Allocation) error {
 		return err
 	}
 	verified, err := d.verify(&a)
-	d.end()
-	if err != nil {
+	if err = d.end(err); err != nil {
 		return err
 	}
 	return e.ledger.hold(&verified)

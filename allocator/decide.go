@@ -1,6 +1,8 @@
 package allocator
 
 import (
+	"cmp"
+	"iter"
 	"slices"
 
 	"github.com/accelfit/accelfit/allocator/internal/index"
@@ -40,9 +42,10 @@ func (t *trial) weigh(n *node) (merit Score, _ outcome) {
 // decision looks for the best node in a scope. It changes nothing in the ledger.
 type decision struct {
 	trial
-	scope scope
-	need  index.Need
-	best  choice
+	scope    scope
+	need     index.Need
+	best     choice
+	contexts contexts
 	// incomplete is set once the search of some node has run out of steps.
 	incomplete bool
 }
@@ -63,6 +66,9 @@ func (e *Engine) begin(r *Request, opts []PlanOption) (*decision, error) {
 	if fault := e.drivers.checkRequest(r); fault != nil {
 		return nil, fault.of("request", r.Key)
 	}
+	if e.ended != nil {
+		return nil, e.ended
+	}
 	return e.config.begin(e.ledger, r, opts), nil
 }
 
@@ -71,7 +77,10 @@ func (c *config) begin(l *ledger, r *Request, opts []PlanOption) *decision {
 	d, _ := c.decisions.Get().(*decision)
 	d.config, d.request = c, *r
 	d.request.Key = r.Key.Normal()
-	d.scope.load(l, d.request.ID(), opts)
+	if held := d.scope.load(l, d.request.ID(), opts); held != nil && r.Gang == "" {
+		d.request.Gang = held.Gang
+	}
+	d.contexts = appendContexts(d.contexts[:0], opts)
 	d.quotas = l.appendQuotas(d.quotas[:0], &d.request)
 	for _, h := range d.scope.gone {
 		d.quotas.count(h, -1)
@@ -90,10 +99,14 @@ func (d *decision) rank() {
 	}
 }
 
-func (d *decision) end() {
+// end gives the error of a context that has ended, if any, since a search may have stopped for it. Else it gives err.
+func (d *decision) end(err error) error {
+	err = cmp.Or(d.contexts.err(), err)
+	clear(d.contexts)
 	d.scope.reset()
 	d.ranker, d.best.node, d.incomplete = nil, nil, false
 	d.config.decisions.Put(d)
+	return err
 }
 
 // decide reports whether a node fits, and leaves the best in d.best.
@@ -103,7 +116,12 @@ func (d *decision) decide() bool {
 	return d.best.node != nil
 }
 
+func (d *decision) cancelled() bool { return len(d.contexts) > 0 && d.contexts.err() != nil }
+
 func (d *decision) consider(n *node) {
+	if d.cancelled() {
+		return
+	}
 	merit, result := d.weigh(n)
 	d.incomplete = d.incomplete || result == stopped
 	if result == fitted && d.best.losesTo(merit, n) {
@@ -111,13 +129,40 @@ func (d *decision) consider(n *node) {
 	}
 }
 
-// allocation refuses what Restore would, since the grants are a backend's.
 func (d *decision) allocation() (Allocation, error) {
-	if fault := checkGrants(d.best.grants); fault != nil {
-		fault.Field = "its backend's " + fault.Field
-		return Allocation{}, fault.of("request", d.request.Key)
+	if err := d.checkGrants(d.best.grants); err != nil {
+		return Allocation{}, err
 	}
 	return d.request.granted(d.best.node.Key, d.best.grants), nil
+}
+
+// checkGrants refuses what Restore would, since the grants are a backend's.
+func (d *decision) checkGrants(grants []Grant) error {
+	fault := checkGrants(grants)
+	if fault != nil {
+		fault.Field = "its backend's " + fault.Field
+	}
+	return fault.of("request", d.request.Key)
+}
+
+// candidates yields the nodes in scope that may fit, each once and in no order that matters.
+func (d *decision) candidates() iter.Seq[*node] {
+	return func(yield func(*node) bool) {
+		for n := range d.scope.unindexed() {
+			if !yield(n) {
+				return
+			}
+		}
+		more := true
+		d.eachTree(func(tree *index.Tree, need *index.Need, _ Score) {
+			tree.Falling(need, func(slot int32, _ int64) bool {
+				if n := d.scope.indexed(slot); n != nil && more {
+					more = yield(n)
+				}
+				return more
+			})
+		})
+	}
 }
 
 // eachTree visits the trees of the index that may have a node that fits, with what such a node must have free and

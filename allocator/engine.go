@@ -16,6 +16,8 @@ type Engine struct {
 
 	mu     sync.RWMutex
 	ledger *ledger
+	// ended is set on a transaction that is over, whose ledger is then an empty one.
+	ended error
 }
 
 // New returns an empty engine that knows the backends' kinds of card.
@@ -41,7 +43,7 @@ func New(backends []Backend, opts ...Option) (*Engine, error) {
 func (e *Engine) Clone() *Engine {
 	e.mu.RLock()
 	defer e.mu.RUnlock()
-	return &Engine{config: e.config, ledger: e.ledger.clone()}
+	return &Engine{config: e.config, ledger: e.ledger.clone(), ended: e.ended}
 }
 
 // CloneNodes is [Engine.Clone] for these nodes and their allocations alone, at a cost that follows their number.
@@ -50,7 +52,7 @@ func (e *Engine) Clone() *Engine {
 func (e *Engine) CloneNodes(nodes ...Key) *Engine {
 	e.mu.RLock()
 	defer e.mu.RUnlock()
-	return &Engine{config: e.config, ledger: e.ledger.cloneNodes(nodes)}
+	return &Engine{config: e.config, ledger: e.ledger.cloneNodes(nodes), ended: e.ended}
 }
 
 // SetNode adds a node or replaces its description. Allocations on it stay.
@@ -61,8 +63,10 @@ func (e *Engine) SetNode(described Node) error {
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.ledger.setNode(n)
-	return nil
+	if e.ended == nil {
+		e.ledger.setNode(n)
+	}
+	return e.ended
 }
 
 // RemoveNode takes a node out of every decision. Its allocations are remembered
@@ -75,6 +79,7 @@ func (e *Engine) RemoveNode(key Key) {
 
 // Allocate decides and reserves in one step. A workload that is held already, under
 // the same key and UID, is decided afresh, and keeps what it had if that fails.
+// It stays in its gang, unless the request names another.
 func (e *Engine) Allocate(r Request, opts ...PlanOption) (Allocation, error) {
 	if fault := checkReserving(opts); fault != nil {
 		return Allocation{}, fault.of("request", r.Key)
@@ -111,8 +116,10 @@ func (e *Engine) plan(r *Request, opts []PlanOption) (a Allocation, slot int32, 
 	} else {
 		err = &UnfitError{d.report()}
 	}
-	d.end()
-	return a, slot, err
+	if err = d.end(err); err != nil {
+		return Allocation{}, 0, err
+	}
+	return a, slot, nil
 }
 
 // Explain makes the decision of [Engine.Plan], with a report on every node in view.
@@ -131,8 +138,7 @@ func (e *Engine) Explain(r Request, opts ...PlanOption) (Report, error) {
 	}
 	report := d.report()
 	report.Allocation = decided
-	d.end()
-	if err != nil {
+	if err = d.end(err); err != nil {
 		return Report{}, err
 	}
 	return report, nil
@@ -170,6 +176,9 @@ func (e *Engine) Restore(a Allocation) error {
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	if e.ended != nil {
+		return e.ended
+	}
 	return e.ledger.hold(&a)
 }
 
@@ -177,11 +186,7 @@ func (e *Engine) Restore(a Allocation) error {
 func (e *Engine) Release(key Key, uid string) bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	h := e.ledger.held(WorkloadID{key.Normal(), uid})
-	if h != nil {
-		e.ledger.release(h)
-	}
-	return h != nil
+	return e.ledger.releaseID(WorkloadID{key.Normal(), uid})
 }
 
 // Node returns a node with each card's use.
@@ -221,6 +226,21 @@ func (e *Engine) Allocations() iter.Seq[Allocation] {
 	e.mu.RUnlock()
 	slices.SortFunc(held, compareHoldings)
 	return copies(held, (*holding).clone)
+}
+
+// AllocationsOn lists the allocations on one node by key and UID, those on a node that has been removed included.
+func (e *Engine) AllocationsOn(node Key) []Allocation {
+	e.mu.RLock()
+	defer e.mu.RUnlock()
+	if n := e.ledger.find(node.Normal()); n != nil {
+		return allocationsOf(n.holdings)
+	}
+	return nil
+}
+
+// allocationsOf copies holdings out, by key and UID.
+func allocationsOf(held []*holding) []Allocation {
+	return slices.Collect(copies(slices.SortedFunc(slices.Values(held), compareHoldings), (*holding).clone))
 }
 
 func copies[In, Out any](items []In, copyOut func(In) Out) iter.Seq[Out] {

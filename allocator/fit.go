@@ -205,6 +205,56 @@ func (f *fitter) mostCopies(n *node, wanted int) (here, byQuota int) {
 	return here, f.copiesWithinQuota(wanted)
 }
 
+// exactCopies is the copies, up to wanted, that the node takes in turn, if that can be had by arithmetic. Quotas must be lifted.
+func (f *fitter) exactCopies(n *node, wanted int) (_ int, exact bool) {
+	f.enter(n)
+	if len(f.steps) > 1 || len(f.ownChecks) > 0 {
+		return 0, false
+	}
+	for i := range f.steps {
+		if s := &f.steps[i]; s.Count > 1 || s.quote.ruled || s.quote.grouped || s.quote.instances || f.aligns(s) || s.quote.leastHeld.check("") != nil {
+			return 0, false
+		}
+	}
+	return f.mostCopiesHere(wanted), true
+}
+
+// mostHeld is an upper bound on what the request would hold of a kind on the node last tried, and whether it always holds just that.
+func (f *fitter) mostHeld(kind string) (most Resources, even bool) {
+	for i := range f.steps {
+		if s := &f.steps[i]; s.Kind == kind {
+			most = most.Add(s.quote.mostHeld.times(int64(s.Count)))
+		}
+	}
+	return most, most == f.leastHeld(kind)
+}
+
+// floor is the least that the request takes of the node last tried, which it must be able to fit.
+func (f *fitter) floor() floor {
+	if len(f.steps) == 0 {
+		return floor{host: f.request.Host}
+	}
+	return f.floorOf(&f.steps[len(f.steps)-1])
+}
+
+// fewestCleared is a lower bound on the cards that must lose a holder for the request to fit. It is false if no eviction would do.
+func (f *fitter) fewestCleared(n *node) (cards int, possible bool) {
+	if f.enter(n); !f.counts(f.steps) {
+		return 0, false
+	}
+	for i := range f.steps {
+		own, possible := f.cardsToClear(&f.steps[i])
+		if !possible {
+			return 0, false
+		}
+		cards = max(cards, own)
+	}
+	return cards, true
+}
+
+// quotaLack is how far, at the least, the request would pass the quota on the node last tried.
+func (f *fitter) quotaLack(q *keyedQuota) Resources { return q.lack(f.leastHeld(q.kind)) }
+
 // shortages says what each demand lacks on a crowded node. Cleared is that node with room made, which must fit.
 func (f *fitter) shortages(crowded, cleared *node) []shortage {
 	f.enter(cleared)

@@ -1,6 +1,9 @@
 package allocator
 
-import "github.com/accelfit/accelfit/allocator/internal/index"
+import (
+	"github.com/accelfit/accelfit/allocator/internal/hash"
+	"github.com/accelfit/accelfit/allocator/internal/index"
+)
 
 // The bounds in this file let searches across nodes prune. None decides whether a request fits.
 
@@ -15,9 +18,7 @@ func (s *step) require(need *index.Need) {
 func (f *fitter) copiesWithinQuota(copies int) int {
 	for i := range f.steps {
 		if s := &f.steps[i]; s.quota != nil {
-			each := f.leastHeld(s.Kind)
-			copies = timesWithin(copies, s.quota.memory.left(s.quota.used.MemoryMiB), each.MemoryMiB)
-			copies = timesWithin(copies, s.quota.cores.left(s.quota.used.Cores), each.Cores)
+			copies = s.quota.times(copies, f.leastHeld(s.Kind))
 		}
 	}
 	return copies
@@ -25,7 +26,7 @@ func (f *fitter) copiesWithinQuota(copies int) int {
 
 // timesWithin is how often each goes into room, up to most.
 func timesWithin(most int, room, each int64) int {
-	if each == 0 {
+	if each <= 0 {
 		return most
 	}
 	return int(max(min(int64(most), room/each), 0))
@@ -35,25 +36,29 @@ func (f *fitter) mostCopiesHere(wanted int) int {
 	if !f.admits() {
 		return 0
 	}
-	host, each := f.node.hostFree(), f.request.Host
-	most := timesWithin(timesWithin(wanted, host.MilliCPU, each.MilliCPU), host.MemoryBytes, each.MemoryBytes)
+	most := f.node.timesOnHost(wanted, f.request.Host)
 	for i := range f.steps {
 		s := &f.steps[i]
 		room := make([]int, 0, 16)
 		for at := s.section.from; at < s.section.to; at++ {
 			room = append(room, f.timesOnCard(s, at, most*s.Count))
 		}
-		for most > 0 && !s.spreadsOver(room, most) {
-			most--
-		}
+		most = mostSpread(room, most, s.Count, s.quote.instances)
 	}
 	return most
 }
 
 // timesOnCard is how often the card alone can serve the step, up to most.
 func (f *fitter) timesOnCard(s *step, at, most int) (times int) {
-	if s.exclusive && !f.node.cards[at].class.driver.Instances {
+	c, asked := &f.node.cards[at], f.priceOf(s, at).Asked
+	if (s.exclusive || asked.Cores == 100) && !c.class.driver.Instances {
 		most = min(most, 1)
+	}
+	if !s.quote.ruled {
+		if f.checkCard(s, at, f.view(s, at)) != 0 {
+			return 0
+		}
+		return c.free.timesOver(most, asked)
 	}
 	for ; times < most; times++ {
 		f.spend(1 + times/4)
@@ -67,16 +72,81 @@ func (f *fitter) timesOnCard(s *step, at, most int) (times int) {
 	return times
 }
 
-// spreadsOver reports whether the cards have room for the copies, each of which takes a card only once.
-func (s *step) spreadsOver(room []int, copies int) bool {
-	usable := 0
-	for _, times := range room {
-		if !s.quote.instances {
-			times = min(times, copies)
+// mostSpread is how many copies, up to most, the cards have room for. Each takes count cards, and a card only once unless it gives instances.
+func mostSpread(room []int, most, count int, instances bool) int {
+	for {
+		usable := 0
+		for _, times := range room {
+			if !instances {
+				times = min(times, most)
+			}
+			usable += times
 		}
-		usable += times
+		if usable >= most*count {
+			return most
+		}
+		most = usable / count
 	}
-	return usable >= copies*s.Count
+}
+
+func (r Resources) timesOver(most int, each Resources) int {
+	return timesWithin(timesWithin(timesWithin(most, r.Slots, each.Slots), r.MemoryMiB, each.MemoryMiB), r.Cores, each.Cores)
+}
+
+func (n *node) timesOnHost(most int, each Host) int {
+	free := n.hostFree()
+	return timesWithin(timesWithin(most, free.MilliCPU, each.MilliCPU), free.MemoryBytes, each.MemoryBytes)
+}
+
+// floor is the least that each of several requests takes of one node: so much of the host, and of so many cards of one kind.
+type floor struct {
+	host      Host
+	section   *section // nil if they have no kind in common
+	cards     int
+	each      Resources
+	instances bool
+}
+
+func (a floor) lowered(b floor) floor {
+	host := Host{min(a.host.MilliCPU, b.host.MilliCPU), min(a.host.MemoryBytes, b.host.MemoryBytes)}
+	if a.section == nil || b.section == nil || a.section.pool != b.section.pool {
+		return floor{host: host}
+	}
+	return floor{host, a.section, min(a.cards, b.cards), a.each.least(b.each), a.instances || b.instances}
+}
+
+// times is an upper bound, up to most, on how many of the requests the node can hold together.
+func (a floor) times(n *node, most int) int {
+	if most = n.timesOnHost(most, a.host); a.section == nil {
+		return most
+	}
+	room := make([]int, 0, 16)
+	for at := a.section.from; at < a.section.to; at++ {
+		if c := &n.cards[at]; c.open() {
+			room = append(room, c.free.timesOver(most*a.cards, a.each))
+		}
+	}
+	return mostSpread(room, most, a.cards, a.instances)
+}
+
+// floorOf is that of the step alone.
+func (f *fitter) floorOf(s *step) floor {
+	each := s.quote.leastHeld.least(s.quote.leastAsked)
+	return floor{f.request.Host, s.section, s.Count, each, s.quote.instances}
+}
+
+// cardsToClear is how many cards must lose a holder before the step can be served. It is false if that would not do.
+func (f *fitter) cardsToClear(s *step) (int, bool) {
+	const lasting = failsHealth | failsCordon | failsType | failsID | failsClass
+	needed, possible, passing := s.Count, 0, 0
+	if s.quote.instances {
+		needed = 1
+	}
+	for at := s.section.from; at < s.section.to; at++ {
+		failed := f.checkCard(s, at, f.view(s, at))
+		possible, passing = possible+int(hash.Bit(failed&lasting == 0)), passing+int(hash.Bit(failed&^failsQuota == 0))
+	}
+	return needed - passing, possible >= needed
 }
 
 // shortage is what must be freed for one demand: all that is lacking on so many of the cards.

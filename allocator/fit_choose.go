@@ -153,16 +153,11 @@ func (f *fitter) bonusOf(s *step, picks []pick) Score {
 
 // choosesOneCard reports whether the request is for one card, and nothing else has a say in which.
 func (f *fitter) choosesOneCard() bool {
-	if len(f.steps) != 1 || f.steps[0].Count != 1 || f.byLinks || len(f.ownScores) > 0 || f.aligns(&f.steps[0]) || !f.admits() {
+	if len(f.steps) != 1 || f.byLinks || len(f.ownScores) > 0 || !f.admits() {
 		return false
 	}
-	classes := f.steps[0].section.pool.classes
-	for i := range classes {
-		if classes[i].driver.chooser != nil {
-			return false
-		}
-	}
-	return true
+	s := &f.steps[0]
+	return s.Count == 1 && !s.quote.grouped && !f.aligns(s)
 }
 
 // pickCheapest tries one of each set of cards that are alike.

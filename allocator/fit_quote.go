@@ -8,10 +8,13 @@ type quote struct {
 	instances bool
 	// ruled is set when the last rule may refuse a card that passes the other checks.
 	ruled bool
+	// grouped is set when a backend has a say in which cards go together.
+	grouped bool
 
 	// These are bounds over the classes that pass, of which there are some if possible is set.
 	possible              bool
 	leastAsked, leastHeld Resources
+	mostHeld              Resources
 	maxBonus              Score
 }
 
@@ -75,8 +78,12 @@ func (q *quote) fill(pool *pool, d *Demand) {
 		q.prices = append(q.prices, price{charge, verdict})
 		q.instances = q.instances || c.driver.Instances && d.allowsMode(c.Mode)
 		q.ruled = q.ruled || c.driver.placer != nil || c.driver.pairer != nil || charge.Asked != charge.Resources
+		q.grouped = q.grouped || c.driver.chooser != nil
 		if verdict.failed != 0 {
 			continue
+		}
+		if q.mostHeld = q.mostHeld.most(charge.Resources); c.driver.placer != nil { // a way may be larger than the charge
+			q.mostHeld = q.mostHeld.most(c.Capacity)
 		}
 		if !q.possible {
 			q.possible, q.leastAsked, q.leastHeld = true, charge.Asked, charge.Resources

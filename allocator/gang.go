@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-
-	"github.com/accelfit/accelfit/allocator/internal/gang"
 )
 
 // Gang is a group of requests, all of one namespace, that are of use only together.
@@ -15,8 +13,22 @@ type Gang struct {
 	Members []Request
 	// Min is the fewest members worth placing. 0 means all of them.
 	Min int
-	// Within names a node label, such as a rack's. All members then go to nodes with one value of it.
+	// Within names a node label, such as a rack's. It is short for one required level, so give it or Levels.
 	Within string
+	// Levels are the cluster's topology, the widest first.
+	Levels []Level
+	// Required names the members that must be among those placed, such as a leader.
+	Required []Key
+}
+
+// Level is one tier of a topology. Its values are told apart by the node's namespace and by the wider levels,
+// so rack "1" of one block is not rack "1" of another.
+type Level struct {
+	// Label is a node label, such as a block's or a rack's.
+	Label string
+	// Required wants one value for all members, and no node without the label. Otherwise they go to as few values as
+	// can be, the wider levels counting first, and a node without the label counts as a value of its own.
+	Required bool
 }
 
 // GangPlacement is where a gang's members go.
@@ -24,29 +36,39 @@ type GangPlacement struct {
 	// Allocations and Unplaced are each in the order of the members.
 	Allocations []Allocation
 	Unplaced    []Key
-	// Domain is the value of the Within label.
+	// Domain is the value of the narrowest required label.
 	Domain string
-	// Incomplete is set when some members are unplaced and the search ran out of steps, so that more might fit.
+	// Incomplete is set when the search ran out of steps, so that more members might fit, or on fewer values of a level.
 	Incomplete bool
 }
 
 // GangError reports a gang of which too few members fit. It unwraps to the [*UnfitError] of the next member,
-// and matches [ErrSearchLimit] if Incomplete is set.
+// and matches [ErrSearchLimit] if Incomplete is set. Like that error, it keeps every node in memory.
 type GangError struct {
 	Gang Key
-	// Fit is the most members that were found to fit together, in Domain if the gang has a Within label.
-	Fit, Min       int
+	// Fit is the most members that were found to fit together, those that stay included.
+	Fit, Min int
+	// Within is the narrowest required label, if any, and Domain its value where they fit.
 	Within, Domain string
-	// Next is the largest member left over, and Report is why it does not fit beside those.
+	// Next is a member left over, a required one before others, and Report is why it does not fit beside those.
 	Next   Key
 	Report Report
 	// Incomplete is set when the search ran out of steps, so that the gang may fit all the same.
 	Incomplete bool
+
+	// scattered is set when the members that stay break a required level themselves. Next is then one of them.
+	scattered bool
 }
 
 // Error gives the counts, and the next member's reasons.
 func (e *GangError) Error() string {
+	if e.scattered {
+		return fmt.Sprintf("gang %s: the members that run, such as %s, do not share one value of the label %q", e.Gang, e.Next, e.Within)
+	}
 	text := fmt.Sprintf("gang %s: %d members fit, want %d", e.Gang, e.Fit, e.Min)
+	if e.Fit >= e.Min {
+		text = fmt.Sprintf("gang %s: %d members fit, but not all that must", e.Gang, e.Fit)
+	}
 	if e.Domain != "" {
 		text += fmt.Sprintf(", at best where %s is %q", e.Within, e.Domain)
 	} else if e.Within != "" {
@@ -65,25 +87,59 @@ func (e *GangError) Unwrap() error { return &UnfitError{e.Report} }
 func (e *GangError) Is(target error) bool { return e.Incomplete && target == ErrSearchLimit }
 
 // AllocateGang places as many of the members as it can, and reserves them all in one step if that is at least Min.
-// Otherwise it reserves nothing and returns a [*GangError]. Larger members go first, with bounded backtracking.
-// Members that are held already are decided afresh, ahead of the others, and are never left unplaced.
-func (e *Engine) AllocateGang(g Gang, opts ...PlanOption) (GangPlacement, error) {
-	if fault := checkReserving(opts); fault != nil {
+// Otherwise it reserves nothing and returns a [*GangError]. It places every gang that a loop of [Engine.Allocate] would,
+// with the members as given, the largest first or the pickiest first, and then backtracks within a bound.
+//
+// A member that is held already stays exactly where it is, whatever the options allow, unless it now asks for
+// something else. It is then decided afresh, and never left unplaced.
+func (e *Engine) AllocateGang(g Gang, opts ...PlanOption) (placement GangPlacement, err error) {
+	if fault := cmp.Or(checkReserving(opts), e.drivers.checkGang(&g)); fault != nil {
 		return GangPlacement{}, fault.of("gang", g.key())
 	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	trial := e.ledger.clone()
-	placement, err := e.placeGang(trial, &g, opts)
-	if err == nil {
-		e.ledger = trial
-	}
+	err = e.Transact(func(tx *Engine) error {
+		placement, err = newGangTrial(e.config, tx.ledger, &g, opts).place()
+		return err
+	})
 	return placement, err
 }
 
-// PlanGang makes the decision of [Engine.AllocateGang] and reserves nothing.
+// PlanGang makes the decision of [Engine.AllocateGang] and reserves nothing. It works on a copy, and so keeps no other call waiting.
 func (e *Engine) PlanGang(g Gang, opts ...PlanOption) (GangPlacement, error) {
-	return e.placeGang(e.Clone().ledger, &g, opts)
+	if fault := e.drivers.checkGang(&g); fault != nil {
+		return GangPlacement{}, fault.of("gang", g.key())
+	}
+	private := e.cloneFor(&g, opts)
+	if private.ended != nil {
+		return GangPlacement{}, private.ended
+	}
+	return newGangTrial(e.config, private.ledger, &g, opts).place()
+}
+
+// cloneFor copies only the nodes that matter, where the options allow few.
+func (e *Engine) cloneFor(g *Gang, opts []PlanOption) *Engine {
+	e.mu.RLock()
+	defer e.mu.RUnlock()
+	at := slices.IndexFunc(opts, func(o PlanOption) bool {
+		return o.restricts && o.members == nil && len(o.nodes) < len(e.ledger.nodes)/fewShare/4
+	})
+	if at < 0 {
+		return &Engine{config: e.config, ledger: e.ledger.clone(), ended: e.ended}
+	}
+	nodes := slices.Clone(opts[at].nodes)
+	include := func(id WorkloadID) {
+		if h := e.ledger.held(id); h != nil {
+			nodes = append(nodes, h.Node)
+		}
+	}
+	for i := range g.Members {
+		include(g.Members[i].ID())
+	}
+	for i := range opts {
+		for j := range opts[i].without {
+			include(opts[i].without[j].ID())
+		}
+	}
+	return &Engine{config: e.config, ledger: e.ledger.cloneNodes(nodes)}
 }
 
 func (g *Gang) key() Key {
@@ -93,12 +149,24 @@ func (g *Gang) key() Key {
 	return Key{g.Members[0].Key.Namespace, g.Name}.Normal()
 }
 
+// levels splits the levels after the narrowest that is required.
+func (g *Gang) levels() (required, preferred []Level) {
+	if g.Within != "" {
+		return []Level{{g.Within, true}}, nil
+	}
+	count := len(g.Levels)
+	for count > 0 && !g.Levels[count-1].Required {
+		count--
+	}
+	return g.Levels[:count], g.Levels[count:]
+}
+
 func (all drivers) checkGang(g *Gang) *FieldError {
 	if fault := cmp.Or(checkName("name", g.Name), outOfRange("the number of members", int64(len(g.Members)), 1, maxMembers),
-		outOfRange("min", int64(g.Min), 0, int64(len(g.Members)))); fault != nil {
+		outOfRange("min", int64(g.Min), 0, int64(len(g.Members))), g.checkLevels()); fault != nil {
 		return fault
 	}
-	seen := map[Key]bool{}
+	seen := make(map[Key]bool, len(g.Members))
 	for i := range g.Members {
 		r := &g.Members[i]
 		id := r.Key.Normal()
@@ -116,48 +184,27 @@ func (all drivers) checkGang(g *Gang) *FieldError {
 			return fault.under("members[%d]", i)
 		}
 	}
+	if at := slices.IndexFunc(g.Required, func(k Key) bool { return !seen[k.Normal()] }); at >= 0 {
+		return badText(fmt.Sprintf("required[%d]", at), g.Required[at].String(), "the key of a member")
+	}
 	return nil
 }
 
-// placeGang leaves the gang held in the ledger, which nobody else may have.
-func (e *Engine) placeGang(l *ledger, g *Gang, opts []PlanOption) (GangPlacement, error) {
-	if fault := e.drivers.checkGang(g); fault != nil {
-		return GangPlacement{}, fault.of("gang", g.key())
+func (g *Gang) checkLevels() *FieldError {
+	if g.Within != "" && len(g.Levels) > 0 {
+		return badText("within", g.Within, "none beside levels")
 	}
-	t, least := newGangTrial(e.config, l, g, opts), cmp.Or(g.Min, len(g.Members))
-	best := gang.Place(t, &t.Budget, t.members, least, len(t.domains))
-	placed := map[WorkloadID]Allocation{}
-	for _, w := range best.Ways {
-		placed[w.ID()] = w.Allocation
-		t.err = cmp.Or(t.err, l.hold(&w.Allocation))
+	if fault := outOfRange("the number of levels", int64(len(g.Levels)), 0, maxLevels); fault != nil {
+		return fault
 	}
-	if t.err != nil {
-		return GangPlacement{}, t.err
-	}
-	if !best.Whole || len(placed) < least {
-		return GangPlacement{}, t.refusal(g, least, best)
-	}
-	placement := GangPlacement{Domain: t.domains[best.Domain].value, Incomplete: t.Incomplete && len(placed) < len(g.Members)}
-	for _, r := range g.Members {
-		if a, ok := placed[r.ID()]; ok {
-			placement.Allocations = append(placement.Allocations, a)
-		} else {
-			placement.Unplaced = append(placement.Unplaced, r.Key.Normal())
+	for i, level := range g.Levels {
+		fault := checkName("label", level.Label)
+		if slices.ContainsFunc(g.Levels[:i], func(wider Level) bool { return wider.Label == level.Label }) {
+			fault = badText("label", level.Label, "one that no other level has")
+		}
+		if fault != nil {
+			return fault.under("levels[%d]", i)
 		}
 	}
-	return placement, nil
-}
-
-func (t *gangTrial) refusal(g *Gang, least int, best gang.Outcome[way]) error {
-	next := 0
-	for slices.Contains(best.Members, next) || !t.members[next].Needed && !best.Whole {
-		next++
-	}
-	t.Enter(best.Domain)
-	d := t.begin(next)
-	d.decide()
-	report := d.report()
-	d.end()
-	return &GangError{Gang: g.key(), Fit: len(best.Members), Min: least, Within: g.Within, Domain: t.domains[best.Domain].value,
-		Next: t.requests[next].Key.Normal(), Report: report, Incomplete: t.Incomplete}
+	return nil
 }

@@ -54,10 +54,17 @@ func TestGangRefusalCountsAndExplains(t *testing.T) {
 }
 
 func TestGangThatRunsOutSaysSo(t *testing.T) {
-	n, demands := pigeonhole()
+	// The sums fit two cards exactly, and cannot be split so, since each amount is even and a card's is odd.
+	demands, sum := []Demand{gpus(1, 2000, 0)}, int64(2000)
+	for i := range int64(29) {
+		demands, sum = append(demands, gpus(1, 2*(1000+7*i*i), 0)), sum+2*(1000+7*i*i)
+	}
+	n := gpuNode("a", sum/2|1, sum/2|1)
+	demands[0].MemoryMiB += 2*(sum/2|1) - sum
+	n.Devices[0].Capacity.Slots, n.Devices[1].Capacity.Slots = 30, 30
 	_, err := newEngine(t, nodes(n), nil).PlanGang(allocator.Gang{Name: "job", Members: members(demands...)})
 	require.ErrorIs(t, err, allocator.ErrSearchLimit)
-	require.ErrorContains(t, err, "16 members fit, want 17 (the search ran out of steps)")
+	require.ErrorContains(t, err, "29 members fit, want 30 (the search ran out of steps)")
 
 	placed, err := newEngine(t, nodes(n), nil).PlanGang(allocator.Gang{Name: "job", Members: members(demands...), Min: 1})
 	require.NoError(t, err)

@@ -2,189 +2,46 @@ package allocator
 
 import (
 	"cmp"
-	"maps"
-	"reflect"
 	"slices"
 
 	"github.com/accelfit/accelfit/allocator/internal/gang"
 	"github.com/accelfit/accelfit/allocator/internal/hash"
 )
 
-// gangTrial shows package gang a private ledger.
+// gangTrial shows package gang a ledger that is private, or in a transaction.
 type gangTrial struct {
-	gang.Budget
+	gang.Problem[way]
 	config   *config
 	ledger   *ledger
-	requests []Request // those that are held first, since they must be placed, and then the largest
-	members  []gang.Member
-	named    bool // some member selects cards by ID
-	// rankers are made once, since a forecast looks at the whole cluster.
-	rankers map[NodePolicy]ranker
+	gang     *Gang
+	contexts contexts
 
-	domains []domain
-	allowed *nodeSet
-	err     error
+	// staying are the members that keep what they hold, and requests the others, in the gang's order.
+	staying  []Allocation
+	requests []Request
+	classes  []*memberClass
+	named    bool // some member tells cards apart that look alike
+	// ordered is set when the members must be able to commit one by one, in the gang's order.
+	ordered bool
+
+	// values has each domain's value of the narrowest required label. Scattered is set if there can be no domain.
+	values    []string
+	scattered bool
+	// allowed is what the options allow every member, and entered the part of that which is being tried.
+	allowed, within nodeSet
+	entered         *nodeSet
+	held            []way
+	steps           int64
+	err             error
 }
 
-// domain is the nodes that a gang may be spread over.
-type domain struct {
-	value string
-	nodes nodeSet
-	score Score // the nodes' mean
+type way struct {
+	Allocation
+	member int
+	slot   int32
 }
 
-type way struct{ Allocation }
-
-func newGangTrial(c *config, l *ledger, g *Gang, opts []PlanOption) *gangTrial {
-	t := &gangTrial{config: c, ledger: l, requests: slices.Clone(g.Members), rankers: map[NodePolicy]ranker{}, allowed: &nodeSet{}}
-	for _, opt := range opts {
-		for i := range opt.without {
-			t.release(opt.without[i].ID())
-		}
-	}
-	held := map[Key]bool{}
-	for i := range t.requests {
-		r := &t.requests[i]
-		r.Gang, held[r.Key], t.named = g.Name, t.release(r.ID()), t.named || c.tellsCardsApart(r)
-	}
-	slices.SortStableFunc(t.requests, func(a, b Request) int {
-		sizeA, sizeB := a.size(), b.size()
-		return cmp.Or(cmp.Compare(hash.Bit(held[b.Key]), hash.Bit(held[a.Key])), slices.Compare(sizeB[:], sizeA[:]))
-	})
-	for i := range t.requests {
-		r := &t.requests[i]
-		t.members = append(t.members, gang.Member{Needed: held[r.Key], Repeats: i > 0 && r.asksAs(&t.requests[i-1])})
-	}
-	t.allowed.load(l, g.key(), opts)
-	t.domains = t.divide(g.Within)
-	return t
-}
-
-// size orders members by cards, then memory, cores and host CPU. Memory is reckoned on a nominal card.
-func (r *Request) size() [4]int64 {
-	const nominalMiB = 80 << 10
-	size := [4]int64{3: r.Host.MilliCPU}
-	for _, d := range r.demands() {
-		count := int64(d.Count)
-		size[0], size[1], size[2] = size[0]+count, size[1]+count*d.Memory(nominalMiB), size[2]+count*d.Cores
-	}
-	return size
-}
-
-// asksAs reports whether two requests differ in nothing that decides whether they fit.
-func (r *Request) asksAs(other *Request) bool {
-	return r.Host == other.Host && r.Policy == other.Policy && reflect.DeepEqual(r.Containers, other.Containers)
-}
-
-// divide lists the label's values in the order of the node policy. With no label, or no node that has it, there is one.
-func (t *gangTrial) divide(label string) []domain {
-	if label == "" {
-		return []domain{{nodes: *t.allowed}}
-	}
-	d := t.begin(0)
-	slots, sums := map[string][]int32{}, map[string]Score{}
-	for _, n := range d.scope.nodes() {
-		if value, ok := n.Labels[label]; ok {
-			slots[value], sums[value] = append(slots[value], n.slot), sums[value]+n.score
-		}
-	}
-	spread := d.request.Policy.or(t.config.policy).Node == SpreadNodes
-	d.end()
-	if len(slots) == 0 {
-		return []domain{{nodes: nodeSet{few: true}}}
-	}
-	domains := make([]domain, len(slots))
-	for i, value := range slices.Sorted(maps.Keys(slots)) {
-		domains[i] = domain{value: value, score: sums[value] / Score(len(slots[value]))}
-		domains[i].nodes.fill(t.ledger, slots[value])
-	}
-	slices.SortStableFunc(domains, func(a, b domain) int {
-		if spread {
-			return cmp.Compare(a.score, b.score)
-		}
-		return cmp.Compare(b.score, a.score)
-	})
-	return domains
-}
-
-func (t *gangTrial) release(id WorkloadID) bool {
-	h := t.ledger.held(id)
-	if h != nil {
-		t.ledger.release(h)
-	}
-	return h != nil
-}
-
-func (t *gangTrial) begin(member int) *decision {
-	r := &t.requests[member]
-	d := t.config.begin(t.ledger, r, []PlanOption{{set: t.allowed}})
-	d.allowance = max(d.allowance, leastNodeSteps) / 4 // a gang makes many decisions
-	d.fitter.allow(d.allowance)
-	d.ranker = t.rankers[r.Policy.Node]
-	d.rank()
-	t.rankers[r.Policy.Node] = d.ranker
-	return d
-}
-
-func (t *gangTrial) Enter(domain int) { t.allowed = &t.domains[domain].nodes }
-
-func (t *gangTrial) Preferred(member int) (w way, fits bool) {
-	const overhead = 64 // of a decision, a hold and a release
-	d := t.begin(member)
-	if fits = d.decide(); fits {
-		var err error
-		w.Allocation, err = d.allocation()
-		t.err, fits = cmp.Or(t.err, err), err == nil
-	}
-	t.Left -= overhead + d.fitter.spent()
-	t.Incomplete = t.Incomplete || !fits && d.incomplete
-	d.end()
-	return w, fits
-}
-
-func (t *gangTrial) EachWay(member int, accept func(way) bool) (accepted bool) {
-	d, twins := t.begin(member), idleTwins{}
-	nodes := d.scope.nodes()
-	t.Left -= int64(len(nodes))
-	for i := 0; i < len(nodes) && !accepted && t.Left > 0; i++ {
-		n := t.ledger.nodes[nodes[i].slot] // placing and taking out others may have swapped it for a copy
-		if !t.named && twins.met(n) {
-			continue
-		}
-		before := d.fitter.spent()
-		ways, complete := d.fitter.eachWay(n, int(min(t.Left, mostNodeSteps/8)), t.named)
-		t.Left -= d.fitter.spent() - before
-		t.Incomplete = t.Incomplete || !complete
-		accepted = slices.ContainsFunc(ways, func(grants []Grant) bool { return accept(way{d.request.granted(n.Key, grants)}) })
-	}
-	d.end()
-	return accepted
-}
-
-func (t *gangTrial) Most(member, wanted int) int {
-	d := t.begin(member)
-	copies, byQuota := 0, 0
-	for _, n := range d.scope.nodes() {
-		here, allowed := d.fitter.mostCopies(n, wanted)
-		copies, byQuota = copies+here, max(byQuota, allowed)
-		if copies >= wanted && byQuota == wanted {
-			break
-		}
-	}
-	t.Left -= int64(d.scope.size()) + d.fitter.spent()/4
-	d.end()
-	return min(copies, byQuota)
-}
-
-func (t *gangTrial) With(w way, then func() bool) bool {
-	if err := t.ledger.hold(&w.Allocation); err != nil {
-		t.err = err
-		return false
-	}
-	reached := then()
-	t.release(w.ID())
-	return reached
-}
+func (w way) Slot() int32 { return w.slot }
 
 func (w way) Hash() uint64 {
 	var sum uint64
@@ -192,5 +49,197 @@ func (w way) Hash() uint64 {
 		g := &w.Grants[i]
 		sum += hash.Of(hash.Text(g.DeviceID), hash.Text(g.Container), uint64(g.Role), hash.Bit(g.Exclusive), g.hashShape())
 	}
-	return hash.Of(sum, hash.Text(w.Node.Namespace), hash.Text(w.Node.Name), uint64(w.Host.MilliCPU), uint64(w.Host.MemoryBytes))
+	return hash.Of(sum, uint64(w.slot), uint64(w.Host.MilliCPU), uint64(w.Host.MemoryBytes))
+}
+
+func newGangTrial(c *config, l *ledger, g *Gang, opts []PlanOption) *gangTrial {
+	t := &gangTrial{config: c, ledger: l, gang: g, contexts: appendContexts(nil, opts)}
+	t.Cluster, t.Budget, t.Distinct = t, &gang.Budget{}, len(c.cardChecks) > 0
+	l.releaseWithout(opts)
+	t.enrol()
+	t.allowed.load(l, Key{Namespace: g.key().Namespace}, opts)
+	t.classify(opts)
+	t.scattered = !t.divide()
+	return t
+}
+
+// failed reports whether the trial has met an error, after which no member fits and so every search soon ends.
+func (t *gangTrial) failed() bool {
+	t.err = cmp.Or(t.err, t.contexts.err())
+	return t.err != nil
+}
+
+// place leaves the gang held in the ledger, or some of it if it returns an error.
+func (t *gangTrial) place() (GangPlacement, error) {
+	if t.scattered && !t.failed() {
+		return GangPlacement{}, t.refusal(gang.Outcome[way]{})
+	}
+	t.Budget.Incomplete = false
+	best := t.Place()
+	placed := make(map[Key]Allocation, len(t.gang.Members))
+	for _, a := range t.staying {
+		placed[a.Key] = a
+	}
+	for _, w := range best.Ways {
+		placed[w.Key], t.err = w.Allocation, cmp.Or(t.err, t.ledger.holdOn(t.ledger.nodes[w.slot], &w.Allocation))
+	}
+	switch {
+	case t.failed():
+		return GangPlacement{}, t.err
+	case !best.Reaches(t.Least):
+		return GangPlacement{}, t.refusal(best)
+	}
+	placement := GangPlacement{Domain: t.values[best.Domain], Incomplete: best.Loose || t.Budget.Incomplete && len(placed) < len(t.gang.Members)}
+	for i := range t.gang.Members {
+		key := t.gang.Members[i].Key.Normal()
+		if a, ok := placed[key]; ok {
+			placement.Allocations = append(placement.Allocations, a)
+		} else {
+			placement.Unplaced = append(placement.Unplaced, key)
+		}
+	}
+	return placement, nil
+}
+
+// refusal explains an outcome whose members are held.
+func (t *gangTrial) refusal(best gang.Outcome[way]) error {
+	e := &GangError{Gang: t.gang.key(), Fit: len(t.staying) + len(best.Members), Min: cmp.Or(t.gang.Min, len(t.gang.Members)),
+		Domain: t.values[best.Domain], Incomplete: t.Budget.Incomplete, scattered: t.scattered}
+	if required, _ := t.gang.levels(); len(required) > 0 {
+		e.Within = required[len(required)-1].Label
+	}
+	if t.scattered {
+		e.Next = t.staying[0].Key
+		return e
+	}
+	t.Enter(t.Domains[best.Domain].Nodes)
+	for _, class := range t.classes {
+		for _, m := range class.members {
+			if slices.Contains(best.Members, m) || !best.Whole && !t.Members[m].Needed {
+				continue
+			}
+			d := t.begin(m, false)
+			fits := d.decide()
+			e.Next, e.Report = d.request.Key, d.report()
+			if t.end(d); !fits {
+				return cmp.Or(t.err, error(e))
+			}
+		}
+	}
+	return e
+}
+
+func (t *gangTrial) begin(member int, tightest bool) *decision {
+	r, class := t.requests[member], t.classes[t.Members[member].Class]
+	if tightest {
+		r.Policy = r.Policy.or(t.config.policy)
+		if r.Policy.Node = BinpackNodes; r.Policy.Card == SpreadCards {
+			r.Policy.Card = BinpackCards
+		}
+	}
+	d := t.config.begin(t.ledger, &r, []PlanOption{{set: t.nodesFor(class)}})
+	d.contexts = append(d.contexts, t.contexts...)
+	return d
+}
+
+func (t *gangTrial) end(d *decision) {
+	const overhead = 64 // of a decision, a hold and a release
+	t.spend(overhead + d.fitter.spent())
+	t.err = d.end(t.err)
+}
+
+func (t *gangTrial) spend(steps int64) { t.Budget.Left, t.steps = t.Budget.Left-steps, t.steps+steps }
+
+func (t *gangTrial) Enter(nodes []int32) {
+	if t.entered = &t.allowed; nodes != nil {
+		t.entered = &t.within
+		t.within.fill(t.ledger, nodes)
+	}
+	for _, class := range t.classes {
+		if class.entered = class.own; class.own != nil && nodes != nil {
+			class.entered = &nodeSet{}
+			class.entered.fill(t.ledger, slices.DeleteFunc(slices.Clone(nodes), func(slot int32) bool { return !class.own.has(slot) }))
+		}
+	}
+}
+
+func (t *gangTrial) nodesFor(class *memberClass) *nodeSet { return cmp.Or(class.entered, t.entered) }
+
+func (t *gangTrial) wayOf(d *decision, member int, n *node, grants []Grant) way {
+	t.err = cmp.Or(t.err, d.checkGrants(grants))
+	return way{t.requests[member].granted(n.Key, grants), member, n.slot}
+}
+
+func (t *gangTrial) Preferred(member int, tightest bool) (w way, fits bool) {
+	if t.failed() {
+		return w, false
+	}
+	d := t.begin(member, tightest)
+	if fits = d.decide(); fits {
+		w = t.wayOf(d, member, d.best.node, d.best.grants)
+	}
+	t.Budget.Incomplete = t.Budget.Incomplete || !fits && d.incomplete
+	t.end(d)
+	return w, fits
+}
+
+func (t *gangTrial) EachWay(member int, accept func(way) bool) (accepted bool) {
+	d, twins := t.begin(member, false), idleTwins{}
+	// The index changes as others are placed, so it is read first.
+	nodes := slices.SortedFunc(d.candidates(), func(a, b *node) int { return a.Key.Compare(b.Key) })
+	t.spend(int64(4 * len(nodes)))
+	for i := 0; i < len(nodes) && !accepted && t.Budget.Left > 0 && !t.failed(); i++ {
+		n := t.ledger.nodes[nodes[i].slot] // placing and taking out others may have swapped it for a copy
+		if !t.named && !t.hasOwnNodes() && twins.met(n) {
+			continue
+		}
+		before := d.fitter.spent()
+		ways, complete := d.fitter.eachWay(n, int(min(t.Budget.Left, mostNodeSteps/8)), t.named)
+		t.spend(d.fitter.spent() - before)
+		t.Budget.Incomplete = t.Budget.Incomplete || !complete
+		accepted = slices.ContainsFunc(ways, func(grants []Grant) bool { return accept(t.wayOf(d, member, n, grants)) })
+	}
+	t.err = d.end(t.err)
+	return accepted
+}
+
+func (t *gangTrial) hasOwnNodes() bool {
+	return slices.ContainsFunc(t.classes, func(c *memberClass) bool { return c.own != nil })
+}
+
+func (t *gangTrial) Hold(w way) bool {
+	if t.err != nil || t.ordered && !t.commitsInOrder(w) {
+		return false
+	}
+	if t.err = t.ledger.holdOn(t.ledger.nodes[w.slot], &w.Allocation); t.err == nil {
+		t.held = append(t.held, w)
+	}
+	return t.err == nil
+}
+
+func (t *gangTrial) Drop() {
+	last := len(t.held) - 1
+	t.ledger.releaseID(t.held[last].ID())
+	t.held = t.held[:last]
+}
+
+// commitsInOrder reports whether the node's members that come later in the gang could follow this one.
+// Order can matter: a demand for no cores needs some to be free, and a caller's check may be one-sided.
+func (t *gangTrial) commitsInOrder(w way) bool {
+	later := slices.DeleteFunc(slices.Clone(t.held), func(other way) bool { return other.slot != w.slot || other.member < w.member })
+	if len(later) == 0 {
+		return true
+	}
+	slices.SortFunc(later, func(a, b way) int { return cmp.Compare(a.member, b.member) })
+	scratch := t.ledger.nodes[w.slot].copy()
+	for _, other := range later {
+		scratch.remove(t.ledger.held(other.ID()))
+	}
+	return !slices.ContainsFunc(append([]way{w}, later...), func(next way) bool {
+		d := t.begin(next.member, false)
+		objection := d.fitter.repeat(scratch, next.Grants)
+		t.end(d)
+		scratch.adopt(newHolding(&next.Allocation))
+		return objection != nil
+	})
 }

@@ -61,15 +61,17 @@ func (l *ledger) find(key Key) *node {
 	return nil
 }
 
-// nodeOf is find for a holding of this ledger.
-func (l *ledger) nodeOf(h *holding) *node {
-	if int(h.slot) < len(l.nodes) {
-		if n := l.nodes[h.slot]; n != nil && n.Key == h.Node {
+// findNear is find for a caller that can guess the slot.
+func (l *ledger) findNear(slot int32, key Key) *node {
+	if int(slot) < len(l.nodes) {
+		if n := l.nodes[slot]; n != nil && n.Key == key {
 			return n
 		}
 	}
-	return l.find(h.Node)
+	return l.find(key)
 }
+
+func (l *ledger) nodeOf(h *holding) *node { return l.findNear(h.slot, h.Node) }
 
 // hold records an allocation on its node, in place of any with its key and UID.
 func (l *ledger) hold(a *Allocation) error { return l.holdOn(l.find(a.Node.Normal()), a) }
@@ -110,6 +112,23 @@ func (l *ledger) release(h *holding) {
 	l.record(h, nil)
 }
 
+// releaseWithout releases what the options leave out, in a ledger that is private.
+func (l *ledger) releaseWithout(opts []PlanOption) {
+	for i := range opts {
+		for j := range opts[i].without {
+			l.releaseID(opts[i].without[j].ID())
+		}
+	}
+}
+
+func (l *ledger) releaseID(id WorkloadID) (held bool) {
+	h := l.held(id)
+	if h != nil {
+		l.release(h)
+	}
+	return h != nil
+}
+
 // setNode puts a new, idle node in place of the one with its key, and moves the holdings over.
 // A node with no sections takes the old one out.
 func (l *ledger) setNode(n *node) {
@@ -132,9 +151,10 @@ func (l *ledger) setNode(n *node) {
 	}
 }
 
-// change edits a node in place, unless someone else may be reading it or the edit calls a backend, which may panic.
+// change edits a node in place, unless someone else may be reading it or the edit calls a backend, which may panic,
+// or may leave nothing to remember.
 func (l *ledger) change(n *node, edit func(*node)) {
-	if n.epoch != l.epoch.Load() || n.limited || !n.present() {
+	if n.epoch != l.epoch.Load() || n.limited || !n.present() && len(n.holdings) == 1 {
 		next := n.copy()
 		edit(next)
 		l.replace(n, next)

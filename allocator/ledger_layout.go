@@ -127,12 +127,20 @@ type idleBuild struct {
 	build uint64
 }
 
+// idleBuild is equal for idle nodes that differ only in names. It is zero and false for any other.
+func (n *node) idleBuild() (idleBuild, bool) {
+	if len(n.holdings) > 0 || len(n.sections) != 1 {
+		return idleBuild{}, false
+	}
+	return idleBuild{n.sections[0].pool, n.build}, true
+}
+
 // met reports whether a node just like this one has been met before.
 func (t idleTwins) met(n *node) bool {
-	if len(n.holdings) > 0 || len(n.sections) != 1 {
+	key, idle := n.idleBuild()
+	if !idle {
 		return false
 	}
-	key := idleBuild{n.sections[0].pool, n.build}
 	_, met := t[key]
 	t[key] = struct{}{}
 	return met

@@ -20,6 +20,41 @@ type node struct {
 	hostUsed Host
 	score    Score
 	holdings []*holding
+	tenancy  tenancy
+}
+
+// tenancy is what lets a preemption pass over a node without a look at its holdings.
+type tenancy struct {
+	// lowest is the lowest priority, which atLowest of the holdings have.
+	lowest, atLowest int32
+	// wide counts the holdings of several cards.
+	wide int32
+}
+
+func (t *tenancy) add(h *holding) {
+	if t.atLowest == 0 || h.Priority < t.lowest {
+		t.lowest, t.atLowest = h.Priority, 0
+	}
+	t.atLowest, t.wide = t.atLowest+int32(hash.Bit(h.Priority == t.lowest)), t.wide+int32(hash.Bit(len(h.shares) > 1))
+}
+
+func (t *tenancy) remove(h *holding, left []*holding) {
+	t.atLowest, t.wide = t.atLowest-int32(hash.Bit(h.Priority == t.lowest)), t.wide-int32(hash.Bit(len(h.shares) > 1))
+	if t.atLowest == 0 {
+		*t = tenancy{}
+		for _, h := range left {
+			t.add(h)
+		}
+	}
+}
+
+// widest is the most cards that one holding has, and at least 1.
+func (n *node) widest() int {
+	widest := 1
+	for i := 0; n.tenancy.wide > 0 && i < len(n.holdings); i++ {
+		widest = max(widest, len(n.holdings[i].shares))
+	}
+	return widest
 }
 
 // card repeats what the checks read of its device, so that it all lies in one cache line.
@@ -71,11 +106,13 @@ func (n *node) copy() *node {
 
 func (n *node) add(h *holding) {
 	n.holdings = append(n.holdings, h)
+	n.tenancy.add(h)
 	n.charge(h, 1)
 }
 
 func (n *node) remove(h *holding) {
 	n.holdings = without(n.holdings, h)
+	n.tenancy.remove(h, n.holdings)
 	n.charge(h, -1)
 }
 
@@ -148,7 +185,7 @@ func (n *node) alike(a, b int) bool {
 // emptied is a private copy with nothing held.
 func (n *node) emptied() *node {
 	empty := n.copy()
-	empty.holdings, empty.used, empty.hostUsed, empty.score = nil, Resources{}, Host{}, 0
+	empty.holdings, empty.tenancy, empty.used, empty.hostUsed, empty.score = nil, tenancy{}, Resources{}, Host{}, 0
 	for i := range empty.cards {
 		c := &empty.cards[i]
 		c.free, c.limit, c.exclusive = c.class.Capacity, c.class.Capacity.MemoryMiB, 0

@@ -35,7 +35,7 @@ func TestEngineAgreesWithModel(t *testing.T) {
 			"": m.checkLedger, "SetNode": m.setNode, "RemoveNode": m.removeNode, "SetQuota": m.setQuota,
 			"Allocate": m.allocate, "Allocate again": m.allocate, "Fill": m.fill, "Explain": m.explain, "Commit": m.commit,
 			"Restore": m.restore, "Release": m.release, "Clone": m.clone, "CloneNodes": m.cloneNodes,
-			"AllocateGang": m.allocateGang, "Rebuild": m.rebuild,
+			"AllocateGang": m.allocateGang, "Transact": m.transact, "Copies": m.copies, "Rebuild": m.rebuild,
 		})
 		for _, check := range m.later {
 			check(t)
@@ -116,7 +116,14 @@ func (m *machine) restriction(t *rapid.T) ([]Key, []allocator.PlanOption) {
 		return nil, nil
 	}
 	only := append(m.nodeKeys(), m.nodeKey(t))
-	only = rapid.Permutation(only).Draw(t, "only")[:oneOf(t, "listed", 1, len(only)-1, len(only)/2)]
+	only = rapid.Permutation(only).Draw(t, "only")
+	listed := oneOf(t, "listed", 1, len(only)-1, len(only)/2)
+	only, others := only[:listed], only[listed:]
+	if rapid.Bool().Draw(t, "by exception") {
+		only = slices.DeleteFunc(slices.Clone(only), func(k Key) bool { return slices.Contains(others, k) })
+		return only, oneOf(t, "beside a list", []allocator.PlanOption{allocator.ExceptNodes(others...)},
+			[]allocator.PlanOption{allocator.ExceptNodes(others...), allocator.OnlyNodes(m.nodeKeys()...)})
+	}
 	return only, []allocator.PlanOption{allocator.OnlyNodes(only...)}
 }
 
@@ -239,7 +246,7 @@ func (m *machine) commit(t *rapid.T) {
 	trial := m.model.without(workload{plan.Key, plan.UID}).newTrial(n, *plan.Request)
 	if present && trial.eachWay(func(picks []pick) bool { return sameGrants(trial.inRequestOrder(picks), plan.Grants) }) {
 		require.NoError(t, m.engine.Commit(plan))
-		m.model.hold(plan)
+		m.model.hold(m.model.inItsGang(plan))
 		m.checkWithinCapacity(t, plan)
 	} else {
 		require.ErrorIs(t, m.engine.Commit(plan), allocator.ErrStale)
@@ -274,13 +281,72 @@ func (m *machine) allocateGang(t *rapid.T) {
 	}
 	require.NoError(t, err)
 	require.GreaterOrEqual(t, len(placed.Allocations), gang.Min)
+	moved := slices.DeleteFunc(slices.Clone(placed.Allocations), func(a Allocation) bool {
+		old := m.model.held[workload{a.Key, a.UID}]
+		return old.Node == a.Node && slices.Equal(old.Grants, a.Grants)
+	})
 	for _, a := range placed.Allocations {
 		m.model.hold(a)
 	}
-	for _, a := range placed.Allocations {
+	for _, a := range moved {
 		m.checkWithinCapacity(t, a)
 		require.Equal(t, placed.Domain, m.model.nodes[a.Node].Labels[gang.Within])
 	}
+	gang.Members = slices.DeleteFunc(gang.Members, func(r Request) bool { return slices.Contains(placed.Unplaced, r.Key) })
+	gang.Min = 0
+	again, err := m.engine.AllocateGang(gang)
+	require.NoError(t, err)
+	same(t, placed.Allocations, again.Allocations)
+}
+
+// transact does a few things to a transaction, and then keeps them, fails or panics.
+func (m *machine) transact(t *rapid.T) {
+	outer, before, failure := m.engine, m.model.clone(), errors.New("given up")
+	ending := oneOf(t, "ending", "keep", "fail", "panic")
+	var err error
+	func() {
+		defer func() {
+			if cause := recover(); cause != nil && cause != any(failure) {
+				panic(cause)
+			}
+		}()
+		err = outer.Transact(func(tx *allocator.Engine) error {
+			m.engine = tx
+			for range rapid.IntRange(0, 3).Draw(t, "steps") {
+				steps := []func(*rapid.T){m.allocate, m.release, m.restore, m.setNode, m.removeNode, m.setQuota, m.allocateGang, m.transact}
+				steps[rapid.IntRange(0, len(steps)-1).Draw(t, "step")](t)
+			}
+			if ending == "panic" {
+				panic(failure)
+			}
+			return map[string]error{"fail": failure}[ending]
+		})
+	}()
+	require.Equal(t, ending == "fail", errors.Is(err, failure))
+	require.ErrorIs(t, m.engine.Restore(m.fact(t)), allocator.ErrInvalid, "the transaction is over")
+	if m.engine = outer; ending != "keep" {
+		m.model = before
+	}
+}
+
+func (m *machine) copies(t *rapid.T) {
+	r := m.request(t)
+	r.Host.MemoryBytes = max(r.Host.MemoryBytes, 1)
+	_, opts := m.restriction(t)
+	got, err := m.engine.Copies(r, opts...)
+	if errors.Is(err, allocator.ErrInvalid) {
+		require.False(t, slices.ContainsFunc(r.Containers, func(c allocator.Container) bool { return len(c.Demands) > 0 }))
+		return
+	}
+	require.NoError(t, err)
+	want := 0
+	for trial := m.engine.Clone(); ; want++ {
+		r.UID = fmt.Sprint("copy ", want)
+		if _, err := trial.Allocate(r, opts...); err != nil {
+			break
+		}
+	}
+	require.Equal(t, want, got)
 }
 
 // clone goes on with one of the two, and expects the other to stay as it is.
@@ -352,6 +418,7 @@ func (m *machine) checkLedger(t *rapid.T) {
 		require.True(t, ok)
 		require.Equal(t, m.model.hostUsed(k), use.HostUsed)
 		grants := m.model.grantsOn(k)
+		require.Len(t, m.engine.AllocationsOn(k), len(grants))
 		for i, d := range n.Devices {
 			require.Equal(t, usedOf(n, grants, d.ID), use.Cards[i].Used, "%s of %s", d.ID, k)
 		}

@@ -55,7 +55,7 @@ func (m *model) cloneNodes(keys []Key) *model {
 
 func (m *model) emptied() *model {
 	copied := m.clone()
-	copied.held, copied.elsewhere = nil, nil
+	copied.held, copied.elsewhere = map[workload]Allocation{}, nil
 	return copied
 }
 
@@ -255,4 +255,14 @@ func (m *model) withinQuota(namespace, kind string, n allocator.Node, more []Gra
 		}
 	}
 	return (quota.MemoryMiB == nil || used.MemoryMiB <= *quota.MemoryMiB) && (quota.Cores == nil || used.Cores <= *quota.Cores)
+}
+
+// inItsGang keeps the gang of what the workload holds, as a plan that names none does.
+func (m *model) inItsGang(a Allocation) Allocation {
+	if a.Gang == "" {
+		r := a.Request.Clone()
+		r.Gang = m.held[workload{a.Key, a.UID}].Gang
+		a.Gang, a.Request = r.Gang, &r
+	}
+	return a
 }

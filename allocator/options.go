@@ -1,7 +1,6 @@
 package allocator
 
 import (
-	"slices"
 	"sync"
 
 	"github.com/accelfit/accelfit/reason"
@@ -86,39 +85,4 @@ func WithMix(requests ...Request) Option {
 		c.mix = newMix(shapes)
 		return nil
 	}
-}
-
-// PlanOption narrows or alters one decision.
-type PlanOption struct {
-	restricts bool
-	nodes     []Key
-	without   []Allocation
-	// set stands for every option about nodes, where one call makes many decisions.
-	set *nodeSet
-
-	protects    func(Allocation) bool
-	anyPriority bool
-}
-
-// OnlyNodes holds the decision to these nodes, and with none it allows none. Keys that the workload
-// cannot see are passed over. Given more than once, a node must be in every list.
-func OnlyNodes(nodes ...Key) PlanOption { return PlanOption{restricts: true, nodes: nodes} }
-
-// Without decides as if these allocations had been released. Only their Key and UID are read.
-// It is for what-if: [Engine.Allocate] refuses it, since the room is not really free.
-func Without(allocations ...Allocation) PlanOption { return PlanOption{without: allocations} }
-
-// Protect keeps [Engine.Preempt] from choosing the workloads that it returns true for, and their gangs.
-// It runs under the engine's lock, so it must not call the engine.
-func Protect(protected func(Allocation) bool) PlanOption { return PlanOption{protects: protected} }
-
-// AnyPriority lets [Engine.Preempt] choose victims of any priority, and so simply the fewest.
-func AnyPriority() PlanOption { return PlanOption{anyPriority: true} }
-
-// checkReserving refuses the options with which a decision must not be reserved.
-func checkReserving(opts []PlanOption) *FieldError {
-	if slices.ContainsFunc(opts, func(o PlanOption) bool { return len(o.without) > 0 }) {
-		return &FieldError{Field: "the option Without", Got: "given", Want: "it only where nothing is reserved"}
-	}
-	return nil
 }

@@ -3,7 +3,6 @@ package allocator
 import (
 	"math"
 
-	"github.com/accelfit/accelfit/allocator/internal/index"
 	"github.com/accelfit/accelfit/allocator/internal/waste"
 )
 
@@ -15,20 +14,13 @@ type wasteRanker struct {
 	estimators map[*class]*waste.Estimator
 }
 
-// search has no use for the index's order, and only lets it prune.
 func (*wasteRanker) search(d *decision) {
-	for n := range d.scope.unindexed() {
-		d.consider(n)
+	twins, named := idleTwins{}, d.config.tellsCardsApart(&d.request) || len(d.scope.gone) > 0 || d.scope.few()
+	for n := range d.candidates() {
+		if named || !twins.met(n) {
+			d.consider(n)
+		}
 	}
-	twins, named := idleTwins{}, d.config.tellsCardsApart(&d.request)
-	d.eachTree(func(tree *index.Tree, need *index.Need, _ Score) {
-		tree.Falling(need, func(slot int32, _ int64) bool {
-			if n := d.scope.indexed(slot); n != nil && (named || !twins.met(n)) {
-				d.consider(n)
-			}
-			return true
-		})
-	})
 }
 
 func (w *wasteRanker) score(f *fitter, r *Request, n *node) (Score, outcome) {

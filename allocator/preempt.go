@@ -1,8 +1,6 @@
 package allocator
 
 import (
-	"slices"
-
 	"github.com/accelfit/accelfit/allocator/internal/victims"
 )
 
@@ -22,7 +20,7 @@ type Preemption struct {
 //
 // It makes the highest priority among the victims as low as it can, and then their number. A gang is taken whole, on whatever
 // nodes it runs, and only if all of it may be. A request that fits already has no victims, and one that no victims help
-// returns an [*UnfitError]. Workloads on other nodes are not evicted to free a quota. See also [Protect] and [AnyPriority].
+// returns an [*UnfitError]. [Protect], [LastResort], [ShrinkGangs], [FreeQuota] and [AnyPriority] alter who may be taken.
 func (e *Engine) Preempt(r Request, opts ...PlanOption) (Preemption, error) {
 	e.mu.RLock()
 	defer e.mu.RUnlock()
@@ -30,51 +28,45 @@ func (e *Engine) Preempt(r Request, opts ...PlanOption) (Preemption, error) {
 	if err != nil {
 		return Preemption{}, err
 	}
-	plan, err := d.preempt(opts)
-	d.end()
-	return plan, err
+	plan, err := d.preempt(newEvictionRules(opts))
+	if err = d.end(err); err != nil {
+		return Preemption{}, err
+	}
+	return plan, nil
 }
 
-func (d *decision) preempt(opts []PlanOption) (Preemption, error) {
+func (d *decision) preempt(rules evictionRules) (Preemption, error) {
 	if d.decide() {
 		a, err := d.allocation()
 		return Preemption{Allocation: a}, err
 	}
-	refusal, census, search := d.report(), newVictimCensus(d, opts), victims.New()
-	e := &eviction{decision: d, overhead: -d.fitter.spent()}
+	census := newVictimCensus(d.scope.ledger, rules, Key{d.request.Key.Namespace, d.request.Gang}, d.request.Priority)
+	census.gone = d.scope.gone
+	e, search := newEviction(d, census), victims.New()
 	var best struct {
 		node       *node
 		candidates []*victim
 		evicted    []int
 	}
-	for _, n := range refusal.nodes {
-		candidates := census.on(n, search.Level())
-		if len(candidates) == 0 {
-			continue
-		}
-		if victims.Exhausted(e.Spent()) {
-			d.fitter.allow(0)
-		}
-		if evicted := search.Try(e, e.enter(n, candidates)); evicted != nil {
-			best.node, best.candidates, best.evicted = n, candidates, evicted
+	for _, n := range d.scope.nodes() {
+		if evicted := e.try(search, n); evicted != nil {
+			best.node, best.candidates, best.evicted = n, e.candidates, evicted
 		}
 	}
 	if best.node == nil {
-		refusal.Incomplete = d.incomplete
+		e.enter(nil, nil)
+		d.fitter.allow(d.allowance)
+		refusal := d.report()
+		refusal.Incomplete = d.incomplete || search.Incomplete
 		return Preemption{}, &UnfitError{refusal}
 	}
 
 	d.fitter.allow(d.allowance)
 	e.enter(best.node, best.candidates)
-	var held []*holding
-	for _, v := range victims.Trim(e, best.evicted) {
-		held = append(held, best.candidates[v].members...)
+	held := takenOf(best.candidates, victims.Trim(e, best.evicted))
+	if d.consider(e.cleared); d.best.node == nil {
+		return Preemption{}, d.contexts.err()
 	}
-	slices.SortFunc(held, compareHoldings)
-	d.consider(e.cleared)
 	a, err := d.allocation()
-	if err != nil {
-		return Preemption{}, err
-	}
-	return Preemption{a, slices.Collect(copies(held, (*holding).clone)), d.incomplete || search.Incomplete}, nil
+	return Preemption{a, allocationsOf(held), d.incomplete || search.Incomplete || e.trimmed && len(held) > 1}, err
 }

@@ -1,72 +1,116 @@
 package allocator
 
 import (
+	"cmp"
 	"math"
 	"slices"
+
+	"github.com/accelfit/accelfit/allocator/internal/hash"
+	"github.com/accelfit/accelfit/allocator/internal/victims"
 )
 
-// victim is what is evicted as one: a workload, or a gang.
+// victim is what is evicted as one: a workload, a gang, or one member of a gang that may shrink.
 type victim struct {
+	victims.Victim
 	members []*holding
-	// level is the members' highest priority, or 0 under AnyPriority.
-	level int32
+	// gang has all the members, if this is one of a gang that may shrink.
+	gang []*holding
 }
 
-// victimCensus works out which workloads may be evicted.
+// victimCensus works out which workloads may be evicted, and at what cost.
 type victimCensus struct {
-	decision    *decision
-	protects    []func(Allocation) bool
-	anyPriority bool
-	gangs       map[Key]*victim
+	evictionRules
+	ledger *ledger
+	// gone is what the decision leaves out already.
+	gone []*holding
+	// own is the gang of whoever asks, and priority what victims must be below.
+	own      Key
+	priority int32
+	// level is what every victim's priority counts as, at the least.
+	level int32
+	// gangs has the victims of each gang that has been met: one for all its members, or one for each, or none.
+	gangs map[Key]map[*holding]*victim
 }
 
-func newVictimCensus(d *decision, opts []PlanOption) *victimCensus {
-	c := &victimCensus{decision: d, gangs: map[Key]*victim{}}
-	for _, opt := range opts {
-		c.anyPriority = c.anyPriority || opt.anyPriority
-		if opt.protects != nil {
-			c.protects = append(c.protects, opt.protects)
-		}
+func newVictimCensus(l *ledger, rules evictionRules, own Key, priority int32) *victimCensus {
+	c := &victimCensus{evictionRules: rules, ledger: l, own: own, priority: priority, level: math.MinInt32, gangs: map[Key]map[*holding]*victim{}}
+	if rules.anyPriority {
+		c.level = math.MaxInt32 - 1
 	}
 	return c
 }
 
-// on lists the victims that have a member on the node, up to a level, by key.
-func (c *victimCensus) on(n *node, level int32) (victims []*victim) {
-	for _, h := range slices.SortedFunc(slices.Values(n.holdings), compareHoldings) {
-		if v := c.of(h); v != nil && v.level <= level && (h.Gang == "" || !slices.Contains(victims, v)) {
-			victims = append(victims, v)
-		}
+// levelOf is what a priority counts as.
+func (c *victimCensus) levelOf(priority int32) int32 {
+	if c.anyPriority {
+		return c.level
 	}
-	return victims
+	return max(priority, c.level)
 }
 
+// among appends the victims that have one of the holdings, by key, unless they are listed already.
+func (c *victimCensus) among(listed []*victim, held []*holding) []*victim {
+	var gangs map[*victim]bool
+	for _, h := range slices.SortedFunc(slices.Values(held), compareHoldings) {
+		v := c.of(h)
+		if v == nil || gangs[v] {
+			continue
+		}
+		if listed = append(listed, v); len(v.members) > 1 {
+			if gangs == nil {
+				gangs = map[*victim]bool{}
+			}
+			gangs[v] = true
+		}
+	}
+	return listed
+}
+
+// of is nil for a holding that must stay.
 func (c *victimCensus) of(h *holding) *victim {
 	if h.Gang == "" {
 		return c.together([]*holding{h})
 	}
-	gang, r := h.gang(), &c.decision.request
-	if gang == (Key{r.Key.Namespace, r.Gang}) {
+	byMember, known := c.gangs[h.gang()]
+	if !known {
+		byMember = c.ofGang(h.gang())
+		c.gangs[h.gang()] = byMember
+	}
+	return byMember[h]
+}
+
+func (c *victimCensus) ofGang(gang Key) map[*holding]*victim {
+	members := c.membersOf(gang)
+	if gang == c.own || members == nil {
 		return nil
 	}
-	v, known := c.gangs[gang]
-	if !known {
-		if members := c.membersOf(gang); members != nil {
-			v = c.together(members)
-		}
-		c.gangs[gang] = v
+	byMember, whole := map[*holding]*victim{}, c.together(members)
+	elastic := &victims.Elastic{Whole: victims.Forbidden()}
+	if whole != nil {
+		elastic.Whole = whole.Cost
 	}
-	return v
+	if c.minimum != nil {
+		if least := c.minimum(gang); least > 0 {
+			elastic.Spare = len(members) - least
+		}
+	}
+	for _, h := range members {
+		if byMember[h] = whole; elastic.Spare > 0 {
+			if byMember[h] = c.together([]*holding{h}); byMember[h] != nil {
+				byMember[h].Of, byMember[h].gang = elastic, members
+			}
+		}
+	}
+	return byMember
 }
 
 // membersOf is nil for a gang that a copy of some nodes has only in part.
 func (c *victimCensus) membersOf(gang Key) (members []*holding) {
-	scope := &c.decision.scope
-	for _, h := range scope.ledger.membersOf(gang) {
-		if scope.ledger.held(h.ID()) != h {
+	for _, h := range c.ledger.membersOf(gang) {
+		if c.ledger.held(h.ID()) != h {
 			return nil
 		}
-		if !slices.Contains(scope.gone, h) {
+		if !slices.Contains(c.gone, h) {
 			members = append(members, h)
 		}
 	}
@@ -76,16 +120,92 @@ func (c *victimCensus) membersOf(gang Key) (members []*holding) {
 
 // together makes one victim of the members. It is nil if any of the members must stay.
 func (c *victimCensus) together(members []*holding) *victim {
-	level := int32(math.MinInt32)
+	cost := victims.Nothing()
 	for _, h := range members {
-		if !c.anyPriority && h.Priority >= c.decision.request.Priority ||
-			slices.ContainsFunc(c.protects, func(protected func(Allocation) bool) bool { return protected(h.clone()) }) {
+		if !c.anyPriority && h.Priority >= c.priority || anyHolds(c.protects, h) {
 			return nil
 		}
-		level = max(level, h.Priority)
+		cost = cost.Plus(victims.Cost{LastResorts: int(hash.Bit(anyHolds(c.lastResorts, h))), Level: c.levelOf(h.Priority), Count: 1})
 	}
-	if c.anyPriority {
-		level = 0
+	v := &victim{Victim: victims.Victim{Cost: cost}, members: members}
+	for _, s := range members[0].shares {
+		v.Size += s.MemoryMiB
 	}
-	return &victim{members, level}
+	return v
+}
+
+func anyHolds(tests []func(Allocation) bool, h *holding) bool {
+	return slices.ContainsFunc(tests, func(test func(Allocation) bool) bool { return test != nil && test(h.clone()) })
+}
+
+// spenders lists the victims that count against the quotas, if they may be taken for that.
+func (c *victimCensus) spenders(caps quotas) []*victim {
+	if !c.freeQuota || len(caps) == 0 {
+		return nil
+	}
+	var held []*holding
+	for h := range c.ledger.allHeld() {
+		if h.Key.Namespace == c.own.Namespace && !slices.Contains(c.gone, h) &&
+			slices.ContainsFunc(h.Grants, func(g Grant) bool { return caps.of(g.Kind) != nil }) {
+			held = append(held, h)
+		}
+	}
+	return c.among(nil, held)
+}
+
+// heldOf is what the victim holds of a quota.
+func (v *victim) heldOf(q *keyedQuota) Resources {
+	sum := quotas{{quotaKey: q.quotaKey}}
+	for _, h := range v.members {
+		sum.count(h, 1)
+	}
+	return sum[0].used
+}
+
+// largest keeps, of each priority, the spenders that hold most of each cap: a few, and enough to make up what it lacks.
+func largest(spenders []*victim, caps quotas, lacking func(*keyedQuota) Resources) []*victim {
+	const few = 24
+	kept := map[*victim]bool{}
+	for i := range caps {
+		for resource, lack := range lacking(&caps[i]).amounts() {
+			if lack <= 0 {
+				continue
+			}
+			held := make(map[*victim]int64, len(spenders))
+			for _, v := range spenders {
+				held[v] = v.heldOf(&caps[i]).amounts()[resource]
+			}
+			freed, taken := map[victims.Cost]int64{}, map[victims.Cost]int{}
+			for _, v := range slices.SortedStableFunc(slices.Values(spenders), func(a, b *victim) int { return cmp.Compare(held[b], held[a]) }) {
+				if taken[v.Cost] < few || freed[v.Cost] < lack {
+					kept[v], freed[v.Cost] = true, freed[v.Cost]+held[v]
+					taken[v.Cost]++
+				}
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(spenders), func(v *victim) bool { return !kept[v] })
+}
+
+func numbered(candidates []*victim) []victims.Victim {
+	all := make([]victims.Victim, len(candidates))
+	for i, v := range candidates {
+		all[i] = v.Victim
+	}
+	return all
+}
+
+// takenOf lists the holdings of the evicted candidates, and the rest of each gang that they leave below its minimum.
+func takenOf(candidates []*victim, evicted []int) (held []*holding) {
+	_, whole := victims.Total(numbered(candidates), evicted)
+	listed := map[*victims.Elastic]bool{}
+	for _, at := range evicted {
+		switch v := candidates[at]; {
+		case !whole[v.Of]:
+			held = append(held, v.members...)
+		case !listed[v.Of]:
+			held, listed[v.Of] = append(held, v.gang...), true
+		}
+	}
+	return held
 }

@@ -1,6 +1,7 @@
 package allocator
 
 import (
+	"math"
 	"slices"
 
 	"github.com/accelfit/accelfit/allocator/internal/victims"
@@ -9,6 +10,12 @@ import (
 // eviction shows package victims one node at a time, and takes victims off a private copy of it.
 type eviction struct {
 	*decision
+	census *victimCensus
+	// spenders may be taken on any node, to free a quota. Trimmed is set if there are more, and smaller, than these.
+	spenders      []*victim
+	lowestSpender int32
+	trimmed       bool
+
 	crowded, cleared *node
 	candidates       []*victim
 	out              []bool
@@ -16,21 +23,74 @@ type eviction struct {
 	overhead int64
 }
 
-func (e *eviction) enter(n *node, candidates []*victim) []victims.Victim {
-	for v, out := range e.out { // put the quotas right
+func newEviction(d *decision, census *victimCensus) *eviction {
+	e := &eviction{decision: d, census: census, overhead: -d.fitter.spent(), lowestSpender: math.MaxInt32}
+	if !census.freeQuota {
+		return e
+	}
+	// No card is larger than this, so the request cannot hold more.
+	var card Resources
+	for pool := range d.scope.pools() {
+		for i := range pool.classes {
+			card = card.most(pool.classes[i].Capacity)
+		}
+	}
+	lacking := func(q *keyedQuota) Resources { return q.lack(card.times(int64(d.request.cards()))) }
+	if slices.ContainsFunc(d.quotas, func(q keyedQuota) bool { return lacking(&q) != Resources{} }) {
+		all := census.spenders(d.quotas)
+		e.spenders = largest(all, d.quotas, lacking)
+		e.trimmed = len(e.spenders) < len(all)
+	}
+	for _, v := range e.spenders {
+		e.lowestSpender = min(e.lowestSpender, v.Level)
+	}
+	return e
+}
+
+// try returns the node's cheapest victims, as places in e.candidates, if they beat all that the search has found.
+func (e *eviction) try(search *victims.Search, n *node) []int {
+	if least, possible := e.leastCost(n); !possible || !search.MightBeat(least) || e.cancelled() {
+		return nil
+	}
+	candidates := e.census.among(nil, n.holdings)
+	for _, v := range e.spenders {
+		if !slices.ContainsFunc(v.members, func(h *holding) bool { return h.Node == n.Key }) {
+			candidates = append(candidates, v)
+		}
+	}
+	if candidates = slices.DeleteFunc(candidates, func(v *victim) bool { return !search.Admits(v.Cost) }); len(candidates) == 0 {
+		return nil
+	}
+	if victims.Exhausted(e.Spent()) {
+		e.fitter.allow(0)
+	}
+	e.enter(n, candidates)
+	return search.Try(e, numbered(candidates), victims.NodeSteps)
+}
+
+// leastCost reads no holding of the usual node, since fetching them is most of the cost of trying it.
+func (e *eviction) leastCost(n *node) (_ victims.Cost, possible bool) {
+	level := e.lowestSpender
+	cards, possible := e.fitter.fewestCleared(n)
+	if cards > 0 {
+		level = math.MaxInt32
+	}
+	if len(n.holdings) > 0 && (e.census.anyPriority || n.tenancy.lowest < e.census.priority) {
+		level = min(level, e.census.levelOf(n.tenancy.lowest))
+	}
+	return victims.Cost{Level: level, Count: (max(cards, 1)-1)/n.widest() + 1}, possible && level < math.MaxInt32
+}
+
+// enter puts the last node's victims back, and turns to another, if any.
+func (e *eviction) enter(n *node, candidates []*victim) {
+	for v, out := range e.out {
 		if out {
 			e.countInQuotas(v, 1)
 		}
 	}
-	e.crowded, e.cleared, e.candidates, e.out = n, n.copy(), candidates, make([]bool, len(candidates))
-	numbered := make([]victims.Victim, len(candidates))
-	for i, v := range candidates {
-		numbered[i] = victims.Victim{Level: v.level, Members: len(v.members)}
-		for _, s := range v.members[0].shares {
-			numbered[i].Size += s.MemoryMiB
-		}
+	if e.candidates, e.out = candidates, make([]bool, len(candidates)); n != nil {
+		e.crowded, e.cleared = n, n.copy()
 	}
-	return numbered
 }
 
 func (e *eviction) countInQuotas(v int, sign int64) {
@@ -65,6 +125,9 @@ func (e *eviction) Fits() bool {
 
 func (e *eviction) Spent() int64 { return e.fitter.spent() + e.overhead }
 
+// quotaCard is the first of the numbers under which quotas pass for cards, to be cleared like them.
+const quotaCard = maxCards
+
 func (e *eviction) Shares(v int) (shares []victims.Share) {
 	for _, h := range e.candidates[v].members {
 		for _, s := range h.shares {
@@ -80,6 +143,11 @@ func (e *eviction) Shares(v int) (shares []victims.Share) {
 			}
 		}
 	}
+	for i := 0; len(e.spenders) > 0 && i < len(e.quotas); i++ {
+		if held := e.candidates[v].heldOf(&e.quotas[i]); held != (Resources{}) {
+			shares = append(shares, victims.Share{Card: quotaCard + i, Amounts: held.amounts()})
+		}
+	}
 	return shares
 }
 
@@ -90,6 +158,15 @@ func (e *eviction) Shortages() (all []victims.Shortage) {
 			lacking[i] = victims.Share{Card: card.at, Amounts: card.amounts()}
 		}
 		all = append(all, victims.Shortage{Needed: short.needed, Lacking: lacking})
+	}
+	for i := 0; len(e.spenders) > 0 && i < len(e.quotas); i++ {
+		crowded := e.quotas[i]
+		for v, out := range e.out {
+			if out {
+				crowded.used = crowded.used.Add(e.candidates[v].heldOf(&crowded))
+			}
+		}
+		all = append(all, victims.Shortage{Needed: 1, Lacking: []victims.Share{{Card: quotaCard + i, Amounts: e.fitter.quotaLack(&crowded).amounts()}}})
 	}
 	return all
 }

@@ -56,6 +56,19 @@ func (q *quota) allows(more Resources) bool {
 	return more.MemoryMiB <= q.memory.left(q.used.MemoryMiB) && more.Cores <= q.cores.left(q.used.Cores)
 }
 
+// times is how often the namespace may hold this much more, up to most.
+func (q *quota) times(most int, each Resources) int {
+	if !q.allows(each) {
+		return 0
+	}
+	return timesWithin(timesWithin(most, q.memory.left(q.used.MemoryMiB), each.MemoryMiB), q.cores.left(q.used.Cores), each.Cores)
+}
+
+// lack is by how much holding this much more would pass the caps.
+func (q *quota) lack(more Resources) Resources {
+	return Resources{MemoryMiB: more.MemoryMiB - q.memory.left(q.used.MemoryMiB), Cores: more.Cores - q.cores.left(q.used.Cores)}.most(Resources{})
+}
+
 func (q *quota) capped() bool { return q.memory.set || q.cores.set }
 
 // SetQuota sets a namespace's cap on one kind of card, and the zero Quota lifts it.
@@ -73,8 +86,10 @@ func (e *Engine) SetQuota(namespace, kind string, q Quota) error {
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.ledger.setQuota(key, memory, cores)
-	return nil
+	if e.ended == nil {
+		e.ledger.setQuota(key, memory, cores)
+	}
+	return e.ended
 }
 
 // Quotas lists each namespace and kind that has a cap or holds cards, sorted.

@@ -110,8 +110,12 @@ func (r *Request) clone() *Request {
 	return &usual.request
 }
 
+func (d *Demand) lists() [5]*[]string {
+	return [...]*[]string{&d.Modes, &d.Models, &d.AvoidModels, &d.IDs, &d.AvoidIDs}
+}
+
 func (d *Demand) cloneLists() {
-	for _, list := range [...]*[]string{&d.Modes, &d.Models, &d.AvoidModels, &d.IDs, &d.AvoidIDs} {
+	for _, list := range d.lists() {
 		*list = slices.Clone(*list)
 	}
 }

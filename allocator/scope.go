@@ -18,25 +18,30 @@ type scope struct {
 	own     nodeSet
 }
 
-func (s *scope) load(l *ledger, id WorkloadID, opts []PlanOption) {
-	s.ledger, s.workload, s.allowed = l, id.Key, &s.own
-	s.own.load(l, id.Key, opts)
-	s.forget(id)
+// load returns what the workload holds already, which it leaves out.
+func (s *scope) load(l *ledger, id WorkloadID, opts []PlanOption) (own *holding) {
+	s.ledger, s.workload, s.allowed = l, id.Key, nil
+	own = l.held(id)
+	s.forget(own)
 	for i := range opts {
 		if opts[i].set != nil {
 			s.allowed = opts[i].set
 		}
 		for j := range opts[i].without {
-			s.forget(opts[i].without[j].ID())
+			s.forget(l.held(opts[i].without[j].ID()))
 		}
 	}
+	if s.allowed == nil {
+		s.allowed = &s.own
+		s.own.load(l, id.Key, opts)
+	}
+	return own
 }
 
 // reset lets go of the ledger, and keeps the set's memory for the next decision.
 func (s *scope) reset() { s.ledger, s.gone, s.freed, s.allowed = nil, nil, nil, nil }
 
-func (s *scope) forget(id WorkloadID) {
-	h := s.ledger.held(id)
+func (s *scope) forget(h *holding) {
 	if h == nil {
 		return
 	}
@@ -70,7 +75,7 @@ func (s *scope) unindexed() iter.Seq[*node] {
 	return func(yield func(*node) bool) {
 		if s.few() {
 			for _, slot := range s.allowed.slots {
-				if n := s.node(slot); n.present() && !yield(n) {
+				if !yield(s.node(slot)) {
 					return
 				}
 			}
@@ -107,18 +112,9 @@ func (s *scope) pools() iter.Seq[*pool] {
 
 // nodes lists every node in scope, by key.
 func (s *scope) nodes() []*node {
-	nodes := make([]*node, 0, s.size())
-	if s.few() {
-		nodes = slices.AppendSeq(nodes, s.unindexed())
-		slices.SortFunc(nodes, func(a, b *node) int { return a.Key.Compare(b.Key) })
-		return nodes
-	}
-	for _, namespace := range s.workload.namespaces() {
-		for _, slot := range s.ledger.spaces[namespace].slots {
-			if s.allowed.has(slot) {
-				nodes = append(nodes, s.node(slot))
-			}
-		}
+	nodes := s.allowed.nodes(s.ledger, s.workload)
+	for i := 0; len(s.freed) > 0 && i < len(nodes); i++ {
+		nodes[i] = s.node(nodes[i].slot)
 	}
 	return nodes
 }

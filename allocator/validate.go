@@ -21,6 +21,7 @@ const (
 	maxSelectors  = 4096    // in each list of a demand
 	maxWorkloads  = 100_000 // on a node
 	maxMembers    = 4096    // in a gang
+	maxLevels     = 8
 )
 
 func checkName(field, name string) *FieldError {

@@ -1,185 +1,132 @@
-// Package gang finds the most members of a gang that fit together. It knows members and domains only by number.
 package gang
 
-import (
-	"slices"
+import "slices"
 
-	"github.com/accelfit/accelfit/allocator/internal/hash"
-)
+// backtrackingSteps is in cards looked at. The greedy passes have no budget, so that they place whatever a plain loop would.
+const backtrackingSteps = 1_000_000
 
-// The steps of the passes, in cards looked at.
-const (
-	greedySteps       = 8_000_000
-	backtrackingSteps = 1_000_000
-)
-
-// Member is what the search knows of a request. They are placed in the order given.
-type Member struct {
-	// Needed is set when an outcome without the member will not do.
-	Needed bool
-	// Repeats is set when it asks for just what the member before it does.
-	Repeats bool
-}
-
-// Way is where one member would go.
-type Way interface {
-	// Hash is equal for ways that leave the cluster alike.
-	Hash() uint64
-}
-
-// Budget is the steps that are left, which the search and the cluster both spend.
-type Budget struct {
-	Left int64
-	// Incomplete is set once some search has run out.
-	Incomplete bool
-}
-
-// Cluster is a private ledger in which the search places members, and takes them out again.
-type Cluster[W Way] interface {
-	// Enter holds what follows to one domain.
-	Enter(domain int)
-	// Preferred is where the member would go by its own policy.
-	Preferred(member int) (W, bool)
-	// EachWay offers every distinct way to place the member, until one is accepted.
-	EachWay(member int, accept func(W) bool) bool
-	// Most is an upper bound, up to wanted, on the copies of the member that fit together.
-	Most(member, wanted int) int
-	// With runs then while the way is held.
-	With(way W, then func() bool) bool
-}
-
-// Outcome is some members, placed in one domain.
-type Outcome[W Way] struct {
-	Domain  int
-	Members []int
-	Ways    []W
-	// Whole is set when every needed member is placed.
-	Whole bool
-}
-
+// search looks for an outcome of least to enough members in one of the domains.
 type search[W Way] struct {
-	*Budget
-	cluster Cluster[W]
-	members []Member
-	least   int
+	*Problem[W]
+	domains       []*Domain
+	least, enough int
+	// usual is the order of the first pass, and of backtracking: the needed members, and then the largest.
+	usual []int
+
+	// bounds has what is known of each domain's Most, and tried how many of the passes it has had.
+	bounds map[int]int
+	tried  []int
 
 	now Outcome[W]
-	// seen has the dead ends of this domain and target. It is nil in a pass that does not backtrack.
+	// seen has the dead ends of this domain and target.
 	seen map[uint64]bool
 
 	best  Outcome[W]
 	found bool
 }
 
-// Place returns the best outcome, even if it has fewer than least members. It is greedy in every domain before it backtracks in any.
-func Place[W Way](cluster Cluster[W], budget *Budget, members []Member, least, domains int) Outcome[W] {
-	s := &search[W]{Budget: budget, cluster: cluster, members: members, least: least}
-	s.pass(domains, greedySteps, func() { s.place(0, max(s.target(), least), 0) })
-	if !s.found { // then see how near the gang comes, for the error to say
-		s.pass(domains, backtrackingSteps, func() { s.place(0, 0, 0) })
-	}
-	s.pass(domains, backtrackingSteps, s.backtrack)
-	return s.best
+func newSearch[W Way](p *Problem[W], domains []*Domain, least, enough int) *search[W] {
+	s := &search[W]{Problem: p, domains: domains, least: least, enough: enough, bounds: map[int]int{}, tried: make([]int, len(domains))}
+	s.usual = s.neededFirst(s.byClass(s.asGiven()))
+	return s
 }
 
-func (s *search[W]) pass(domains int, steps int64, try func()) {
-	s.Left = steps
-	for domain := 0; domain < domains && s.target() <= len(s.members); domain++ {
-		s.now.Domain = domain
-		s.cluster.Enter(domain)
-		try()
+// run makes each pass in every domain before the next in any.
+func (s *search[W]) run(steps int64) {
+	s.pass(1, func() { s.greedy(s.usual, false) })
+	s.pass(2, s.reorder)
+	s.Budget.Left = steps
+	s.pass(0, s.backtrack)
+}
+
+// pass is made once in a domain if it has a number. The first is cheaper than the bound, unless there are domains to rule out.
+func (s *search[W]) pass(number int, try func()) {
+	for domain := 0; domain < len(s.domains) && !s.done(); domain++ {
+		if number > 0 && s.tried[domain] >= number {
+			continue
+		}
+		s.enter(domain)
+		if number == 1 && len(s.domains) == 1 || s.promising() {
+			s.tried[domain] = max(s.tried[domain], number)
+			try()
+		}
 	}
 }
 
-func (s *search[W]) backtrack() {
-	most := s.mostThatFit()
-	for s.target() <= most && s.Left > 0 {
-		s.seen = map[uint64]bool{}
-		if !s.place(0, s.target(), 0) {
-			break
-		}
-	}
-	s.Incomplete = s.Incomplete || s.Left <= 0 && most >= s.least
+func (s *search[W]) enter(domain int) {
+	s.now.Domain = domain
+	s.Cluster.Enter(s.domains[domain].Nodes)
 }
 
-// mostThatFit is an upper bound on the members that fit the domain together, exact for the usual gang of like members.
-func (s *search[W]) mostThatFit() (most int) {
-	for next := 0; next < len(s.members); {
-		if s.Left <= 0 {
-			return most + len(s.members) - next
-		}
-		alike := 1
-		for next+alike < len(s.members) && s.members[next+alike].Repeats {
-			alike++
-		}
-		most, next = most+s.cluster.Most(next, alike), next+alike
-	}
-	return most
-}
+func (s *search[W]) done() bool { return s.best.Reaches(s.enough) }
 
 // target is the number of members that would beat the best outcome.
 func (s *search[W]) target() int {
 	if !s.best.Whole {
 		return s.least
 	}
-	return len(s.best.Members) + 1
+	return max(s.least, len(s.best.Members)+1)
 }
 
-// place decides the members from the given one on, and reports whether it reached the target.
-// State sums up what is placed, in whatever order.
-func (s *search[W]) place(next, target int, state uint64) bool {
-	switch placed := len(s.now.Members); {
-	case placed+len(s.members)-next < target:
-		return false
-	case next == len(s.members) || s.Left <= 0 && target == 0:
-		s.record()
-		return true
-	case s.Left <= 0 || s.isDeadEnd(hash.Of(state, uint64(next), uint64(placed))):
-		return false
+// promising reports whether the entered domain might do better. Nothing must be held.
+func (s *search[W]) promising() bool { return !s.done() && s.most() >= s.target() }
+
+func (s *search[W]) most() int {
+	most, known := s.bounds[s.now.Domain]
+	if !known {
+		most = s.Cluster.Most()
+		s.bounds[s.now.Domain] = most
 	}
-	then := func(way W) bool {
-		before := s.now
-		s.now.Members, s.now.Ways = append(s.now.Members, next), append(s.now.Ways, way)
-		reached := s.cluster.With(way, func() bool { return s.place(next+1, target, state+way.Hash()) })
-		s.now = before
-		return reached
-	}
-	if way, fits := s.cluster.Preferred(next); fits {
-		if reached := then(way); reached || s.seen == nil {
-			return reached
-		}
-		if s.Left > 0 && s.cluster.EachWay(next, then) {
-			return true
-		}
-	}
-	if s.members[next].Needed && target > 0 {
-		return false
-	}
-	// If this member is left out, so may be those just like it: placing one of them would come to the same.
-	after := next + 1
-	for after < len(s.members) && s.members[after].Repeats && !s.members[after].Needed {
-		after++
-	}
-	return s.place(after, target, state)
+	return most
 }
 
-func (s *search[W]) isDeadEnd(state uint64) bool {
-	if s.seen == nil {
+// greedy places each member where it would go by itself, and returns those that found no room.
+func (s *search[W]) greedy(order []int, tightest bool) (left []int) {
+	full := map[int]bool{}
+	for _, m := range order {
+		if class := s.Members[m].Class; full[class] || !s.takePreferred(m, tightest) {
+			left, full[class] = append(left, m), !s.Distinct
+		}
+	}
+	s.record()
+	for range s.now.Members {
+		s.drop()
+	}
+	return left
+}
+
+func (s *search[W]) takePreferred(member int, tightest bool) bool {
+	way, fits := s.Cluster.Preferred(member, tightest)
+	return fits && s.hold(member, way)
+}
+
+func (s *search[W]) hold(member int, way W) bool {
+	if !s.Cluster.Hold(way) {
 		return false
 	}
-	seen := s.seen[state]
-	s.seen[state] = true
-	return seen
+	s.now.Members, s.now.Ways = append(s.now.Members, member), append(s.now.Ways, way)
+	return true
+}
+
+func (s *search[W]) drop() {
+	last := len(s.now.Members) - 1
+	s.now.Members, s.now.Ways = s.now.Members[:last], s.now.Ways[:last]
+	s.Cluster.Drop()
 }
 
 func (s *search[W]) record() {
-	whole := true
-	for i, m := range s.members {
-		if _, placed := slices.BinarySearch(s.now.Members, i); m.Needed && !placed {
-			whole = false
+	missing := 0
+	for _, m := range s.Members {
+		if m.Needed {
+			missing++
 		}
 	}
-	if !s.found || whole && !s.best.Whole || whole == s.best.Whole && len(s.now.Members) > len(s.best.Members) {
-		s.best, s.found = Outcome[W]{s.now.Domain, slices.Clone(s.now.Members), slices.Clone(s.now.Ways), whole}, true
+	for _, m := range s.now.Members {
+		if s.Members[m].Needed {
+			missing--
+		}
+	}
+	if whole := missing == 0; !s.found || whole && !s.best.Whole || whole == s.best.Whole && len(s.now.Members) > len(s.best.Members) {
+		s.best, s.found = Outcome[W]{Domain: s.now.Domain, Members: slices.Clone(s.now.Members), Ways: slices.Clone(s.now.Ways), Whole: whole}, true
 	}
 }

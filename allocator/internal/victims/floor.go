@@ -36,16 +36,16 @@ type clearing struct {
 
 // fewestPossible is a lower bound on the number of workloads to evict. It also puts the candidates on the cards
 // that are cheapest to clear last, so that sparing in order tends to meet the bound at once.
-func fewestPossible(node Node, victims []Victim, candidates []int) int {
+func fewestPossible(room Room, victims []Victim, candidates []int) int {
 	tenants := map[int][]tenant{}
 	for _, v := range candidates {
-		shares := node.Shares(v)
+		shares := room.Shares(v)
 		for _, s := range shares {
-			tenants[s.Card] = append(tenants[s.Card], tenant{v, s.Amounts, float64(victims[v].Members) / float64(len(shares))})
+			tenants[s.Card] = append(tenants[s.Card], tenant{v, s.Amounts, float64(victims[v].Count) / float64(len(shares))})
 		}
 	}
 	floor, ease := 1, make([]int, len(victims))
-	for _, shortage := range node.Shortages() {
+	for _, shortage := range room.Shortages() {
 		fewest, cards := shortage.cheapest(tenants)
 		floor = max(floor, fewest)
 		for rank, card := range cards {
@@ -56,7 +56,7 @@ func fewestPossible(node Node, victims []Victim, candidates []int) int {
 	}
 	slices.SortStableFunc(candidates, func(i, j int) int {
 		a, b := &victims[i], &victims[j]
-		return cmp.Or(cmp.Compare(ease[i], ease[j]), cmp.Compare(b.Members, a.Members), cmp.Compare(a.Size, b.Size), cmp.Compare(b.Level, a.Level))
+		return cmp.Or(cmp.Compare(ease[i], ease[j]), cmp.Compare(b.Count, a.Count), cmp.Compare(a.Size, b.Size), cmp.Compare(b.Level, a.Level))
 	})
 	return floor
 }

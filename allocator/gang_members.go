@@ -1,0 +1,157 @@
+package allocator
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+
+	"github.com/accelfit/accelfit/allocator/internal/gang"
+	"github.com/accelfit/accelfit/allocator/internal/hash"
+)
+
+// memberClass is the members that ask alike and may use the same nodes.
+type memberClass struct {
+	members []int
+	// own, unless nil, is the nodes that the options allow these members. Entered is those of them in the domain being tried.
+	own, entered *nodeSet
+}
+
+// enrol sorts the members into those that stay where they are and those to place, and releases the rest of what they hold.
+func (t *gangTrial) enrol() {
+	required := map[Key]bool{}
+	for _, key := range t.gang.Required {
+		required[key.Normal()] = true
+	}
+	t.requests = make([]Request, 0, len(t.gang.Members))
+	for _, r := range t.gang.Members {
+		r.Key, r.Gang = r.Key.Normal(), t.gang.Name
+		h := t.ledger.held(r.ID())
+		if h != nil && h.serves(&r) {
+			t.keep(h, &r)
+			continue
+		}
+		if h != nil {
+			t.ledger.release(h)
+		}
+		t.requests, t.named = append(t.requests, r), t.named || t.config.tellsCardsApart(&r)
+		t.Members = append(t.Members, gang.Member{Needed: h != nil || required[r.Key]})
+	}
+	t.Least = max(cmp.Or(t.gang.Min, len(t.gang.Members))-len(t.staying), 0)
+}
+
+func (t *gangTrial) keep(h *holding, r *Request) {
+	a := h.clone()
+	if a.Gang, a.Priority = r.Gang, r.Priority; a.Request != nil {
+		a.Request = r.clone()
+	}
+	t.staying, t.err = append(t.staying, a), cmp.Or(t.err, t.ledger.hold(&a))
+}
+
+// serves reports whether the holding is what the request asks for. One that was restored without its request is judged by its amounts.
+func (h *holding) serves(r *Request) bool {
+	if h.Request != nil {
+		names := slices.EqualFunc(h.Request.Containers, r.Containers, func(a, b Container) bool { return a.Name == b.Name })
+		return names && h.Host == r.Host && h.Request.containersAskAs(r) && (h.Request.Policy.Card == Mutex) == (r.Policy.Card == Mutex)
+	}
+	lacking := map[string]Resources{}
+	for d := range (&Allocation{Request: r}).lasting() {
+		lacking[d.Kind] = lacking[d.Kind].Add(Resources{1, d.MemoryMiB, d.Cores}.times(int64(d.Count)))
+	}
+	for _, g := range h.Grants {
+		held := Resources{1, g.Resources.MemoryMiB, g.Resources.Cores}
+		if g.Profile != "" { // its cores are the profile's, whatever was asked
+			held.Cores = maxCores
+		}
+		if g.Role != Init {
+			lacking[g.Kind] = lacking[g.Kind].Sub(held)
+		}
+	}
+	for _, lack := range lacking {
+		if lack.Slots != 0 || lack.MemoryMiB > 0 || lack.Cores > 0 {
+			return h.Grants != nil && h.Grants[0].Kind == "" // its node is not known, and so neither is its kind
+		}
+	}
+	return true
+}
+
+// classify numbers the classes, the largest first.
+func (t *gangTrial) classify(opts []PlanOption) {
+	known := map[uint64][]*memberClass{}
+	for m := range t.requests {
+		r := &t.requests[m]
+		var lists uint64
+		for i := range opts {
+			if opts[i].members[r.Key] {
+				lists = hash.Of(lists, uint64(i+1))
+			}
+		}
+		key := hash.Of(lists, r.hashAsk())
+		at := slices.IndexFunc(known[key], func(c *memberClass) bool { return r.asksAs(&t.requests[c.members[0]]) })
+		if at < 0 {
+			class := &memberClass{}
+			if lists != 0 {
+				class.own = &nodeSet{}
+				class.own.load(t.ledger, r.Key, opts)
+			}
+			at, known[key], t.classes = len(known[key]), append(known[key], class), append(t.classes, class)
+		}
+		known[key][at].members = append(known[key][at].members, m)
+	}
+	slices.SortStableFunc(t.classes, func(a, b *memberClass) int {
+		sizeA, sizeB := t.requests[a.members[0]].size(), t.requests[b.members[0]].size()
+		return slices.Compare(sizeB[:], sizeA[:])
+	})
+	for number, class := range t.classes {
+		for _, m := range class.members {
+			t.Members[m].Class = number
+		}
+	}
+}
+
+// size orders members by cards, then memory, cores and host CPU. Memory is reckoned on a nominal card.
+func (r *Request) size() [4]int64 {
+	const nominalMiB = 80 << 10
+	size := [4]int64{3: r.Host.MilliCPU}
+	for _, d := range r.demands() {
+		count := int64(d.Count)
+		size[0], size[1], size[2] = size[0]+count, size[1]+count*d.Memory(nominalMiB), size[2]+count*d.Cores
+	}
+	return size
+}
+
+// hashAsk is equal for requests that ask alike.
+func (r *Request) hashAsk() uint64 {
+	sum := hash.Of(uint64(r.Host.MilliCPU), uint64(r.Host.MemoryBytes))
+	for _, d := range r.demands() {
+		sum = hash.Of(sum, d.hashShape())
+		for _, id := range slices.Concat(d.IDs, d.AvoidIDs) {
+			sum += hash.Text(id)
+		}
+	}
+	return sum
+}
+
+// asksAs reports whether two requests differ in nothing that the engine's own rules read.
+func (r *Request) asksAs(other *Request) bool {
+	return r.Host == other.Host && r.Policy == other.Policy && r.containersAskAs(other)
+}
+
+func (r *Request) containersAskAs(other *Request) bool {
+	asking := func(r *Request) []Container {
+		return slices.DeleteFunc(slices.Clone(r.Containers), func(c Container) bool { return len(c.Demands) == 0 })
+	}
+	return slices.EqualFunc(asking(r), asking(other), func(a, b Container) bool {
+		return a.Role == b.Role && a.Align == b.Align && slices.EqualFunc(a.Demands, b.Demands, Demand.equal)
+	})
+}
+
+func (d Demand) equal(other Demand) bool {
+	own, others := d.lists(), other.lists()
+	for i := range own {
+		if !slices.Equal(*own[i], *others[i]) {
+			return false
+		}
+		*own[i], *others[i] = nil, nil
+	}
+	return reflect.DeepEqual(&d, &other)
+}
