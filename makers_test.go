@@ -20,9 +20,9 @@ import (
 
 // mayNameMakers has the starts of the paths that may name a maker, beside the makers' own files in hami.
 var mayNameMakers = []string{
-	"vendors/", "hami/makers.go",
+	"vendors/", "hami/makers.go", "hami/volcano.go", "hami/cards.go",
 	"hami/config.go", "hami/register.go", // the released Config has a field for three makers, and HAMi's register has one for MIG
-	"reason/catalogue.go",                 // prose that explains HAMi's codes
+	"reason/catalogue.go",                     // prose that explains HAMi's codes
 	"kube/cmd/accelfit-extender/hamiflags.go", // HAMi's flags
 	"internal/demo/", "internal/simulate/", "internal/testkit/", "examples/", "benchmarks/",
 }
@@ -49,7 +49,8 @@ func makerWords(t *testing.T) (words []string) {
 	for _, name := range names {
 		words = append(words, strings.ToLower(word.FindString(name)))
 	}
-	return words
+	// Volcano is also a scheduler, whose jobs and queues others read.
+	return slices.DeleteFunc(words, func(word string) bool { return word == "internal" || word == "generic" || word == "volcano" })
 }
 
 // mentions lists the names and strings of a Go file that have a maker's word, or import a backend. Comments may.

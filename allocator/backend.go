@@ -8,7 +8,7 @@ import (
 // cards and the order of the checks.
 //
 // A backend keeps no state, changes none of its arguments, and does not call the engine. It may also
-// implement [SpecResolver], [Placer], [Limiter], [Pairer], [Chooser] and [Bonuser]. Package backendtest checks one.
+// implement [SpecResolver], [Placer], [Limiter], [Pairer], [Chooser], [Bonuser] and [NodeBonuser]. Package backendtest checks one.
 //
 // A struct that embeds a Backend has only these three methods, and loses the others of the one that it wraps.
 // To add a rule to a backend, use [WithCardCheck].
@@ -30,6 +30,11 @@ type Type struct {
 	Instances bool
 	// InitHold is how long an init container's grants on such a card last.
 	InitHold InitHold
+	// CountsCores is set where the cores of a card and of a charge are the card's own units, and no percentage.
+	// A charge then needs an idle card when it is for all of them.
+	CountsCores bool
+	// YieldsCores lets a charge of no cores have a card on which none are free.
+	YieldsCores bool
 }
 
 // InitHold says how long a node keeps what it gave to an init container.
@@ -59,7 +64,7 @@ type Charge struct {
 	// Asked, unless zero, is what the checks compare with the card's free amounts in place of Resources.
 	// It lets a profile's rounded-up cores pass the card's total. Memory and slots never do.
 	Asked Resources
-	// MaxBonus is the most that a [Bonuser] can give for this demand on such cards.
+	// MaxBonus is the most that a [Bonuser] or a [NodeBonuser] can give for this demand on such cards.
 	MaxBonus Score
 }
 
@@ -109,4 +114,17 @@ type Chooser interface {
 type Bonuser interface {
 	// Bonus is what the node earns for giving these cards to the demand, from 0 to [Charge.MaxBonus].
 	Bonus(demand Demand, chosen []Card) Score
+}
+
+// NodeBonuser is a Backend whose liking for a node depends on the whole request, on the cards that it leaves, or on the policy.
+type NodeBonuser interface {
+	// NodeBonus is what the node earns for giving the request's demands their cards. Cards are all the node's of the kind, as
+	// they are without the request. It is at most the sum of the demands' [Charge.MaxBonus], and below 0 counts against the node.
+	NodeBonus(policy NodePolicy, cards []Card, choices []Choice) Score
+}
+
+// Choice is a demand, and the positions of the cards that it gets.
+type Choice struct {
+	Demand Demand
+	Cards  []int
 }

@@ -138,7 +138,7 @@ func (f *fitter) checkCard(s *step, at int, v view) failures {
 		failsCordon.when(c.cordoned) |
 		failsID.when(!s.allowsCard(c)) |
 		failsSlots.when(v.free.Slots <= 0) |
-		failsMutex.when(v.locked || s.exclusive && v.inUse)
+		failsMutex.when(v.locked || s.exclusive && (v.inUse || f.boardInUse(s, c)))
 	if failed&failsClass != 0 {
 		return failed // there is no charge to compare
 	}
@@ -147,9 +147,18 @@ func (f *fitter) checkCard(s *step, at int, v view) failures {
 		failsQuota.when(!f.withinQuota(s, at, price.Resources)) |
 		// Some slots but too few is a sliced card without the slices, which HAMi words as memory.
 		failsMemory.when(asked.MemoryMiB > v.free.MemoryMiB || 0 < v.free.Slots && v.free.Slots < asked.Slots) |
-		failsCores.when(asked.Cores > v.free.Cores) |
-		failsWholeCores.when(asked.Cores == 100 && v.inUse) |
-		failsStarved.when(asked.Cores == 0 && v.free.Cores == 0 && c.class.Capacity.Cores > 0)
+		failsCores.when(asked.Cores > v.free.Cores && (asked.Cores > 0 || !c.class.driver.YieldsCores)) |
+		failsWholeCores.when(asked.Cores == c.class.allCores && v.inUse) |
+		failsStarved.when(asked.Cores == 0 && v.free.Cores == 0 && c.class.Capacity.Cores > 0 && !c.class.driver.YieldsCores)
+}
+
+func (f *fitter) boardInUse(s *step, c *card) bool {
+	for at := s.section.from; c.device.Board != "" && at < s.section.to; at++ {
+		if f.node.cards[at].device.Board == c.device.Board && f.view(s, at).inUse {
+			return true
+		}
+	}
+	return false
 }
 
 func (f *fitter) withinQuota(s *step, at int, more Resources) bool {
@@ -219,5 +228,5 @@ func (f *fitter) checkOwn(s *step, at int) reason.Code {
 // open is false of a card that fails some check whatever the demand, so that the index can leave it out.
 func (c *card) open() bool {
 	return !c.unhealthy && !c.cordoned && c.exclusive == 0 && c.free.Slots > 0 && c.limit >= 0 &&
-		(c.free.Cores > 0 || c.free.Cores == 0 && c.class.Capacity.Cores == 0)
+		(c.free.Cores > 0 || c.free.Cores == 0 && c.class.Capacity.Cores == 0 || c.class.driver.YieldsCores)
 }

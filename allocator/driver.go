@@ -11,13 +11,14 @@ import (
 // driver is one Type of one Backend, with its optional parts looked up once.
 type driver struct {
 	Type
-	backend  Backend
-	resolver SpecResolver
-	placer   Placer
-	limiter  Limiter
-	pairer   Pairer
-	chooser  Chooser
-	bonuser  Bonuser
+	backend     Backend
+	resolver    SpecResolver
+	placer      Placer
+	limiter     Limiter
+	pairer      Pairer
+	chooser     Chooser
+	bonuser     Bonuser
+	nodeBonuser NodeBonuser
 }
 
 func newDriver(t Type, backend Backend) *driver {
@@ -28,6 +29,7 @@ func newDriver(t Type, backend Backend) *driver {
 	d.pairer, _ = backend.(Pairer)
 	d.chooser, _ = backend.(Chooser)
 	d.bonuser, _ = backend.(Bonuser)
+	d.nodeBonuser, _ = backend.(NodeBonuser)
 	return d
 }
 

@@ -17,6 +17,7 @@ type fitter struct {
 	steps []step
 	// byLinks and fullestFirst are what the policies want of cards.
 	byLinks, fullestFirst bool
+	nodePolicy            NodePolicy
 	ownChecks             []func(Request, Card) reason.Code
 	ownScores             []func(Request, Card) int64
 
@@ -45,7 +46,7 @@ const (
 // load starts on a valid request with a normal key. The fitter keeps both arguments, and sees later changes to the quotas.
 func (f *fitter) load(c *config, r *Request, quotas quotas) {
 	policy := r.Policy.or(c.policy)
-	f.request, f.byLinks = r, policy.Card == TopologyAware
+	f.request, f.nodePolicy, f.byLinks = r, policy.Node, policy.Card == TopologyAware
 	f.fullestFirst = policy.Card == BinpackCards || policy.Node.rules().fullestCards
 	f.steps = appendSteps(f.steps[:0], c, r, quotas)
 	f.ownChecks, f.ownScores = c.cardChecks, c.cardScores
@@ -143,10 +144,13 @@ func (f *fitter) taken(at int) (_ Resources, exclusive bool) { return f.draft.ta
 
 // bonus is what the backends give the node for the last fit.
 func (f *fitter) bonus() (total Score) {
+	if !f.node.favoured {
+		return 0
+	}
 	for s, picks := range f.draft.bySteps(f.steps) {
 		total += f.bonusOf(s, picks)
 	}
-	return total
+	return total + f.nodeBonus()
 }
 
 // tally is why a node that fit has refused does not fit.

@@ -171,8 +171,10 @@ func (f *fitter) shortageOf(s *step, crowded *node) shortage {
 			continue
 		}
 		c, asked := &crowded.cards[at], f.priceOf(s, at).Asked
-		if s.exclusive || asked.Cores == 100 {
+		if s.exclusive || asked.Cores == c.class.allCores {
 			asked = c.class.Capacity
+		} else if asked.Cores == 0 && c.class.driver.YieldsCores {
+			asked.Cores = min(c.free.Cores, 0)
 		}
 		short.cards = append(short.cards, lack{at, asked.Sub(c.free)})
 	}

@@ -131,26 +131,6 @@ func (f *fitter) allowed(s *step) bool {
 	return len(chosen) == s.Count
 }
 
-func (f *fitter) bonusOf(s *step, picks []pick) Score {
-	driver := f.node.cards[picks[0].card].class.driver
-	if driver.bonuser == nil {
-		return 0
-	}
-	var most Score
-	f.cards = f.cards[:0]
-	for i := range picks {
-		at := picks[i].card
-		if f.node.cards[at].class.driver != driver {
-			return 0
-		}
-		most, f.cards = max(most, f.priceOf(s, at).MaxBonus), append(f.cards, f.node.card(at))
-	}
-	if most <= 0 {
-		return 0
-	}
-	return min(max(driver.bonuser.Bonus(*s.Demand, f.cards), 0), most)
-}
-
 // choosesOneCard reports whether the request is for one card, and nothing else has a say in which.
 func (f *fitter) choosesOneCard() bool {
 	if len(f.steps) != 1 || f.byLinks || len(f.ownScores) > 0 || !f.admits() {

@@ -148,7 +148,7 @@ func (f *fitter) signature(at int) uint64 {
 	c := &f.node.cards[at]
 	driver := c.class.driver
 	sum := hash.Of(uint64(at))
-	if c.open() && driver.chooser == nil && (driver.placer == nil || c.idle()) && !f.search.named {
+	if c.open() && driver.chooser == nil && (driver.placer == nil || c.idle()) && c.device.Board == "" && !f.search.named {
 		sum = hash.Of(hash.Text(c.class.Kind), uint64(c.rank), c.device.place(), c.free.hash())
 	}
 	for pick := range f.draft.on(at) {

@@ -2,6 +2,7 @@ package allocator_test
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/stretchr/testify/require"
@@ -30,6 +31,9 @@ type world struct {
 
 func drawWorld(t *rapid.T) world {
 	all := []string{"NVIDIA", "NVIDIA", "NVIDIA", "Ascend910A", "Ascend910B2", "Ascend910C", "Ascend310P", "Enflame", "GCU"}
+	if rapid.Bool().Draw(t, "other makers") {
+		all = append(slices.Sorted(maps.Keys(otherCards)), "Metax-SGPU", "Metax-SGPU", "NVIDIA")
+	}
 	return world{rapid.SliceOfN(rapid.SampledFrom(all), 1, 4).Draw(t, "kinds"), oneOf(t, "nodes", 2, 6, 24)}
 }
 
@@ -75,6 +79,9 @@ func (w world) node(t *rapid.T, k Key) allocator.Node {
 
 func device(kind string, variant, index, count int) allocator.Device {
 	d := allocator.Device{ID: fmt.Sprint(kind, "-", index), Index: index, Kind: kind, Model: kind, NUMA: index * 2 / count}
+	if _, other := otherCards[kind]; other {
+		return otherDevice(d, variant)
+	}
 	switch kind {
 	case "NVIDIA":
 		d.Model = []string{"NVIDIA A100-SXM4-40GB", "Tesla T4", "NVIDIA A100-SXM4-40GB", "NVIDIA A30"}[variant]
@@ -115,6 +122,7 @@ func drawLinks(t *rapid.T, cards int) topology.Links {
 func (w world) demand(t *rapid.T) Demand {
 	d := Demand{Kind: oneOf(t, "kind", w.kinds...), Count: oneOf(t, "count", 1, 1, 1, 2, 2, 3, 4), Exclusive: sometimes(t, "exclusive", 15)}
 	d.MemoryMiB = oneOf[int64](t, "memory", 4000, 8000, 0, 2000, 12000, 19968, 20480, 20481, 5888)
+	_, other := otherCards[d.Kind]
 	switch d.Kind {
 	case "NVIDIA":
 		drawNVIDIA(t, &d)
@@ -122,7 +130,9 @@ func (w world) demand(t *rapid.T) Demand {
 		d.Count, d.Profile = 1, oneOf(t, "profile", "", "", "1g", "3g", "2g")
 	case "GCU":
 	default:
-		if sometimes(t, "soft", 4) {
+		if other {
+			drawOther(t, &d)
+		} else if sometimes(t, "soft", 4) {
 			d.Profile, d.Cores = ascend.Soft, oneOf[int64](t, "cores", 0, 40, 100)
 		} else if d.Count > 1 {
 			d.MemoryMiB = 0

@@ -9,7 +9,6 @@ import (
 
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/internal/testkit/testseed"
-	"github.com/accelfit/accelfit/vendors"
 )
 
 func TestMain(m *testing.M) { testseed.Main(m) }
@@ -58,7 +57,7 @@ func running(name, node string, memory, cores int64, cards ...int) Allocation {
 }
 
 func newEngine(t require.TestingT, nodes []allocator.Node, held []Allocation, opts ...allocator.Option) *allocator.Engine {
-	e, err := allocator.New(vendors.All(), opts...)
+	e, err := allocator.New(backends, opts...)
 	require.NoError(t, err)
 	for _, n := range nodes {
 		require.NoError(t, e.SetNode(n))

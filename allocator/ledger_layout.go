@@ -17,7 +17,7 @@ type layout struct {
 	// sections is empty for a node that is known only from the allocations on it.
 	sections []section
 	capacity Resources
-	// limited is set when a Limiter serves one of the cards, and favoured when a Bonuser does.
+	// limited is set when a Limiter serves one of the cards, and favoured when either kind of Bonuser does.
 	limited, favoured bool
 	// build is equal for nodes of one pool that differ only in names.
 	build uint64
@@ -42,13 +42,19 @@ type class struct {
 	Class
 	driver      *driver
 	foldedModel string
+	// allCores is the charge that needs an idle card.
+	allCores int64
 	// namespace is its nodes', and hash nearly tells it from every other class.
 	namespace string
 	hash      uint64
 }
 
 func newClass(c Class, d *driver) *class {
-	return &class{Class: c, driver: d, foldedModel: strings.ToLower(c.Model)}
+	allCores := int64(100)
+	if d.CountsCores {
+		allCores = max(c.Capacity.Cores, 1)
+	}
+	return &class{Class: c, driver: d, foldedModel: strings.ToLower(c.Model), allCores: allCores}
 }
 
 func (l *layout) present() bool { return len(l.sections) > 0 }
@@ -99,7 +105,7 @@ func (all drivers) newNode(described Node) (*node, *FieldError) {
 		if fault := s.pool.classify(c, driver); fault != nil {
 			return nil, fault.under("devices[%d]", int(c.position))
 		}
-		n.limited, n.favoured = n.limited || driver.limiter != nil, n.favoured || driver.bonuser != nil
+		n.limited, n.favoured = n.limited || driver.limiter != nil, n.favoured || driver.bonuser != nil || driver.nodeBonuser != nil
 	}
 	if len(n.cards) == 0 {
 		n.sections = []section{{pool: &pool{namespace: n.Key.Namespace}}}
@@ -111,7 +117,7 @@ func (all drivers) newNode(described Node) (*node, *FieldError) {
 func (n *node) hashBuild() uint64 {
 	sum := hash.Of(uint64(n.Host.MilliCPU), uint64(n.Host.MemoryBytes), hash.Bit(n.Unregistered))
 	for _, c := range n.cards {
-		sum = hash.Of(sum, uint64(c.rank), uint64(c.device.Index), c.device.place(), hash.Bit(c.unhealthy), hash.Bit(c.cordoned))
+		sum = hash.Of(sum, uint64(c.rank), uint64(c.device.Index), c.device.place()+hash.Text(c.device.Board), hash.Bit(c.unhealthy), hash.Bit(c.cordoned))
 		for other := range min(n.Links.Len(), 1) * len(n.cards) {
 			sum = hash.Scramble(sum + uint64(n.Links.Score(int(c.position), int(n.cards[other].position))))
 		}

@@ -156,7 +156,7 @@ func (n *node) room(s *section) index.Room {
 	cards := make([]index.Card, 0, 16)
 	for i := s.from; i < s.to; i++ {
 		if c := &n.cards[i]; c.open() {
-			cards = append(cards, s.pool.scale.Card(c.limit, c.free.Cores, c.idle()))
+			cards = append(cards, s.pool.scale.Card(c.limit, max(c.free.Cores, 0), c.idle()))
 		}
 	}
 	host := n.hostFree()

@@ -69,7 +69,7 @@ func (m *model) without(gone ...workload) *model {
 
 func (m *model) hold(a Allocation) { m.held[workload{a.Key, a.UID}] = a }
 
-var backends = vendors.All()
+var backends = vendors.EveryMaker()
 
 func backendOf(d allocator.Device) (allocator.Backend, allocator.Type) {
 	for _, backend := range backends {

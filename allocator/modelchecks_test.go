@@ -99,6 +99,14 @@ func (t *trial) check(s *step, d allocator.Device, picks []pick) ([]pick, reason
 	sharers := t.others.with(t.request, grantsOf(picks, func(p pick) bool { return s.runsBeside(p) && p.step != s }))
 	inUse := usedOf(t.node, sharers, d.ID) != Resources{}
 	locked := slices.ContainsFunc(slices.Concat(slices.Collect(maps.Values(sharers))...), func(g Grant) bool { return g.DeviceID == d.ID && g.Exclusive })
+	boardInUse := d.Board != "" && slices.ContainsFunc(s.cards, func(die allocator.Device) bool {
+		return die.Board == d.Board && usedOf(t.node, sharers, die.ID) != Resources{}
+	})
+	_, cardType := backendOf(d)
+	allCores, yields := int64(100), cardType.YieldsCores && asked.Cores == 0
+	if cardType.CountsCores {
+		allCores = d.Capacity.Cores
+	}
 	way := Grant{Container: s.container.Name, Role: s.container.Role, DeviceID: d.ID, Kind: d.Kind, Resources: charge.Resources,
 		Profile: charge.Profile, Exclusive: s.Exclusive || t.request.Policy.Card == allocator.Mutex}
 	for _, rule := range []struct {
@@ -111,12 +119,12 @@ func (t *trial) check(s *step, d allocator.Device, picks []pick) ([]pick, reason
 		{len(s.IDs) > 0 && !slices.Contains(s.IDs, d.ID) || slices.Contains(s.AvoidIDs, d.ID), reason.CardUUIDMismatch},
 		{classCode != reason.None, classCode},
 		{free.Slots <= 0, reason.CardTimeSlicingExhausted},
-		{locked || way.Exclusive && inUse, reason.ExclusiveDeviceAllocateConflict},
+		{locked || way.Exclusive && (inUse || boardInUse), reason.ExclusiveDeviceAllocateConflict},
 		{!t.withinQuota(t.request.Key.Namespace, d.Kind, t.node, append(grantsOf(picks, every), way)), reason.ResourceQuotaNotFit},
 		{free.MemoryMiB < asked.MemoryMiB || free.Slots < asked.Slots, reason.CardInsufficientMemory},
-		{free.Cores < asked.Cores, reason.CardInsufficientCore},
-		{asked.Cores == 100 && inUse, reason.ExclusiveDeviceAllocateConflict},
-		{asked.Cores == 0 && free.Cores == 0 && d.Capacity.Cores > 0, reason.CardComputeUnitsExhausted},
+		{free.Cores < asked.Cores && !yields, reason.CardInsufficientCore},
+		{asked.Cores == allCores && inUse, reason.ExclusiveDeviceAllocateConflict},
+		{asked.Cores == 0 && free.Cores == 0 && d.Capacity.Cores > 0 && !yields, reason.CardComputeUnitsExhausted},
 	} {
 		if rule.fails {
 			return nil, rule.code

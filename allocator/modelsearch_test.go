@@ -154,17 +154,30 @@ func (t *trial) favouredFirst(s *step, cards []allocator.Device, picks []pick) [
 }
 
 func (t *trial) bonus(picks []pick) (sum allocator.Score) {
+	choices := map[string][]allocator.Choice{}
 	for _, s := range t.steps {
 		var chosen []allocator.Card
-		var most allocator.Score
+		choice := allocator.Choice{Demand: s.Demand}
 		for _, p := range picks {
 			if p.step == s {
-				charge, _ := s.charge(p.card)
-				chosen, most = append(chosen, t.card(s, p.card, nil)), max(most, charge.MaxBonus)
+				chosen, choice.Cards = append(chosen, t.card(s, p.card, nil)), append(choice.Cards, positions([]allocator.Device{p.card}, s.cards)...)
 			}
 		}
-		if backend, _ := backendOf(chosen[0].Device); most > 0 {
-			sum += backend.(allocator.Bonuser).Bonus(s.Demand, chosen)
+		choices[s.Kind] = append(choices[s.Kind], choice)
+		backend, _ := backendOf(chosen[0].Device)
+		if bonuser, ok := backend.(allocator.Bonuser); ok {
+			sum += bonuser.Bonus(s.Demand, chosen)
+		}
+	}
+	for _, s := range t.steps {
+		backend, _ := backendOf(s.cards[0])
+		if bonuser, ok := backend.(allocator.NodeBonuser); ok && choices[s.Kind] != nil {
+			var cards []allocator.Card
+			for _, d := range s.cards {
+				cards = append(cards, t.card(s, d, nil))
+			}
+			sum += bonuser.NodeBonus(cmp.Or(t.request.Policy.Node, allocator.BinpackNodes), cards, choices[s.Kind])
+			delete(choices, s.Kind)
 		}
 	}
 	return sum

@@ -92,7 +92,7 @@ func (a *Allocation) appendShapes(shapes []shape, requests int) []shape {
 	start := len(shapes)
 	for d := range a.lasting() {
 		if d.checkRanges() == nil { // Restore takes any request
-			d.IDs, d.AvoidIDs, d.SameNUMA = nil, nil, false
+			d.IDs, d.AvoidIDs, d.SameNUMA, d.Quality = nil, nil, false, ""
 			shapes = append(shapes, shape{Demand: d})
 		}
 	}

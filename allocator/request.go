@@ -55,10 +55,12 @@ type Demand struct {
 	// MemoryMiB wins over MemoryPercent. With neither, the demand is for a card's whole memory.
 	MemoryMiB     int64
 	MemoryPercent int64
-	// Cores is a percentage. 100 needs an idle card, and 0 reserves none.
+	// Cores is a percentage, unless the backend counts them. 100 needs an idle card, and 0 reserves none.
 	Cores int64
 	// Profile names a way to cut the card, in the backend's own terms, such as "3g.20gb".
 	Profile string
+	// Quality is a class of service, in the terms of a backend that has such. The others do not read it.
+	Quality string `json:",omitempty"`
 	// Modes lists the modes that a card may be in. Like every list here, an empty one constrains nothing.
 	Modes []string
 	// Models and AvoidModels match parts of a card's model in any case, or all of it under ExactModels.

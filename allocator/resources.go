@@ -1,6 +1,6 @@
 package allocator
 
-// Resources is an amount of one card. A slot is a place for one sharer, and cores are a percentage.
+// Resources is an amount of one card. A slot is a place for one sharer, and cores are a percentage unless [Type.CountsCores] is set.
 type Resources struct{ Slots, MemoryMiB, Cores int64 }
 
 // Add returns r + other.

@@ -25,6 +25,8 @@ const (
 	CardComputeUnitsExhausted         Code = "CardComputeUnitsExhausted"
 	CardMigTopologyInfeasible         Code = "CardMigTopologyInfeasible"
 	CardNotFoundCustomFilterRule      Code = "CardNotFoundCustomFilterRule"
+	CardAppClassMismatch              Code = "CardAppClassMismatch"
+	CardQosPolicyMismatch             Code = "CardQosPolicyMismatch"
 	AllocatedCardsInsufficientRequest Code = "AllocatedCardsInsufficientRequest"
 	NumaNotFit                        Code = "NumaNotFit"
 	AlignmentNotFit                   Code = "AlignmentNotFit" // HAMi has none for this

@@ -18,8 +18,9 @@ import (
 type demand = allocator.Demand
 
 var (
-	gpu = allocator.Device{Kind: nvidia.Kind, Model: "NVIDIA A100-SXM4-40GB", Capacity: allocator.Resources{Slots: 2, MemoryMiB: 40960, Cores: 100}}
-	npu = allocator.Device{Kind: "Ascend910C", Capacity: allocator.Resources{Slots: 4, MemoryMiB: 65536, Cores: 20}}
+	gpu  = allocator.Device{Kind: nvidia.Kind, Model: "NVIDIA A100-SXM4-40GB", Capacity: allocator.Resources{Slots: 2, MemoryMiB: 40960, Cores: 100}}
+	sgpu = allocator.Device{Kind: "Metax-SGPU", Capacity: gpu.Capacity}
+	npu  = allocator.Device{Kind: "Ascend910C", Capacity: allocator.Resources{Slots: 4, MemoryMiB: 65536, Cores: 20}}
 )
 
 // scene is a node of two cards, what it runs, and what it must refuse.
@@ -70,6 +71,8 @@ func TestEachCodeComesFromARealBackend(t *testing.T) {
 		reason.CardComputeUnitsExhausted:         {card: gpu, running: []demand{{Count: 2, MemoryMiB: 1, Cores: 100}}, asked: []demand{sliver}},
 		reason.CardMigTopologyInfeasible:         {card: gpu, alter: bothCards(func(d *allocator.Device) { d.Mode = mig.Mode }), running: []demand{{Count: 2, Profile: "4g.20gb"}}, asked: []demand{{Profile: "4g.20gb"}}},
 		reason.CardNotFoundCustomFilterRule:      {card: npu, alter: func(n *allocator.Node) { n.Devices[1].Index = 2 }, asked: []demand{{Count: 2}}},
+		reason.CardAppClassMismatch:              {card: sgpu, running: []demand{sliver}, asked: []demand{{MemoryMiB: 1, Quality: "online"}}},
+		reason.CardQosPolicyMismatch:             {card: sgpu, running: []demand{sliver}, asked: []demand{{MemoryMiB: 1, Quality: "fixed-share"}}},
 		reason.AllocatedCardsInsufficientRequest: {card: gpu, alter: bothCards(func(d *allocator.Device) { d.Mode = mig.Mode }), asked: []demand{{Count: 3}}},
 		reason.NumaNotFit:                        {card: gpu, alter: func(n *allocator.Node) { n.Devices[1].NUMA = 1 }, asked: []demand{{Count: 2, SameNUMA: true}}},
 		reason.AlignmentNotFit:                   {card: gpu, asked: one, align: allocator.AlignSwitch},

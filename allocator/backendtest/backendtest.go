@@ -133,6 +133,9 @@ func (k *kit) checkWrapping() {
 	if wrapper.Drops[allocator.Bonuser](k.backend) {
 		hidden = append(hidden, "Bonus")
 	}
+	if wrapper.Drops[allocator.NodeBonuser](k.backend) {
+		hidden = append(hidden, "NodeBonus")
+	}
 	k.expect(hidden == nil, "a wrapper must pass on the methods of the backend that it embeds", "%T hides %v", k.backend, hidden)
 }
 

@@ -27,6 +27,9 @@ func (k *kit) checkGroups(node allocator.NodeUse, d allocator.Demand) {
 	if bonuser, ok := k.backend.(allocator.Bonuser); ok && len(chosen) == d.Count {
 		k.checkBonus(bonuser, d, cards, chosen)
 	}
+	if bonuser, ok := k.backend.(allocator.NodeBonuser); ok && len(chosen) == d.Count {
+		k.checkNodeBonus(bonuser, d, cards, chosen)
+	}
 }
 
 func (k *kit) checkChooser(chooser allocator.Chooser, d allocator.Demand, cards []allocator.Card, passed []int) []int {
@@ -67,6 +70,23 @@ func (k *kit) checkBonus(bonuser allocator.Bonuser, d allocator.Demand, cards []
 	question := func() string { return describeDemand(d) + " on " + describeCards(group...) }
 	bonus, _ := ask(k, "Bonus", question, func() allocator.Score { return bonuser.Bonus(d, group) })
 	k.expect(0 <= bonus && bonus <= most, "Bonus must be from 0 to the charge's MaxBonus", "it is %d, and MaxBonus %d, for %s", bonus, most, question())
+}
+
+func (k *kit) checkNodeBonus(bonuser allocator.NodeBonuser, d allocator.Demand, cards []allocator.Card, chosen []int) {
+	var most allocator.Score
+	for _, at := range chosen {
+		o, _ := k.offerOn(cards[at].Device, d)
+		most = max(most, o.Value.MaxBonus)
+	}
+	for _, policy := range []allocator.NodePolicy{allocator.BinpackNodes, allocator.SpreadNodes, allocator.LeastFragmentation} {
+		question := func() string {
+			return fmt.Sprintf("%s on %v of %s under %s", describeDemand(d), chosen, describeCards(cards...), policy)
+		}
+		bonus, _ := ask(k, "NodeBonus", question, func() allocator.Score {
+			return bonuser.NodeBonus(policy, cards, []allocator.Choice{{Demand: d, Cards: chosen}})
+		})
+		k.expect(bonus <= most, "NodeBonus must be at most the charges' MaxBonus", "it is %d, and MaxBonus %d, for %s", bonus, most, question())
+	}
 }
 
 func (k *kit) checkPairer(class allocator.Class, a, b allocator.Grant) {

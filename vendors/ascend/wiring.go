@@ -1,10 +1,10 @@
 package ascend
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/vendors/internal/group"
 )
 
 // Choose applies the chip's [Wiring].
@@ -16,18 +16,18 @@ func (b backend) Choose(d allocator.Demand, cards []allocator.Card, passed []int
 	case wiring == Pairs && d.Count == 1:
 		return chooseDie(cards, passed)
 	case wiring == Pairs:
-		return chooseModules(d.Count, groupBy(passed, byIndex(2)))
+		return chooseModules(d.Count, group.By(passed, byIndex(2)))
 	case d.Count == 1 && (d.Profile != "" || chip.templateFor(d, 0) != nil):
 		return passed[:1] // rings are about whole chips, so a slice goes where the card policy puts it
 	case wiring == RingsOfFour && statesRings(cards):
-		return chooseRingsOfFour(d.Count, groupBy(passed, byRing))
+		return chooseRingsOfFour(d.Count, group.By(passed, byRing))
 	case wiring == RingsOfFour:
-		return chooseRingsOfFour(d.Count, groupBy(passed, byIndex(4)))
+		return chooseRingsOfFour(d.Count, group.By(passed, byIndex(4)))
 	case wiring == RingsOfEight && len(cards) == 16:
 		// The device plugin reports rings of four whatever the server, so the index is the better witness.
-		return chooseRingsOfEight(d.Count, groupBy(passed, byIndex(8)))
+		return chooseRingsOfEight(d.Count, group.By(passed, byIndex(8)))
 	case wiring == RingsOfEight && d.Count > 1 && statesRings(cards):
-		return fullestFirst(d.Count, groupBy(passed, byRing))
+		return group.FullestFirst(d.Count, group.By(passed, byRing))
 	default:
 		return passed[:d.Count]
 	}
@@ -40,18 +40,6 @@ func specOf(card *allocator.Card) Spec {
 
 func statesRings(cards []allocator.Card) bool {
 	return !slices.ContainsFunc(cards, func(c allocator.Card) bool { return specOf(&c).RingSize == 0 })
-}
-
-// groupBy keeps the order of the cards within each group, and orders the groups by their first card.
-func groupBy(cards []int, key func(int) int) (groups [][]int) {
-	for _, card := range cards {
-		at := slices.IndexFunc(groups, func(group []int) bool { return key(group[0]) == key(card) })
-		if at < 0 {
-			at, groups = len(groups), append(groups, make([]int, 0, 8))
-		}
-		groups[at] = append(groups[at], card)
-	}
-	return groups
 }
 
 // chooseDie takes from a module that is broken into already, so that whole ones are left.
@@ -70,14 +58,14 @@ func chooseModules(count int, modules [][]int) []int {
 // chooseRingsOfFour follows Huawei's order, which leaves an even number of chips free where it can.
 func chooseRingsOfFour(count int, rings [][]int) []int {
 	if count > 4 {
-		return fullestFirst(count, rings)
+		return group.FullestFirst(count, rings)
 	}
-	return oneRing(count, rings, func(spare int) int { return spare%2*4 + spare })
+	return group.One(count, rings, group.KeepPairs)
 }
 
 func chooseRingsOfEight(count int, rings [][]int) []int {
 	if count <= 8 {
-		return oneRing(count, rings, func(spare int) int { return spare })
+		return group.One(count, rings, group.Tightest)
 	}
 	if len(rings) < 2 {
 		return nil
@@ -89,20 +77,6 @@ func chooseRingsOfEight(count int, rings [][]int) []int {
 		return nil
 	}
 	return slices.Concat(rings[0][:count-count/2], rings[1][:count/2])
-}
-
-// oneRing takes the chips from the ring that has enough, and whose spare chips cost least.
-func oneRing(count int, rings [][]int, cost func(spare int) int) []int {
-	rings = slices.DeleteFunc(rings, func(ring []int) bool { return len(ring) < count })
-	if len(rings) == 0 {
-		return nil
-	}
-	return slices.MinFunc(rings, func(a, b []int) int { return cmp.Compare(cost(len(a)-count), cost(len(b)-count)) })[:count]
-}
-
-func fullestFirst(count int, rings [][]int) []int {
-	slices.SortStableFunc(rings, func(a, b []int) int { return cmp.Compare(len(b), len(a)) })
-	return slices.Concat(rings...)[:count]
 }
 
 // Bonus is 10 points times the share of the chips that lie on their commonest ring.

@@ -65,7 +65,7 @@ func (backend) Charge(class allocator.Class, d allocator.Demand) (allocator.Char
 // Place offers the free placements of the first profile, from the charged one up, that has any.
 func (backend) Place(ways []allocator.Grant, card allocator.Card, d allocator.Demand, charge allocator.Charge) ([]allocator.Grant, reason.Code) {
 	spec, _ := card.Spec.(Spec)
-	use, start := useOf(card), len(ways)
+	use, start := spec.useOf(card), len(ways)
 	charged := slices.IndexFunc(spec.Profiles, func(p Profile) bool { return p.Name == charge.Profile })
 	if charged < 0 {
 		return ways, reason.CardMigTopologyInfeasible
@@ -90,7 +90,7 @@ func (backend) Place(ways []allocator.Grant, card allocator.Card, d allocator.De
 // Limit is the memory of the largest profile that has a free placement.
 func (backend) Limit(card allocator.Card) int64 {
 	spec, _ := card.Spec.(Spec)
-	use := useOf(card)
+	use := spec.useOf(card)
 	for _, profile := range slices.Backward(spec.Profiles) {
 		if use.allows(profile) {
 			return profile.MemoryMiB
@@ -114,12 +114,17 @@ type use struct {
 	media bool
 }
 
-func useOf(card allocator.Card) (u use) {
+func (s Spec) useOf(card allocator.Card) (u use) {
 	for _, g := range card.Grants() {
 		if g.Placement.Size == 0 {
 			return use{taken: ^topology.Mask(0)} // an instance could be anywhere
 		}
 		u.taken |= g.Placement.Mask()
+		for _, group := range s.Groups {
+			if !g.Placement.Fits(group) {
+				u.taken |= ^group
+			}
+		}
 		u.media = u.media || hasMedia(g.Profile)
 	}
 	return u

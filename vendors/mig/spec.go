@@ -17,14 +17,21 @@ const (
 
 // Spec is the [allocator.Device.Spec] of a MIG card. A card with none gets that of [Lookup].
 // Prefer what the node reports, since a profile's memory varies with the driver.
-type Spec struct{ Profiles []Profile }
+type Spec struct {
+	Profiles []Profile
+	// Groups, if any, are fixed geometries: all of a card's instances must lie within one.
+	// Placements then only tell the instances apart, and are no slices.
+	Groups []topology.Mask `json:",omitempty"`
+}
 
 // Extent returns how many memory slices the profiles' placements span, and the memory of the largest profile.
 func (s Spec) Extent() (memorySlices int, largestMiB int64) {
 	for _, profile := range s.Profiles {
 		largestMiB = max(largestMiB, profile.MemoryMiB)
 		for _, place := range profile.Placements {
-			memorySlices = max(memorySlices, int(place.Start+place.Size))
+			if len(s.Groups) == 0 {
+				memorySlices = max(memorySlices, int(place.Start+place.Size))
+			}
 		}
 	}
 	return memorySlices, largestMiB
@@ -82,11 +89,14 @@ func (backend) ResolveSpec(class allocator.Class) (any, error) {
 	slices.SortFunc(profiles, func(a, b Profile) int {
 		return cmp.Or(cmp.Compare(a.MemoryMiB, b.MemoryMiB), cmp.Compare(a.Slices, b.Slices), cmp.Compare(a.Name, b.Name))
 	})
-	return Spec{profiles}, nil
+	return Spec{profiles, slices.Clone(spec.Groups)}, nil
 }
 
 // width is the card's memory slices, where a profile of the whole card or else the model tells that.
 func (s Spec) width(model string) int {
+	if len(s.Groups) > 0 {
+		return 64
+	}
 	for _, p := range s.Profiles {
 		if p.Cores == 100 && len(p.Placements) == 1 && p.Placements[0].Start == 0 {
 			return int(p.Placements[0].Size)

@@ -27,7 +27,9 @@ func TestLookup(t *testing.T) {
 		"nvidia b200":                                  "1g.23gb=20992 1g.45gb=45312 2g.45gb=45312 3g.90gb=91648 4g.90gb=91648 7g.180gb=182784",
 		"NVIDIA A30":                                   "1g.6gb=5952 2g.12gb=11968 4g.24gb=24000",
 		"NVIDIA RTX PRO 6000 Blackwell Server Edition": "1g.24gb=24192 2g.48gb=48512 4g.96gb=97280",
-		"NVIDIA H20":                                   "",
+		"NVIDIA H20":                                   "1g.12gb=11264 1g.24gb=23552 2g.24gb=23552 3g.48gb=47616 4g.48gb=47616 7g.96gb=95232",
+		"NVIDIA A800-SXM4-80GB":                        "1g.10gb=9728 1g.20gb=19968 2g.20gb=19968 3g.40gb=40192 4g.40gb=40192 7g.80gb=80384",
+		"NVIDIA H2":                                    "",
 		"NVIDIA RTX A3000":                             "",
 	} {
 		spec, ok := mig.Lookup(model)

@@ -1,6 +1,7 @@
 package mig
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,11 +10,14 @@ import (
 	"github.com/accelfit/accelfit/topology"
 )
 
-// Lookup returns the built-in profiles of a model, named as the driver names it: A100 40GB and 80GB,
-// H100 80GB and 94GB (NVL), H200, B200, A30 and RTX PRO 6000. Whole words must match, so an H20 is no H200.
+// Lookup returns the built-in profiles of a model, named as the driver names it: A100 and A800 40GB and 80GB,
+// H100 and H800 80GB and 94GB (NVL), H20, H200, B200, A30 and RTX PRO 6000. Whole words must match, so an H20 is no H200.
 // A profile has the least memory that any driver is known to give it.
 func Lookup(model string) (Spec, bool) {
 	words := strings.FieldsFunc(strings.ToUpper(model), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	for i, word := range words { // the export models are cut as their originals are
+		words[i] = cmp.Or(map[string]string{"A800": "A100", "H800": "H100"}[word], word)
+	}
 	is := func(wanted ...string) bool {
 		return !slices.ContainsFunc(wanted, func(word string) bool { return !slices.Contains(words, word) })
 	}
@@ -26,8 +30,10 @@ func Lookup(model string) (Spec, bool) {
 		return sevenSlices(size{12, 11008}, size{24, 22144}, size{47, 47488}, size{94, 95360}, 24), true
 	case is("H100", "80GB"), is("H100", "PCIE"):
 		return sevenSlices(size{10, 9984}, size{20, 20096}, size{40, 40448}, size{80, 81152}, 20), true
-	case is("H200"):
+	case is("H200"), is("H20", "3E"):
 		return sevenSlices(size{18, 16384}, size{35, 33024}, size{71, 71168}, size{141, 143360}, 35), true
+	case is("H20"):
+		return sevenSlices(size{12, 11264}, size{24, 23552}, size{48, 47616}, size{96, 95232}, 24), true
 	case is("B200"):
 		return sevenSlices(size{23, 20992}, size{45, 45312}, size{90, 91648}, size{180, 182784}, 45), true
 	case is("A30"):
@@ -43,7 +49,7 @@ type size struct{ gb, mib int64 }
 
 // sevenSlices also has the 1g with two memory slices, which has the memory of a 2g.
 func sevenSlices(one, two, half, whole size, doubleGB int64) Spec {
-	return Spec{[]Profile{
+	return Spec{Profiles: []Profile{
 		profile(1, 7, one, 1, 7),
 		profile(1, 7, size{doubleGB, two.mib}, 2, 4),
 		profile(2, 7, two, 2, 3),
@@ -54,7 +60,7 @@ func sevenSlices(one, two, half, whole size, doubleGB int64) Spec {
 }
 
 func fourSlices(one, two, whole size, width uint8) Spec {
-	return Spec{[]Profile{profile(1, 4, one, width, 4), profile(2, 4, two, 2*width, 2), profile(4, 4, whole, 4*width, 1)}}
+	return Spec{Profiles: []Profile{profile(1, 4, one, width, 4), profile(2, 4, two, 2*width, 2), profile(4, 4, whole, 4*width, 1)}}
 }
 
 // profile lays count placements end to end from slice 0.

@@ -38,7 +38,7 @@ func Cards(card allocator.Device, count int) []allocator.Device {
 // New returns an idle node of the cards.
 func New(tb testing.TB, cards ...allocator.Device) *Node {
 	tb.Helper()
-	engine, err := allocator.New(vendors.All())
+	engine, err := allocator.New(vendors.EveryMaker())
 	require.NoError(tb, err)
 	require.NoError(tb, engine.SetNode(allocator.Node{Key: Key, Devices: cards}))
 	return &Node{Engine: engine, tb: tb}

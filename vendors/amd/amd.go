@@ -1,0 +1,30 @@
+// Package amd is the backend of AMD's Instinct cards, whose cores are compute units.
+//
+// A card's Capacity.Cores and a grant's count units. A demand's cores are a percentage of them.
+package amd
+
+import (
+	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/reason"
+)
+
+// Kind is the cards'.
+const Kind = "AMD"
+
+type backend struct{}
+
+// New returns the backend.
+func New() allocator.Backend { return backend{} }
+
+func (backend) Types() []allocator.Type { return []allocator.Type{{Kind: Kind, CountsCores: true}} }
+
+func (backend) Validate(allocator.Demand) error { return nil }
+
+// Charge rounds down, and gives at least one unit, since a container with none could run nothing.
+func (backend) Charge(class allocator.Class, d allocator.Demand) (allocator.Charge, reason.Code) {
+	if d.Profile != "" {
+		return allocator.Charge{}, reason.ModeNotFit
+	}
+	units := max(class.Capacity.Cores*d.Cores/100, 1)
+	return allocator.Charge{Resources: allocator.Resources{Slots: 1, MemoryMiB: d.Memory(class.Capacity.MemoryMiB), Cores: units}}, reason.None
+}
