@@ -26,6 +26,8 @@ type Admission struct {
 	SchedulerName, RuntimeClass string
 	// Containers is empty, or has an entry for each of the pod's, the init containers first.
 	Containers []Additions
+	// Annotations are to be set on the pod.
+	Annotations map[string]string
 }
 
 // Additions is what a new container must be given, for the kubelet and the container runtime.
@@ -55,7 +57,7 @@ func (w Webhook) Admit(p Pod) (Admission, error) {
 		for i, c := range request.Containers {
 			demands[i] = c.Demands
 		}
-		admission.SchedulerName = w.SchedulerName
+		admission.SchedulerName, admission.Annotations = w.SchedulerName, w.Codec.podAnnotations(&p, slices.Concat(demands...))
 	}
 	for i, c := range p.containers() {
 		admission.Containers = append(admission.Containers, w.Codec.additions(&c, demands[i]))
@@ -64,11 +66,13 @@ func (w Webhook) Admit(p Pod) (Admission, error) {
 	return admission, nil
 }
 
-// asksForConfigured leaves out cards that no kind is configured for. The kubelet may serve those, and this scheduler never would.
+// asksForConfigured leaves out cards that no kind is configured for, or that are only read. Others may serve those, and this scheduler never would.
 func (c *Codec) asksForConfigured(p *Pod) bool {
 	return slices.ContainsFunc(p.containers(), func(container located) bool {
-		demands, f := c.configuredDemands(&container)
-		return f != nil || len(demands) > 0
+		return slices.ContainsFunc(c.kindsNamedBy(&container), func(k *cardKind) bool {
+			d, f := k.format.demand(k, &container)
+			return k.ReadOnly == "" && (f != nil || d.Count > 0)
+		})
 	})
 }
 
@@ -105,6 +109,24 @@ func (c *Codec) additions(container *located, demands []allocator.Demand) (add A
 		}
 	}
 	return add
+}
+
+func (c *Codec) podAnnotations(p *Pod, demands []allocator.Demand) (annotations map[string]string) {
+	for _, k := range c.kinds {
+		format, ok := k.format.(podAdmitter)
+		for _, d := range demands {
+			if !ok || !k.isAskedBy(d) {
+				continue
+			}
+			if key, value := format.admitPod(p, d); key != "" {
+				if annotations == nil {
+					annotations = map[string]string{}
+				}
+				annotations[key] = value
+			}
+		}
+	}
+	return annotations
 }
 
 func (c *Codec) runtimeClass(demands []allocator.Demand) string {

@@ -3,6 +3,7 @@ package hami
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/reason"
@@ -34,11 +35,15 @@ func (c *Codec) allocation(p *Pod, n *allocator.Node) (a allocator.Allocation, d
 	}
 	containers := p.containers()
 	for _, k := range c.kinds {
-		text, ok := p.Annotations[k.Allocated]
+		key := k.Allocated
+		if k.alsoAllocated != "" && strings.Count(p.Annotations[k.alsoAllocated], ",") > strings.Count(p.Annotations[key], ",") {
+			key = k.alsoAllocated
+		}
+		text, ok := p.Annotations[key]
 		if !ok {
 			continue
 		}
-		entries, f := parseGrants(k.Allocated, text, k.Kind)
+		entries, f := parseGrants(key, text, k.Kind)
 		if f != nil {
 			doubt = doubt.and(doubtsAll(f))
 			continue

@@ -57,7 +57,55 @@ func (a *amounts) read(name string, least, most int64, unit string) int64 {
 func (a *amounts) count(name string) int { return int(a.read(name, 0, maxCount, "cards")) }
 
 func (a *amounts) memory(k *cardKind, least int64) int64 {
-	return k.MemoryFactor * a.read(k.Memory, least, maxMemoryMiB/k.MemoryFactor, "MiB, with no unit,")
+	return k.MemoryFactor * a.read(k.Memory, least, maxMemoryMiB/k.MemoryFactor, k.memoryUnit())
+}
+
+func (k *cardKind) memoryUnit() string {
+	if k.MemoryFactor > 1 {
+		return fmt.Sprintf("%d MiB, with no unit,", k.MemoryFactor)
+	}
+	return "MiB, with no unit,"
+}
+
+func (a *amounts) cores(k *cardKind) int64 {
+	if !a.container.names(k.Cores) {
+		return k.defaultCores
+	}
+	return a.read(k.Cores, 0, 100, "percent")
+}
+
+// needing returns the first fault, or else that the container does not name the count.
+func (a *amounts) needing(count string) *fault {
+	if a.fault == nil && !a.container.names(count) {
+		return &fault{Field: a.container.field(count), Got: "missing", Want: "a count beside the memory or cores"}
+	}
+	return a.fault
+}
+
+// CountResources gives the resources of a container that depend on the number of cards, as they must be for the demand.
+// For most kinds that is [Names.Count] alone.
+func (c *Codec) CountResources(d allocator.Demand) map[string]int64 {
+	at := slices.IndexFunc(c.kinds, func(k *cardKind) bool { return k.isAskedBy(d) })
+	if at < 0 {
+		return map[string]int64{d.Kind: int64(d.Count)}
+	}
+	if format, ok := c.kinds[at].format.(totalling); ok {
+		return format.totals(c.kinds[at], d)
+	}
+	return map[string]int64{c.kinds[at].Count: int64(d.Count)}
+}
+
+// kindsNamedBy lists, in the codec's order, the kinds of which the container names a resource.
+func (c *Codec) kindsNamedBy(container *located) (kinds []*cardKind) {
+	for _, resources := range [...]map[string]string{container.Limits, container.Requests} {
+		for name := range resources {
+			if k := c.byResource[name]; k != nil && !slices.Contains(kinds, k) {
+				kinds = append(kinds, k)
+			}
+		}
+	}
+	slices.SortFunc(kinds, byKind)
+	return kinds
 }
 
 // unservedDemands reads the counts that a maker's row claims and no configured kind has.
@@ -65,8 +113,7 @@ func (c *Codec) unservedDemands(container *located) (demands []allocator.Demand,
 	unserved := map[string]bool{}
 	for _, resources := range []map[string]string{container.Limits, container.Requests} {
 		for name := range resources {
-			if !slices.ContainsFunc(c.kinds, func(k *cardKind) bool { return k.Count == name }) &&
-				slices.ContainsFunc(c.table, func(m maker) bool { return m.claims(name) }) {
+			if c.byResource[name] == nil && slices.ContainsFunc(c.table, func(m maker) bool { return m.claims(name) }) {
 				unserved[name] = true
 			}
 		}

@@ -21,7 +21,7 @@ func (c *AscendConfig) lineup() (offered lineup, _ *fault) {
 		return offered, f
 	}
 	var chips []ascend.Chip
-	for _, config := range c.Chips {
+	for _, config := range c.withOldName() {
 		chip := config.chip()
 		chips = append(chips, chip)
 		offered.kinds = append(offered.kinds, config.kind(ascendFormat{chip: chip, softDefault: c.SoftSlicing}))
@@ -29,7 +29,9 @@ func (c *AscendConfig) lineup() (offered lineup, _ *fault) {
 			offered.hide = EnvVar{Name: "ASCEND_VISIBLE_DEVICES"}
 		}
 	}
-	offered.backends = []allocator.Backend{ascend.New(chips)}
+	for part := range slices.Chunk(chips, len(c.Chips)) { // the configured chips, and then the old name
+		offered.backends = append(offered.backends, ascend.New(part))
+	}
 	return offered, nil
 }
 

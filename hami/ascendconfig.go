@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/accelfit/accelfit/vendors/ascend"
@@ -126,4 +127,18 @@ func (c *ChipConfig) chip() ascend.Chip {
 		chip.Templates = append(chip.Templates, ascend.Template(t))
 	}
 	return chip
+}
+
+// withOldName adds the 910B3 as the charts of HAMi 2.4 to 2.6 call it, unless that name is configured.
+func (c *AscendConfig) withOldName() []ChipConfig {
+	const old, resource = "Ascend910B", "huawei.com/Ascend910B"
+	at := slices.IndexFunc(c.Chips, func(chip ChipConfig) bool { return chip.CommonWord == "Ascend910B3" })
+	if at < 0 || slices.ContainsFunc(c.Chips, func(chip ChipConfig) bool {
+		return chip.CommonWord == old || chip.ResourceName == resource || chip.ResourceMemoryName == resource+"-memory"
+	}) {
+		return c.Chips
+	}
+	chip := c.Chips[at]
+	chip.CommonWord, chip.ResourceName, chip.ResourceMemoryName, chip.ResourceCoreName = old, resource, resource+"-memory", ""
+	return append(slices.Clip(c.Chips), chip)
 }

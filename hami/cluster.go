@@ -26,8 +26,9 @@ type Cluster struct {
 }
 
 type clusterNode struct {
-	source    Node
-	described allocator.Node
+	source Node
+	// read is what the node says of itself, and described what its pods make of that.
+	read, described allocator.Node
 	// broken is set when described is only a stand-in, and published once the engine has it.
 	broken, published bool
 }
@@ -62,19 +63,19 @@ func (c *Cluster) SetNode(n Node) error {
 	described, f := c.codec.node(&n)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if old := c.nodes[n.Key]; old != nil && f == nil && !old.broken && reflect.DeepEqual(old.described, described) {
+	if old := c.nodes[n.Key]; old != nil && f == nil && !old.broken && reflect.DeepEqual(old.read, described) {
 		old.source = n // only a heartbeat, a lock or the like has changed
 		return nil
 	}
 	err := named(nodeName(n.Key), f)
 	var podErr error
 	if err == nil {
-		podErr, err = c.replace(&clusterNode{source: n, described: described})
+		podErr, err = c.replace(&clusterNode{source: n, read: described})
 	}
 	if err != nil {
 		var refusal error
 		unregistered := allocator.Node{Key: n.Key, Labels: n.Labels, Host: described.Host, Unregistered: true}
-		if podErr, refusal = c.replace(&clusterNode{source: n, described: unregistered, broken: true}); refusal != nil {
+		if podErr, refusal = c.replace(&clusterNode{source: n, read: unregistered, broken: true}); refusal != nil {
 			c.remove(n.Key) // not even its name will do
 		}
 	}
@@ -83,9 +84,10 @@ func (c *Cluster) SetNode(n Node) error {
 
 // replace restores the node's pods before the engine sees the node, so that no decision finds it emptier than it is.
 func (c *Cluster) replace(n *clusterNode) (podErr, nodeErr error) {
-	key := n.described.Key
+	key := n.read.Key
 	c.nodes[key] = n
 	pods := c.podsOn(key.Name)
+	n.described = c.codec.revised(n.read, pods)
 	errs := c.restoreAll(pods)
 	if err := c.engine.SetNode(c.doubts.apply(n.described)); err != nil {
 		return nil, err

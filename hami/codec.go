@@ -34,6 +34,7 @@ const (
 	maxGrants     = 1024
 	maxProfiles   = 64 // or templates, of one card
 	maxChips      = 256
+	maxSlots      = 1 << 24 // of a node
 	// A grant's amounts are bounded more loosely, since another scheduler may have written them.
 	maxGrantMiB, maxGrantCores = 1 << 24, 10_000
 )
@@ -44,6 +45,8 @@ type Codec struct {
 	// lineups are in the table's order, and kinds has all of theirs by name.
 	lineups []lineup
 	kinds   []*cardKind
+	// byResource has the kind that each resource asks for.
+	byResource map[string]*cardKind
 	// podKeys and nodeKeys list every annotation that is read or written.
 	podKeys, nodeKeys []string
 }
@@ -57,14 +60,20 @@ type Names struct {
 	MemoryFactor int64
 	// CoresPickMemory is set where cores alone pick a profile, so that naming no memory does not ask for all of it.
 	CoresPickMemory bool
+	// AsksCoreCount is set where Cores counts a card's cores, and is no percentage. HoldsCoreCount is set where a grant's and a card's do.
+	AsksCoreCount, HoldsCoreCount bool
 	// These are the annotations with which a pod constrains its cards.
 	Models, AvoidModels, IDs, AvoidIDs, Mode, SameNUMA string
+	// OtherIDs and OtherAvoidIDs are a second spelling. A card must meet both.
+	OtherIDs, OtherAvoidIDs string
 	// ModeProfile is the profile for which Mode asks, a way of slicing and not a size. The node annotation ModeSwitch allows it.
 	ModeProfile, ModeSwitch string
 	// These are the annotations that hold its grants. The device plugin consumes the second.
 	Allocated, ToAllocate string
 	// These are the node annotations in which the device plugin lists the cards, and shows that it is alive.
 	Register, Handshake string
+	// ReadOnly names whose format the kind is in, if [Codec.Annotations] does not write it.
+	ReadOnly string
 }
 
 // NewCodec checks a configuration and returns its codec.
@@ -72,52 +81,80 @@ func NewCodec(config Config) (*Codec, error) { return newCodec(makers, config, f
 
 // newCodec decodes the file's sections over the configuration, and gathers what each maker then offers.
 func newCodec(table []maker, config Config, file fileSections) (*Codec, error) {
-	c := &Codec{table: table, podKeys: []string{NodePolicyKey, CardPolicyKey}, nodeKeys: []string{CordonKey}}
+	var lineups []lineup
+	taken := map[string]bool{}
 	for i := range table {
-		if err := c.add(&table[i], config, file); err != nil {
+		m := &table[i]
+		offered, err := m.lineupUnder(config, file)
+		if err != nil {
 			return nil, err
 		}
+		// A maker that the configuration cannot or does not mention gives way, so that a new row breaks no old file.
+		if i >= makersInConfig && file.byName[m.section] == nil {
+			offered.kinds = slices.DeleteFunc(offered.kinds, func(k *cardKind) bool {
+				return slices.ContainsFunc(k.amountNames(), func(name string) bool { return taken[name] })
+			})
+		}
+		for _, k := range offered.kinds {
+			for _, name := range k.amountNames() {
+				taken[name] = true
+			}
+		}
+		lineups = append(lineups, offered)
 	}
-	slices.SortStableFunc(c.kinds, func(a, b *cardKind) int { return cmp.Compare(a.Kind, b.Kind) })
+	return assemble(table, lineups)
+}
+
+func (m *maker) lineupUnder(config Config, file fileSections) (lineup, error) {
+	if err := m.check(); err != nil {
+		return lineup{}, err
+	}
+	section := m.settingsUnder(config)
+	if err := file.decode(m.section, section); err != nil {
+		return lineup{}, err
+	}
+	offered, f := section.lineup()
+	return offered, named("device configuration", f)
+}
+
+func assemble(table []maker, lineups []lineup) (*Codec, error) {
+	c := &Codec{table: table, lineups: lineups, byResource: map[string]*cardKind{}, podKeys: []string{NodePolicyKey, CardPolicyKey}, nodeKeys: []string{CordonKey}}
+	for _, l := range lineups {
+		for _, k := range l.kinds {
+			if k.backend != nil { // it is another codec's too, and settled
+				continue
+			}
+			if err := k.settle(l.backends); err != nil {
+				return nil, err
+			}
+		}
+		c.kinds = append(c.kinds, l.kinds...)
+	}
+	slices.SortStableFunc(c.kinds, byKind)
 	if f := c.index(); f != nil {
 		return nil, named("device configuration", f)
 	}
 	return c, nil
 }
 
-func (c *Codec) add(m *maker, config Config, file fileSections) error {
-	if err := m.check(); err != nil || !m.served() {
-		return err
-	}
-	section := m.settingsUnder(config)
-	if err := file.decode(m.section, section); err != nil {
-		return err
-	}
-	offered, f := section.lineup()
-	if f != nil {
-		return named("device configuration", f)
-	}
-	for _, k := range offered.kinds {
-		if err := k.settle(offered.backends); err != nil {
-			return err
-		}
-	}
-	c.lineups, c.kinds = append(c.lineups, offered), append(c.kinds, offered.kinds...)
-	return nil
-}
+func byKind(a, b *cardKind) int { return cmp.Compare(a.Kind, b.Kind) }
 
-// index gathers the kinds' annotations, and refuses a kind or a resource that two of them claim.
+// index gathers the kinds' annotations, and refuses a kind, a resource or an annotation that two of them claim.
 func (c *Codec) index() *fault {
 	owners := map[string]string{}
 	for _, k := range c.kinds {
-		for _, name := range append([]string{"kind " + k.Kind, k.Allocated}, k.amountNames()...) {
+		for _, name := range append(present("kind "+k.Kind, k.Allocated, k.ToAllocate, k.Register), k.amountNames()...) {
 			if owner, taken := owners[name]; taken {
 				return &fault{Field: name, Got: "configured for both " + owner + " and " + k.Kind, Want: "it once"}
 			}
 			owners[name] = k.Kind
 		}
-		c.podKeys = append(c.podKeys, present(k.Models, k.AvoidModels, k.IDs, k.AvoidIDs, k.Mode, k.SameNUMA)...)
-		c.nodeKeys = append(c.nodeKeys, present(k.Register, k.ModeSwitch, k.linksKey)...)
+		for _, name := range k.amountNames() {
+			c.byResource[name] = k
+		}
+		c.podKeys = slices.Concat(c.podKeys, k.podKeys,
+			present(k.Models, k.AvoidModels, k.IDs, k.AvoidIDs, k.OtherIDs, k.OtherAvoidIDs, k.Mode, k.SameNUMA, k.Allocated, k.alsoAllocated))
+		c.nodeKeys = slices.Concat(c.nodeKeys, k.nodeKeys, present(k.Register, k.ModeSwitch, k.linksKey))
 	}
 	c.podKeys = slices.Compact(slices.Sorted(slices.Values(append(c.podKeys, c.PlacementKeys()...))))
 	return nil
@@ -130,7 +167,9 @@ func present(names ...string) []string {
 // Backends returns the backends of the configured cards, for [allocator.New].
 func (c *Codec) Backends() (backends []allocator.Backend) {
 	for _, l := range c.lineups {
-		backends = append(backends, l.backends...)
+		if len(l.kinds) > 0 {
+			backends = append(backends, l.backends...)
+		}
 	}
 	return backends
 }
@@ -149,7 +188,9 @@ func (c *Codec) PlacementKeys() []string {
 	keys := map[string]bool{NodeKey: true, timeKey: true}
 	for _, k := range c.kinds {
 		for _, key := range append(present(k.Allocated, k.ToAllocate), k.placementKeys...) {
-			keys[key] = true
+			if k.ReadOnly == "" {
+				keys[key] = true
+			}
 		}
 	}
 	return slices.Sorted(maps.Keys(keys))
@@ -159,11 +200,15 @@ func (c *Codec) PlacementKeys() []string {
 func (c *Codec) PodKeys() []string { return slices.Clone(c.podKeys) }
 
 // Resources lists the resources that kube-scheduler must leave to a scheduler with this codec, the commonest maker's first.
-// The unserved ones count the cards of HAMi's makers that have no backend here.
+// The unserved ones ask for cards that it must refuse: it knows nothing of them, or cannot write their format.
 func (c *Codec) Resources() (served, unserved []string) {
 	for _, l := range c.lineups {
 		for _, k := range l.kinds {
-			served = slices.Concat(served, k.amountNames(), k.resources)
+			if k.ReadOnly == "" {
+				served = slices.Concat(served, k.amountNames(), k.resources)
+			} else {
+				unserved = append(unserved, k.amountNames()...)
+			}
 		}
 	}
 	for _, m := range c.table {

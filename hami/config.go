@@ -2,12 +2,13 @@ package hami
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 )
 
-// Config mirrors the parts of HAMi's device configuration file that placement and admission depend on.
+// Config mirrors three sections of HAMi's device configuration file. The other makers have their chart's defaults, unless [ParseCodec] is given theirs.
 // Start from [DefaultConfig], or read a file with [ParseCodec]. To decode one yourself, clear Ascend.Chips first if the file
 // lists chips, or the decoder will mix its chips' fields with the built-in ones'.
 type Config struct {
@@ -24,15 +25,8 @@ func DefaultConfig() Config {
 // ParseCodec returns the codec of a device configuration file, given the JSON of its sections by name. What the file leaves out
 // keeps the chart's default. The sections are read by unmarshal, which is [json.Unmarshal] or a more lenient one.
 func ParseCodec(sections map[string]json.RawMessage, unmarshal func([]byte, any) error) (*Codec, error) {
-	var served []string
-	for _, m := range makers {
-		if m.served() {
-			served = append(served, m.section)
-		}
-	}
-	if !slices.ContainsFunc(served, func(name string) bool { return sections[name] != nil }) {
-		last := len(served) - 1
-		return nil, fmt.Errorf("no %s or %s section: is this HAMi's device configuration?", strings.Join(served[:last], ", "), served[last])
+	if !slices.ContainsFunc(makers, func(m maker) bool { return sections[m.section] != nil }) {
+		return nil, errors.New("no nvidia, vnpus or enflame section, nor another maker's: is this HAMi's device configuration?")
 	}
 	return newCodec(makers, DefaultConfig(), fileSections{sections, unmarshal})
 }

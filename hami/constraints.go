@@ -16,6 +16,16 @@ func (k *cardKind) constraints(p *Pod) (d allocator.Demand, f *fault) {
 		return items
 	}
 	d.Models, d.AvoidModels, d.IDs, d.AvoidIDs = list(k.Models), list(k.AvoidModels), list(k.IDs), list(k.AvoidIDs)
+	d.AvoidIDs = append(d.AvoidIDs, list(k.OtherAvoidIDs)...)
+	if others := list(k.OtherIDs); len(d.IDs) == 0 {
+		d.IDs = others
+	} else if len(others) > 0 {
+		slices.Sort(others)
+		d.AvoidIDs = append(d.AvoidIDs, slices.DeleteFunc(slices.Clone(d.IDs), func(id string) bool {
+			_, inBoth := slices.BinarySearch(others, id)
+			return inBoth
+		})...)
+	}
 	// Beside another card policy, mutex is only a constraint.
 	d.Exclusive = p.exclusive() && len(p.list(CardPolicyKey)) > 1
 	f = cmp.Or(f, k.format.modes(k, p, &d))

@@ -1,8 +1,6 @@
 package hami
 
 import (
-	"fmt"
-
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/vendors/enflame"
 )
@@ -25,7 +23,7 @@ func (c *EnflameConfig) lineup() (lineup, *fault) {
 			Kind: enflame.GCU, Count: c.ResourceNameGCU,
 			Allocated: allocatedKey("enflame-gcu"), ToAllocate: toAllocateKey("enflame-gcu"), Register: none, Handshake: none,
 		},
-		lock: takesNoLock, format: gcuFormat{},
+		lock: takesNoLock, format: carved{tag: enflame.GCU, each: allocator.Resources{Slots: 1, MemoryMiB: 100, Cores: 100}},
 	}
 	sliced := &cardKind{
 		Names: Names{
@@ -38,19 +36,4 @@ func (c *EnflameConfig) lineup() (lineup, *fault) {
 			drsAssignedKey + "-time", drsAssignedKey + "-id", drsAssignedKey + "-index", drsAssignedKey + "-minor"},
 	}
 	return lineup{backends: []allocator.Backend{enflame.New()}, kinds: []*cardKind{whole, sliced}}, nil
-}
-
-type gcuFormat struct{ plain }
-
-func (gcuFormat) devices(k *cardKind, n *Node) (devices []allocator.Device, _ bool, _ *fault) {
-	text, ok := n.Capacity[k.Count]
-	if !ok {
-		return nil, false, nil
-	}
-	count, f := wholeNumber(func() string { return "status.capacity[" + k.Count + "]" }, text, 0, maxCount, "cards")
-	for i := range int(count) {
-		devices = append(devices, allocator.Device{ID: fmt.Sprintf("%s-GCU-%d", n.Key.Name, i), Index: i, Kind: k.Kind, Model: k.Kind,
-			Capacity: allocator.Resources{Slots: 1, MemoryMiB: 100, Cores: 100}})
-	}
-	return devices, count > 0, f
 }

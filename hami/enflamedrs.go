@@ -145,7 +145,7 @@ func (drsFormat) annotate(_ *cardKind, p *placement) *fault {
 	}
 	maps.Copy(p.annotations, map[string]string{
 		drsAssignedKey:            "false",
-		drsAssignedKey + "-time":  strconv.FormatInt(p.now.UnixNano(), 10),
+		drsAssignedKey + "-time":  p.nanoseconds(),
 		drsAssignedKey + "-id":    strconv.Itoa(cards[at].index),
 		drsAssignedKey + "-index": strconv.Itoa(cards[at].index),
 		drsAssignedKey + "-minor": cards[at].minor,

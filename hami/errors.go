@@ -2,6 +2,7 @@ package hami
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/accelfit/accelfit/allocator"
@@ -34,12 +35,16 @@ func podName(key allocator.Key) string  { return "pod " + key.String() }
 func nodeName(key allocator.Key) string { return "node " + key.Short() }
 
 func checkSizes(annotations map[string]string, keys []string) *fault {
-	for _, key := range keys {
-		if size := len(annotations[key]); size > maxAnnotation {
-			return &fault{Field: annotationField(key), Got: fmt.Sprint(size, " bytes"), Want: fmt.Sprint("at most ", maxAnnotation)}
+	first := ""
+	for key, value := range annotations {
+		if len(value) > maxAnnotation && (first == "" || key < first) && slices.Contains(keys, key) {
+			first = key
 		}
 	}
-	return nil
+	if first == "" {
+		return nil
+	}
+	return &fault{Field: annotationField(first), Got: fmt.Sprint(len(annotations[first]), " bytes"), Want: fmt.Sprint("at most ", maxAnnotation)}
 }
 
 // checkID refuses what would end a field, a card or a container in a pod's annotation, and so forge another.

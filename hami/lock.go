@@ -57,11 +57,25 @@ func (l Lock) Expired(now time.Time, timeout time.Duration) bool {
 
 // NeedsLock reports whether a device plugin will read the node lock when the request's pod starts, and remove it.
 func (c *Codec) NeedsLock(r allocator.Request) bool {
-	return slices.ContainsFunc(c.kinds, func(k *cardKind) bool {
-		return k.lock != takesNoLock && slices.ContainsFunc(r.Containers, func(container allocator.Container) bool {
-			return slices.ContainsFunc(container.Demands, k.isAskedBy)
-		})
-	})
+	return slices.ContainsFunc(c.kindsAskedBy(&r), func(k *cardKind) bool { return k.lock != takesNoLock })
+}
+
+// LockRule is a lock that one maker's device plugin has of its own. Its value is a [Lock] without a pod.
+type LockRule struct {
+	// Key is the node annotation.
+	Key string
+	// Timeout is the age at which it may be broken.
+	Timeout time.Duration
+}
+
+// OtherLocks lists those that a bind of the request must take, whether or not it needs [LockKey] too.
+func (c *Codec) OtherLocks(r allocator.Request) (locks []LockRule) {
+	for _, k := range c.kindsAskedBy(&r) {
+		if k.ownLock.Key != "" {
+			locks = append(locks, k.ownLock)
+		}
+	}
+	return locks
 }
 
 // OutlastsLock reports whether a placed pod has containers yet to be given their cards, some of them perhaps after its node lock

@@ -53,7 +53,7 @@ func (nvidiaFormat) annotate(_ *cardKind, p *placement) *fault {
 }
 
 // complete pairs each card's grants with its instances in order, since HAMi numbers containers in more than one way.
-func (nvidiaFormat) complete(_ *cardKind, p *Pod, n *allocator.Node, grants []allocator.Grant) (doubt *usageFault) {
+func (n nvidiaFormat) complete(k *cardKind, p *Pod, node *allocator.Node, grants []allocator.Grant) (doubt *usageFault) {
 	text := p.Annotations[migAllocationsKey]
 	var instances []migInstance
 	var unreadable *fault
@@ -69,15 +69,21 @@ func (nvidiaFormat) complete(_ *cardKind, p *Pod, n *allocator.Node, grants []al
 	for i := range grants {
 		g := &grants[i]
 		uncut, _, _ := strings.Cut(g.DeviceID, "[") // older versions put a template and a position after the ID
-		device := cmp.Or(findDevice(n, g.DeviceID), findDevice(n, uncut))
+		device := cmp.Or(findDevice(node, g.DeviceID), findDevice(node, uncut))
 		if device == nil || device.Mode != mig.Mode {
 			continue
 		}
-		card := device.ID
+		card, written := device.ID, g.DeviceID
 		g.DeviceID = card
+		if spec, _ := device.Spec.(mig.Spec); len(spec.Groups) > 0 {
+			if !n.holdInGeometry(g, written, device) {
+				doubt = doubt.and(&usageFault{badAnnotation(k.Allocated, written, "ID[geometry-position], of a geometry that the device configuration has for "+device.Model), []string{card}})
+			}
+			continue
+		}
 		f := cmp.Or(unreadable, badAnnotation(migAllocationsKey, text, "an entry for each instance on MIG card "+card))
 		if at := slices.IndexFunc(instances, func(in migInstance) bool { return in.Card == card }); at >= 0 {
-			if f = instances[at].check(device, n.Key); f == nil {
+			if f = instances[at].check(device, node.Key); f == nil {
 				g.Profile, g.Placement = instances[at].Profile, instances[at].Placement
 			}
 			instances = slices.Delete(instances, at, at+1)

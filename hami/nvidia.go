@@ -44,7 +44,22 @@ func defaultNVIDIA() NVIDIAConfig {
 	}
 }
 
-func (c *NVIDIAConfig) lineup() (lineup, *fault) {
+// nvidiaSettings is the whole section.
+type nvidiaSettings struct {
+	NVIDIAConfig
+	geometrySettings
+}
+
+type geometrySettings struct {
+	Geometries []knownGeometries `json:"knownMigGeometries"`
+}
+
+// decode reads the parts one by one, so that an error has the file's path to a field and not Go's.
+func (c *nvidiaSettings) decode(text []byte, unmarshal func([]byte, any) error) error {
+	return cmp.Or(unmarshal(text, &c.NVIDIAConfig), unmarshal(text, &c.geometrySettings))
+}
+
+func (c *nvidiaSettings) lineup() (lineup, *fault) {
 	offered := lineup{backends: []allocator.Backend{nvidia.New(), mig.New()}, kinds: []*cardKind{{
 		Names: Names{
 			Kind: nvidia.Kind, Count: c.ResourceCountName, Cores: c.ResourceCoreName,
@@ -58,27 +73,43 @@ func (c *NVIDIAConfig) lineup() (lineup, *fault) {
 		lock: takesLock, format: nvidiaFormat{*c}, runtimeClass: c.RuntimeClassName,
 		linksKey: "hami.io/node-nvidia-score", placementKeys: []string{migAllocationsKey}, resources: present(c.ResourcePriorityName),
 	}}}
+	if c.ResourceCountName == volcano.Count {
+		offered.kinds[0].alsoVolcano()
+	}
 	if c.OverwriteEnv {
 		offered.hide = EnvVar{"NVIDIA_VISIBLE_DEVICES", "none"}
 	}
-	return offered, cmp.Or(required("nvidia.resourceCountName", c.ResourceCountName),
+	return offered, cmp.Or(required("nvidia.resourceCountName", c.ResourceCountName), checkGeometries(c.Geometries),
 		within("nvidia.defaultGPUNum", c.DefaultGPUNum, 0, maxCount), within("nvidia.defaultCores", c.DefaultCores, 0, 100),
 		within("nvidia.defaultMemory", c.DefaultMemory, 0, maxMemoryMiB), within("nvidia.memoryFactor", c.MemoryFactor, 0, maxMemoryMiB))
 }
 
 // nvidiaFormat has the rest of its methods, which concern MIG, in mig.go.
-type nvidiaFormat struct{ NVIDIAConfig }
+type nvidiaFormat struct{ nvidiaSettings }
 
-func (nvidiaFormat) devices(k *cardKind, n *Node) (devices []allocator.Device, _ bool, _ *fault) {
-	cards, ok, f := k.readRegister(n)
-	for i := range cards {
-		d := cards[i].device(k.Kind)
-		if d.Mode = cmp.Or(cards[i].Mode, nvidia.HAMiCore); d.Mode == mig.Mode {
-			d.Spec = migSpec(cards[i].Profiles)
+func (n nvidiaFormat) devices(k *cardKind, node *Node) ([]allocator.Device, bool, *fault) {
+	return k.registered(node, func(card *registered, d *allocator.Device) *fault {
+		if d.Mode = cmp.Or(card.Mode, nvidia.HAMiCore); d.Mode == mig.Mode {
+			d.Spec = migSpec(card.Profiles)
 		}
-		devices = append(devices, d)
+		if k.underVolcano(node) || len(n.configuredGeometries(d.Model)) > 0 {
+			n.cutByGeometry(d)
+		}
+		return nil
+	})
+}
+
+func (nvidiaFormat) readOnly(k *cardKind, n *Node) string {
+	if k.underVolcano(n) {
+		return volcano.ReadOnly
 	}
-	return devices, ok, f
+	if strings.Contains(n.Annotations[k.Register], mig.Mode) {
+		cards, _, _ := k.readRegister(n)
+		if slices.ContainsFunc(cards, func(card registered) bool { return card.Mode == mig.Mode && len(card.Profiles) == 0 }) {
+			return "MIG under HAMi before 2.10"
+		}
+	}
+	return ""
 }
 
 func (n nvidiaFormat) demand(k *cardKind, c *located) (d allocator.Demand, _ *fault) {
@@ -104,15 +135,19 @@ func (n nvidiaFormat) demand(k *cardKind, c *located) (d allocator.Demand, _ *fa
 }
 
 func (nvidiaFormat) modes(k *cardKind, p *Pod, d *allocator.Demand) *fault {
-	for _, mode := range p.list(k.Mode) {
+	key := k.Mode
+	if k.Count == volcano.Count && p.Annotations[key] == "" {
+		key = volcano.Mode
+	}
+	for _, mode := range p.list(key) {
 		if !slices.Contains([]string{nvidia.HAMiCore, nvidia.MPS, mig.Mode}, mode) {
-			return badAnnotation(k.Mode, mode, "a list of hami-core, mps and mig")
+			return badAnnotation(key, mode, "a list of hami-core, mps and mig")
 		}
 		if !slices.Contains(d.Modes, mode) {
 			d.Modes = append(d.Modes, mode)
 		}
 	}
-	if text := strings.TrimSpace(p.Annotations[k.SameNUMA]); text != "" {
+	if text := strings.TrimSpace(p.Annotations[k.SameNUMA]); text != "" && k.SameNUMA != "" {
 		var err error
 		if d.SameNUMA, err = strconv.ParseBool(text); err != nil {
 			return badAnnotation(k.SameNUMA, text, "true or false")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"maps"
+	"reflect"
 	"slices"
 	"sync"
 
@@ -35,11 +36,14 @@ func (c *Cluster) SetPod(p Pod) error {
 	defer c.mu.Unlock()
 	id := allocator.WorkloadID{Key: p.Key, UID: p.UID}
 	pod := cmp.Or(c.unlist(id), &boundPod{})
+	before := pod.Pod
 	pod.Pod = p
 	if c.named[p.NodeName] == nil {
 		c.named[p.NodeName] = map[allocator.WorkloadID]*boundPod{}
 	}
 	c.pods[id], c.named[p.NodeName][id] = pod, pod
+	c.revise(&before)
+	c.revise(&p)
 	err := c.restore(pod)
 	return errors.Join(err, c.checkOverlap(pod.node, pod))
 }
@@ -51,6 +55,20 @@ func (c *Cluster) RemovePod(key allocator.Key, uid string) {
 	c.engine.Release(key, uid)
 	if old := c.unlist(allocator.WorkloadID{Key: key.Normal(), UID: uid}); old != nil {
 		c.countDoubts(old, -1)
+		c.revise(&old.Pod)
+	}
+}
+
+// revise describes the node of a pod that has come or gone again, if that pod tells something of its cards.
+func (c *Cluster) revise(p *Pod) {
+	if !c.codec.reveals(p) {
+		return
+	}
+	for _, namespace := range []string{p.Key.Namespace, ""} {
+		n := c.nodes[allocator.Key{Namespace: namespace, Name: p.NodeName}.Normal()]
+		if n != nil && n.published && !reflect.DeepEqual(n.described, c.codec.revised(n.read, c.podsOn(p.NodeName))) {
+			_, _ = c.replace(&clusterNode{source: n.source, read: n.read}) // each pod's fault is reported when it is set
+		}
 	}
 }
 
@@ -85,7 +103,7 @@ func (c *Cluster) restore(pod *boundPod) (err error) {
 	before := *pod
 	a, doubt := c.locate(pod)
 	pod.node, pod.home, pod.doubted = a.Node, c.described(a.Node, pod), nil
-	pod.instances = slices.DeleteFunc(slices.Clone(a.Grants), func(g allocator.Grant) bool { return g.Placement.Size == 0 })
+	pod.instances = slices.DeleteFunc(slices.Clone(a.Grants), func(g allocator.Grant) bool { return g.Placement.Size == 0 || g.Profile == "" })
 	if doubt != nil {
 		pod.doubted, err = doubt.cards, named(podName(pod.Key), doubt.fault)
 		c.countDoubts(pod, 1)

@@ -1,6 +1,7 @@
 package hami
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strconv"
@@ -30,8 +31,25 @@ func (r *registered) device(kind string) allocator.Device {
 		Capacity: allocator.Resources{Slots: r.Slots, MemoryMiB: r.MemoryMiB, Cores: r.Cores}}
 }
 
+// registered lists the cards of the node's register, each once finish has had its say.
+func (k *cardKind) registered(n *Node, finish func(*registered, *allocator.Device) *fault) ([]allocator.Device, bool, *fault) {
+	cards, ok, f := k.readRegister(n)
+	var devices []allocator.Device
+	for i := range cards {
+		d := cards[i].device(k.Kind)
+		d.Capacity.Cores = cmp.Or(k.registeredCores, d.Capacity.Cores)
+		f = cmp.Or(f, finish(&cards[i], &d))
+		devices = append(devices, d)
+	}
+	return devices, ok, f
+}
+
 // readRegister reads the JSON form, or the comma form of older device plugins.
 func (k *cardKind) readRegister(n *Node) (cards []registered, found bool, f *fault) {
+	if k.underVolcano(n) {
+		cards, f = readVolcanoRegister(n)
+		return cards, true, f
+	}
 	key := k.Register
 	text, found := n.Annotations[key]
 	if !found {

@@ -5,13 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/accelfit/accelfit/allocator"
 )
 
 // Request reads what a pod asks for, with the defaults of HAMi's admission applied. It has every container, the
-// init containers first. A resource of a HAMi vendor that has no backend here becomes a demand whose kind is
+// init containers first. A resource that counts a maker's cards of no configured kind becomes a demand whose kind is
 // the resource's name, which every node refuses as "Device type not found". An error matches [allocator.ErrInvalid].
 // Demands of one kind share their lists, so use [allocator.Request.Clone] before you change one in place.
 func (c *Codec) Request(p Pod) (allocator.Request, error) {
@@ -55,7 +54,7 @@ func (c *Codec) request(p *Pod) (r allocator.Request, f *fault) {
 	if !asks {
 		return r, nil
 	}
-	for _, k := range c.kinds {
+	for _, k := range c.kindsAskedBy(&r) {
 		if f := k.constrain(p, containers, &r); f != nil {
 			return r, f
 		}
@@ -65,20 +64,8 @@ func (c *Codec) request(p *Pod) (r allocator.Request, f *fault) {
 }
 
 // demands reads the amounts that a container asks for.
-func (c *Codec) demands(container *located) ([]allocator.Demand, *fault) {
-	demands, f := c.configuredDemands(container)
-	if f != nil {
-		return nil, f
-	}
-	unserved, f := c.unservedDemands(container)
-	return append(demands, unserved...), f
-}
-
-func (c *Codec) configuredDemands(container *located) (demands []allocator.Demand, _ *fault) {
-	for _, k := range c.kinds {
-		if !container.names(k.Count, k.Memory, k.MemoryPercent, k.Cores) {
-			continue
-		}
+func (c *Codec) demands(container *located) (demands []allocator.Demand, _ *fault) {
+	for _, k := range c.kindsNamedBy(container) {
 		d, f := k.format.demand(k, container)
 		if f != nil {
 			return nil, f
@@ -87,22 +74,31 @@ func (c *Codec) configuredDemands(container *located) (demands []allocator.Deman
 			demands = append(demands, d)
 		}
 	}
-	return demands, nil
+	unserved, f := c.unservedDemands(container)
+	return append(demands, unserved...), f
+}
+
+func (c *Codec) kindsAskedBy(r *allocator.Request) (kinds []*cardKind) {
+	for _, k := range c.kinds {
+		if slices.ContainsFunc(r.Containers, func(c allocator.Container) bool { return slices.ContainsFunc(c.Demands, k.isAskedBy) }) {
+			kinds = append(kinds, k)
+		}
+	}
+	return kinds
 }
 
 // constrain adds the pod's annotations to each of its demands of the kind, and has the backend check the result.
-// They are read once, and only if there is such a demand.
 func (k *cardKind) constrain(p *Pod, containers []located, r *allocator.Request) *fault {
-	constraints := sync.OnceValues(func() (allocator.Demand, *fault) { return k.constraints(p) })
+	constraints, f := k.constraints(p)
+	if f != nil {
+		return f
+	}
 	for i := range r.Containers {
 		for j, asked := range r.Containers[i].Demands {
 			if asked.Kind != k.Kind {
 				continue
 			}
-			d, f := constraints()
-			if f != nil {
-				return f
-			}
+			d := constraints
 			d.Kind, d.Count, d.Profile = asked.Kind, asked.Count, cmp.Or(asked.Profile, d.Profile)
 			d.MemoryMiB, d.MemoryPercent, d.Cores = asked.MemoryMiB, asked.MemoryPercent, asked.Cores
 			if err := k.backend.Validate(d); err != nil {

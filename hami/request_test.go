@@ -41,7 +41,7 @@ func TestDemands(t *testing.T) {
 		{"DRS slices win over memory", text{drs: "3", drsMemory: "40"}, nil, []demand{{Kind: "Enflame", Count: 1, Profile: "3g"}}},
 		{"DRS by amounts", text{drsMemory: "20", "enflame.com/gcu-core": "17"}, nil, []demand{{Kind: "Enflame", Count: 1, MemoryMiB: 20, Cores: 17}}},
 		{"several kinds", text{gcu: "2", gpuCores: "5"}, nil, append([]demand{{Kind: "GCU", Count: 2}}, nvidia(1, 0, 0, 5)...)},
-		{"a vendor without a backend", text{"hygon.com/dcunum": "1"}, nil, []demand{{Kind: "hygon.com/dcunum", Count: 1}}},
+		{"a vendor without a backend", text{"enflame.com/vgcu": "1"}, nil, []demand{{Kind: "enflame.com/vgcu", Count: 1}}},
 		{"a chip that is not configured", text{"huawei.com/Ascend950": "2", "huawei.com/Ascend950-memory": "1"}, nil, []demand{{Kind: "huawei.com/Ascend950", Count: 2}}},
 	} {
 		t.Run(tt.name, func(t *testing.T) {

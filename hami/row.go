@@ -10,16 +10,16 @@ import (
 	"github.com/accelfit/accelfit/allocator"
 )
 
-// maker is a row of the table. It has a backend and a card, or settings, or else only unserved resources.
+// maker is a row of the table.
 type maker struct {
 	// section is its key in the device configuration.
 	section string
 
-	// backend and card are all that a maker needs if it has one kind, and its section only renames resources.
+	// backend and kinds are all that a maker needs if its section only renames resources.
 	backend allocator.Backend
-	card    *cardKind
+	kinds   []cardKind
 	// settings returns, for any other maker, what its section is decoded over.
-	settings func(Config) settings
+	settings func(Config, *maker) settings
 
 	// unserved and unservedForm are the resources that count cards of which nothing else is known.
 	unserved     []string
@@ -46,12 +46,21 @@ type cardKind struct {
 	lock   lockUse
 	format format
 
+	// ownLock is a lock that only this kind's device plugin knows.
+	ownLock LockRule
+
+	// defaultCores goes to a container that names none, and registeredCores, unless 0, to every card in the register.
+	defaultCores, registeredCores int64
+	// scalable is set where the section may have a memoryFactor.
+	scalable bool
 	// runtimeClass goes to a pod that asks for the kind and names no class.
 	runtimeClass string
 	// linksKey is the node annotation that scores the links between cards.
 	linksKey string
-	// placementKeys are the annotations that the format writes, and resources those that it reads, beyond Names.
-	placementKeys, resources []string
+	// alsoAllocated is read in place of Allocated if it names more cards.
+	alsoAllocated string
+	// Beyond Names, the format writes the annotations placementKeys, and reads podKeys, nodeKeys and resources.
+	placementKeys, podKeys, nodeKeys, resources []string
 
 	// backend is found among the lineup's.
 	backend allocator.Backend
@@ -86,14 +95,22 @@ type format interface {
 	complete(k *cardKind, p *Pod, n *allocator.Node, grants []allocator.Grant) *usageFault
 }
 
-func (m *maker) served() bool { return m.settings != nil || m.card != nil }
+// podAdmitter is a format that has a new pod with this demand annotated, unless the key is empty.
+type podAdmitter interface {
+	admitPod(p *Pod, d allocator.Demand) (key, value string)
+}
+
+// totalling is a format in which other resources than the count depend on the number of cards.
+type totalling interface {
+	totals(k *cardKind, d allocator.Demand) map[string]int64
+}
 
 // settingsUnder returns the maker's section as the configuration has it.
 func (m *maker) settingsUnder(config Config) settings {
 	if m.settings != nil {
-		return m.settings(config)
+		return m.settings(config, m)
 	}
-	return newPlainSettings(m)
+	return &renames{row: m}
 }
 
 // claims reports whether the resource counts cards of this maker, should no configured kind have it.
@@ -106,10 +123,10 @@ func (m *maker) check() error {
 	switch {
 	case m.section == "":
 		return errors.New("hami: a maker's row has no section")
-	case !m.served() && len(m.unserved) == 0:
-		return fmt.Errorf("hami: the row of %s has no card, settings or unserved resources", m.section)
-	case m.settings != nil && m.card != nil, (m.card == nil) != (m.backend == nil):
-		return fmt.Errorf("hami: the row of %s needs both a card and a backend, or settings in place of both", m.section)
+	case m.settings == nil && len(m.kinds) == 0:
+		return fmt.Errorf("hami: the row of %s has neither kinds nor settings", m.section)
+	case (len(m.kinds) == 0) != (m.backend == nil):
+		return fmt.Errorf("hami: the row of %s needs a backend for its kinds", m.section)
 	default:
 		return nil
 	}
@@ -143,6 +160,7 @@ func (k *cardKind) settle(backends []allocator.Backend) error {
 		}
 	}
 	k.MemoryFactor = cmp.Or(k.MemoryFactor, 1)
+	k.HoldsCoreCount = slices.ContainsFunc(k.backend.Types(), func(t allocator.Type) bool { return t.Kind == k.Kind && t.CountsCores })
 	return nil
 }
 

@@ -10,27 +10,18 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/accelfit/accelfit/allocator"
-	"github.com/accelfit/accelfit/reason"
+	"github.com/accelfit/accelfit/vendors/generic"
 )
-
-type acmeBackend struct{}
-
-func (acmeBackend) Types() []allocator.Type         { return []allocator.Type{{Kind: "Acme"}} }
-func (acmeBackend) Validate(allocator.Demand) error { return nil }
-
-func (acmeBackend) Charge(class allocator.Class, d allocator.Demand) (allocator.Charge, reason.Code) {
-	return allocator.Charge{Resources: allocator.Resources{Slots: 1, MemoryMiB: d.Memory(class.Capacity.MemoryMiB), Cores: d.Cores}}, reason.None
-}
 
 // acme is the row of a made-up maker with no rules of its own.
 func acme() maker {
-	return maker{section: "acme", backend: acmeBackend{}, card: &cardKind{
+	return maker{section: "acme", backend: generic.New(generic.ByAmount, "Acme"), kinds: []cardKind{{
 		Names: Names{
 			Kind: "Acme", Count: "acme.example/card", Memory: "acme.example/memory", MemoryFactor: 256,
 			Allocated: allocatedKey("acme"), ToAllocate: toAllocateKey("acme"), Register: "hami.io/node-acme-register", Handshake: none,
 		},
 		lock: takesLock, format: plain{}, runtimeClass: "acme",
-	}}
+	}}}
 }
 
 func TestOneRowServesAMaker(t *testing.T) {
@@ -74,19 +65,18 @@ func TestARowThatLeavesSomethingOutIsRefused(t *testing.T) {
 		spoil func(*maker)
 	}{
 		{"has no section", func(m *maker) { m.section = "" }},
-		{"has no card, settings or unserved resources", func(m *maker) { m.card, m.backend = nil, nil }},
-		{"needs both a card and a backend", func(m *maker) { m.backend = nil }},
-		{"or settings in place of both", func(m *maker) { m.settings = makers[0].settings }},
-		{"has no Kind", func(m *maker) { m.card.Kind = "" }},
-		{"has no backend", func(m *maker) { m.card.Kind = "Other" }},
-		{`acme.resourceCountName is ""`, func(m *maker) { m.card.Count = "" }},
-		{"has no format", func(m *maker) { m.card.format = nil }},
-		{"has no lock", func(m *maker) { m.card.lock = 0 }},
-		{"has no Allocated", func(m *maker) { m.card.Allocated = "" }},
-		{"has no ToAllocate", func(m *maker) { m.card.ToAllocate = "" }},
-		{"has no Register", func(m *maker) { m.card.Register = "" }},
-		{"has no Register", func(m *maker) { m.card.Register = none }},
-		{"has no Handshake", func(m *maker) { m.card.Handshake = "" }},
+		{"has neither kinds nor settings", func(m *maker) { m.kinds, m.backend = nil, nil }},
+		{"needs a backend for its kinds", func(m *maker) { m.backend = nil }},
+		{"has no Kind", func(m *maker) { m.kinds[0].Kind = "" }},
+		{"has no backend", func(m *maker) { m.kinds[0].Kind = "Other" }},
+		{`acme.resourceCountName is "a b"`, func(m *maker) { m.kinds[0].Count = "a b" }},
+		{"has no format", func(m *maker) { m.kinds[0].format = nil }},
+		{"has no lock", func(m *maker) { m.kinds[0].lock = 0 }},
+		{"has no Allocated", func(m *maker) { m.kinds[0].Allocated = "" }},
+		{"has no ToAllocate", func(m *maker) { m.kinds[0].ToAllocate = "" }},
+		{"has no Register", func(m *maker) { m.kinds[0].Register = "" }},
+		{"has no Register", func(m *maker) { m.kinds[0].Register = none }},
+		{"has no Handshake", func(m *maker) { m.kinds[0].Handshake = "" }},
 	} {
 		row := acme()
 		tt.spoil(&row)

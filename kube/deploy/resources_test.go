@@ -24,7 +24,13 @@ func TestManagedResourcesAreThoseOfTheVendorTable(t *testing.T) {
 	require.True(t, found)
 
 	served, _ := codec.Resources()
-	want := settings + heading + entries(served)
+	var readOnly []string
+	for _, kind := range codec.Names() {
+		if kind.ReadOnly != "" {
+			readOnly = append(readOnly, kind.Count)
+		}
+	}
+	want := settings + heading + entries(served) + "      # Formats that are not written. Their pods are refused with the reason.\n" + entries(readOnly)
 	if *update {
 		require.NoError(t, os.WriteFile(path, []byte(want), 0o644))
 		return

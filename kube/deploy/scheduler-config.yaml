@@ -43,7 +43,47 @@ extenders:
       - {name: huawei.com/Ascend910C, ignoredByScheduler: true}
       - {name: huawei.com/Ascend910C-memory, ignoredByScheduler: true}
       - {name: huawei.com/Ascend910C-core, ignoredByScheduler: true}
+      - {name: huawei.com/Ascend910B, ignoredByScheduler: true}
+      - {name: huawei.com/Ascend910B-memory, ignoredByScheduler: true}
       - {name: enflame.com/gcu, ignoredByScheduler: true}
       - {name: enflame.com/drs-gcu, ignoredByScheduler: true}
       - {name: enflame.com/gcu-memory, ignoredByScheduler: true}
       - {name: enflame.com/gcu-core, ignoredByScheduler: true}
+      - {name: amd.com/gpu, ignoredByScheduler: true}
+      - {name: amd.com/gpumem, ignoredByScheduler: true}
+      - {name: amd.com/gpucores, ignoredByScheduler: true}
+      - {name: aws.amazon.com/neuron, ignoredByScheduler: true}
+      - {name: aws.amazon.com/neuroncore, ignoredByScheduler: true}
+      - {name: birentech.com/gpu, ignoredByScheduler: true}
+      - {name: cambricon.com/vmlu, ignoredByScheduler: true}
+      - {name: cambricon.com/mlu.smlu.vmemory, ignoredByScheduler: true}
+      - {name: cambricon.com/mlu.smlu.vcore, ignoredByScheduler: true}
+      - {name: hygon.com/dcunum, ignoredByScheduler: true}
+      - {name: hygon.com/dcumem, ignoredByScheduler: true}
+      - {name: hygon.com/dcucores, ignoredByScheduler: true}
+      - {name: iluvatar.ai/MR-V100-vgpu, ignoredByScheduler: true}
+      - {name: iluvatar.ai/MR-V100.vMem, ignoredByScheduler: true}
+      - {name: iluvatar.ai/MR-V100.vCore, ignoredByScheduler: true}
+      - {name: iluvatar.ai/MR-V50-vgpu, ignoredByScheduler: true}
+      - {name: iluvatar.ai/MR-V50.vMem, ignoredByScheduler: true}
+      - {name: iluvatar.ai/MR-V50.vCore, ignoredByScheduler: true}
+      - {name: iluvatar.ai/BI-V150-vgpu, ignoredByScheduler: true}
+      - {name: iluvatar.ai/BI-V150.vMem, ignoredByScheduler: true}
+      - {name: iluvatar.ai/BI-V150.vCore, ignoredByScheduler: true}
+      - {name: iluvatar.ai/BI-V100-vgpu, ignoredByScheduler: true}
+      - {name: iluvatar.ai/BI-V100.vMem, ignoredByScheduler: true}
+      - {name: iluvatar.ai/BI-V100.vCore, ignoredByScheduler: true}
+      - {name: kunlunxin.com/xpu, ignoredByScheduler: true}
+      - {name: kunlunxin.com/vxpu, ignoredByScheduler: true}
+      - {name: kunlunxin.com/vxpu-memory, ignoredByScheduler: true}
+      - {name: metax-tech.com/gpu, ignoredByScheduler: true}
+      - {name: metax-tech.com/sgpu, ignoredByScheduler: true}
+      - {name: metax-tech.com/vmemory, ignoredByScheduler: true}
+      - {name: metax-tech.com/vcore, ignoredByScheduler: true}
+      - {name: mthreads.com/vgpu, ignoredByScheduler: true}
+      - {name: mthreads.com/sgpu-memory, ignoredByScheduler: true}
+      - {name: mthreads.com/sgpu-core, ignoredByScheduler: true}
+      - {name: vastaitech.com/va, ignoredByScheduler: true}
+      # Formats that are not written. Their pods are refused with the reason.
+      - {name: iluvatar.ai/vgpu, ignoredByScheduler: true}
+      - {name: volcano.sh/vgpu-number, ignoredByScheduler: true}

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ var podRules = []func(inspection, *dump.Pod, warner){
 	inspection.misplacedAnnotations,
 	inspection.unknownResources,
 	inspection.unsupportedPod,
+	inspection.sisterKind,
 }
 
 func (in inspection) pod(p *dump.Pod) {
@@ -83,6 +85,21 @@ func (in inspection) unsupportedPod(p *dump.Pod, warn warner) {
 	} else if r, err := in.Codec.Request(p.Pod); err == nil {
 		for _, kind := range in.unsupported(&r) {
 			warn("%s asks for %s, a vendor that accelfit does not support", p.Title(), kind)
+		}
+	}
+}
+
+// sisterKind finds a pod that asks for cards that no node has, where some node has others of that maker.
+func (in inspection) sisterKind(p *dump.Pod, warn warner) {
+	if p.Holds() {
+		return
+	}
+	r, _ := in.Codec.Request(p.Pod) // a malformed pod asks for nothing here
+	for _, kind := range kinds(&r) {
+		names, _ := in.Names(kind)
+		asked := cmp.Or(names.Count, kind)
+		if meant, node := in.words.offeredInPlaceOf(asked); meant != "" {
+			warn("%s asks for %s, which no node has cards for. Did you mean %s, which node %s offers?", p.Title(), asked, meant, node)
 		}
 	}
 }

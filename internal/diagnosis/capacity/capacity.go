@@ -55,6 +55,8 @@ type Card struct {
 	Holders  []Holder
 	// Slices counts a MIG card's memory slices.
 	Slices int
+	// AsksCoreCount is set where the cores of Largest are no percentage, and HoldsCoreCount where the others are none.
+	AsksCoreCount, HoldsCoreCount bool
 }
 
 // Holder is one grant on a card.
@@ -81,7 +83,7 @@ func Measure(s *snapshot.Snapshot, names []string) (Result, error) {
 		if !named(use.Key) {
 			continue
 		}
-		node, err := measureNode(scratch, &use)
+		node, err := measureNode(s, scratch, &use)
 		if err != nil {
 			return Result{}, err
 		}
@@ -99,13 +101,14 @@ func Measure(s *snapshot.Snapshot, names []string) (Result, error) {
 }
 
 // measureNode lifts the scratch engine's quotas, since they say nothing of a card.
-func measureNode(scratch *allocator.Engine, use *allocator.NodeUse) (Node, error) {
+func measureNode(s *snapshot.Snapshot, scratch *allocator.Engine, use *allocator.NodeUse) (Node, error) {
 	node := Node{Key: use.Key, Hardware: snapshot.DescribeCards(use.Devices)}
 	for _, c := range use.Cards {
 		if err := scratch.SetQuota(use.Key.Namespace, c.Kind, allocator.Quota{}); err != nil {
 			return Node{}, err
 		}
-		node.Cards = append(node.Cards, measureCard(probe{scratch, use.Key, c}))
+		names, _ := s.Names(c.Kind)
+		node.Cards = append(node.Cards, measureCard(probe{scratch, use.Key, c, names}))
 	}
 	node.Total, node.ByKind = sum(use.Key.Short(), node.Cards), sumByKind(node.Cards)
 	return node, nil
@@ -133,7 +136,8 @@ type sliced interface {
 
 func measureCard(p probe) Card {
 	c := p.card
-	card := Card{ID: c.ID, Index: c.Index, Kind: c.Kind, Model: snapshot.Model(c.Device), State: Ready, Capacity: c.Capacity, Used: c.Used}
+	card := Card{ID: c.ID, Index: c.Index, Kind: c.Kind, Model: snapshot.Model(c.Device), State: Ready, Capacity: c.Capacity, Used: c.Used,
+		AsksCoreCount: p.names.AsksCoreCount, HoldsCoreCount: p.names.HoldsCoreCount}
 	if c.Cordoned {
 		card.State = Cordoned
 	}

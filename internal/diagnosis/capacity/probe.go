@@ -5,6 +5,7 @@ import (
 	"sort"
 
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/hami"
 )
 
 // probe asks the engine what one card can still give, so that every vendor's rules hold.
@@ -12,11 +13,15 @@ type probe struct {
 	engine *allocator.Engine
 	node   allocator.Key
 	card   allocator.Card
+	names  hami.Names
 }
 
 // plan asks for a part of the card. Each turn is another workload.
 func (p probe) plan(turn int, memory, cores int64) (allocator.Allocation, error) {
 	demand := allocator.Demand{Kind: p.card.Kind, Count: 1, MemoryMiB: memory, Cores: cores, IDs: []string{p.card.ID}}
+	for _, g := range p.card.Grants() { // where a card serves one class at a time, a holder's profile names it
+		demand.Quality = max(demand.Quality, g.Profile)
+	}
 	request := allocator.Request{Key: allocator.Key{Namespace: p.node.Namespace, Name: "probe of " + p.node.Name}, UID: fmt.Sprint(turn),
 		Containers: []allocator.Container{{Demands: []allocator.Demand{demand}}}}
 	return p.engine.Plan(request, allocator.OnlyNodes(p.node))
@@ -44,6 +49,14 @@ func most(limit int64, fits func(int64) bool) int64 {
 // fill takes the largest request again and again. What is then left is stranded.
 func (p probe) fill() (largest, stranded allocator.Resources) {
 	free := p.card.Free()
+	if p.names.Memory == "" && p.card.Used.MemoryMiB == 0 { // it is granted by the slot or by the core, or whole
+		cores := most(min(free.Cores, 100), func(n int64) bool { return p.fits(0, 0, n) })
+		if a, err := p.plan(0, 0, cores); err == nil {
+			return a.Grants[0].Resources, stranded
+		} else if p.card.Used.Slots > 0 {
+			return largest, stranded
+		}
+	}
 	for turn := 0; ; turn++ {
 		memory := most(free.MemoryMiB, func(n int64) bool { return p.fits(turn, n, 0) })
 		a, err := p.plan(turn, memory, 0)
@@ -53,7 +66,7 @@ func (p probe) fill() (largest, stranded allocator.Resources) {
 		grant := a.Grants[0]
 		if turn == 0 {
 			largest = grant.Resources
-			if grant.Profile == "" {
+			if grant.Profile == "" || grant.Resources.Cores == 0 {
 				largest.Cores = max(largest.Cores, most(min(free.Cores, 100), func(n int64) bool { return p.fits(turn, memory, n) }))
 			}
 		}

@@ -15,7 +15,9 @@ type Totals struct {
 	Capacity, Used, Stranded allocator.Resources
 	// Largest is that of the card that could give the most memory.
 	Largest allocator.Resources
-	FreeMiB int64
+	// AsksCoreCount is that card's.
+	AsksCoreCount bool
+	FreeMiB       int64
 	// IdleCards counts those that nobody holds and that could be had.
 	IdleCards int
 }
@@ -27,8 +29,9 @@ func sum(name string, cards []Card) Totals {
 		t.Used = t.Used.Add(c.Used)
 		t.Stranded = t.Stranded.Add(c.Stranded)
 		t.FreeMiB += max(c.Capacity.MemoryMiB-c.Used.MemoryMiB, 0)
-		if cmp.Or(cmp.Compare(c.Largest.MemoryMiB, t.Largest.MemoryMiB), cmp.Compare(c.Largest.Cores, t.Largest.Cores)) > 0 {
-			t.Largest = c.Largest
+		if cmp.Or(cmp.Compare(c.Largest.MemoryMiB, t.Largest.MemoryMiB), cmp.Compare(c.Largest.Cores, t.Largest.Cores),
+			cmp.Compare(c.Largest.Slots, t.Largest.Slots)) > 0 {
+			t.Largest, t.AsksCoreCount = c.Largest, c.AsksCoreCount
 		}
 		if c.Used.Slots == 0 && c.Largest.Slots > 0 {
 			t.IdleCards++

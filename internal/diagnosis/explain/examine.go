@@ -1,6 +1,8 @@
 package explain
 
 import (
+	"fmt"
+
 	"github.com/accelfit/accelfit/advice"
 	"github.com/accelfit/accelfit/allocator"
 )
@@ -24,12 +26,13 @@ func (q *inquiry) examine(planned allocator.Allocation) error {
 		q.weighCrowdedNodes()
 		return err
 	}
-	annotations, err := q.Codec.Annotations(planned, q.Node(planned.Node).Node.Node, q.options.Now)
+	annotations, err := q.annotations(planned)
 	if err != nil {
 		q.reject(err)
 		return nil
 	}
-	a.Node, a.Grants, a.Annotations = planned.Node, planned.Grants, annotations
+	a.Node, a.Annotations = planned.Node, annotations
+	q.setGrants(planned.Grants)
 	a.Verdict = advice.Fits
 	a.MoreCopies = max(q.countCopies()-1, 0)
 	q.applyNoteRules()
@@ -45,6 +48,27 @@ func (q *inquiry) countCopies() int {
 	return q.candidate.Count(MaxCopies+1, nodes)
 }
 
+func (q *inquiry) setGrants(grants []allocator.Grant) {
+	q.answer.Grants, q.answer.CountsCores = grants, map[string]bool{}
+	for _, g := range grants {
+		names, _ := q.Names(g.Kind)
+		q.answer.CountsCores[g.Kind] = names.HoldsCoreCount
+	}
+}
+
+// annotations is empty on a node whose device plugin wants another form.
+func (q *inquiry) annotations(planned allocator.Allocation) (map[string]string, error) {
+	node := q.Node(planned.Node).Node.Node
+	readOnly := q.Codec.ReadOnly(node)
+	for _, g := range planned.Grants {
+		if why := readOnly[g.Kind]; why != "" {
+			q.note("read-only-format", fmt.Sprintf("On %s, %s. So no annotations are shown, and the scheduler that runs there may choose other cards.", planned.Node.Short(), why))
+			return map[string]string{}, nil
+		}
+	}
+	return q.Codec.Annotations(planned, node, q.options.Now)
+}
+
 // showPlacement gives the details of a pod that has its node.
 func (q *inquiry) showPlacement() {
 	a := &q.answer
@@ -56,7 +80,8 @@ func (q *inquiry) showPlacement() {
 	}
 	a.Node = allocator.Key{Name: q.pod.NodeName}.Normal()
 	if held, ok := q.Engine.Allocation(q.pod.Key, q.pod.UID); ok {
-		a.Node, a.Grants = held.Node, held.Grants
+		a.Node = held.Node
+		q.setGrants(held.Grants)
 	}
 	a.Annotations = map[string]string{}
 	for _, key := range q.Codec.PlacementKeys() {

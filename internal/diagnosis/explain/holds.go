@@ -96,7 +96,7 @@ func otherScheduler(q *inquiry) (clause, remedy string) {
 	ours := q.options.Scheduler
 	admission, _ := q.Admit(q.pod, ours) // a pod that it refuses is malformed, and meets no rule
 	theirs := cmp.Or(admission.SchedulerName, q.pod.SchedulerName, ours)
-	if theirs == ours || q.candidate.Outside || !q.Codec.AsksForCards(q.pod.Pod) {
+	if theirs == ours || q.candidate.Outside || !q.Codec.AsksForCards(q.pod.Pod) || q.asksForReadOnly() {
 		return "", ""
 	}
 	return fmt.Sprintf("its schedulerName is %s, so %s never sees it", theirs, ours),

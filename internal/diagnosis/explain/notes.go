@@ -25,6 +25,7 @@ var noteRules = []struct {
 	{causeOtherPlugin, servedByAnotherPlugin},
 	{"queue-not-checked", queueNotChecked},
 	{"node-lock", nodeLocked},
+	{"node-lock", otherLocks},
 	{"room-elsewhere", roomElsewhere},
 	{"opted-out", optedOut},
 	{"not-checked", notChecked},
@@ -47,6 +48,26 @@ func (q *inquiry) note(cause Cause, text string) {
 }
 
 func say(format string, args ...any) []string { return []string{fmt.Sprintf(format, args...)} }
+
+// asksForReadOnly is true of a pod that is meant for another scheduler.
+func (q *inquiry) asksForReadOnly() bool {
+	return slices.ContainsFunc(q.request.Containers, func(c allocator.Container) bool {
+		return slices.ContainsFunc(c.Demands, func(d allocator.Demand) bool {
+			names, _ := q.Names(d.Kind)
+			return names.ReadOnly != ""
+		})
+	})
+}
+
+func otherLocks(q *inquiry) (notes []string) {
+	for _, rule := range q.Codec.OtherLocks(q.request) {
+		if n := q.Node(q.answer.Node); n != nil && n.Annotations[rule.Key] != "" {
+			notes = append(notes, fmt.Sprintf("The node %s has the lock %s, and no other such pod binds there until the device plugin frees it or %.0f minutes pass.",
+				n.Key.Short(), rule.Key, rule.Timeout.Minutes()))
+		}
+	}
+	return notes
+}
 
 func nodeLocked(q *inquiry) []string {
 	n := q.Node(q.answer.Node)

@@ -38,13 +38,14 @@ func describeDemand(d allocator.Demand, names hami.Names) string {
 	add(d.Profile != "", "profile %s", d.Profile)
 	add(d.MemoryMiB > 0, "%d MiB", d.MemoryMiB)
 	add(d.MemoryMiB == 0 && d.MemoryPercent > 0, "%d%% of the memory", d.MemoryPercent)
-	add(len(parts) == 0 && !names.CoresPickMemory, "all the memory")
-	add(d.Cores > 0, "%d%% of the cores", d.Cores)
+	add(len(parts) == 0 && !names.CoresPickMemory && names.Memory != "", "all the memory")
+	add(d.Cores > 0 && !names.AsksCoreCount, "%d%% of the cores", d.Cores)
+	add(d.Cores > 0 && names.AsksCoreCount, "%s", wording.Count(int(d.Cores), "core"))
 	amounts := strings.Join(parts, " and ")
-	if d.Count > 1 {
-		amounts += " of each"
-	}
-	parts = []string{amounts}
+	parts = nil
+	add(amounts != "" && d.Count == 1, "%s", amounts)
+	add(amounts != "" && d.Count > 1, "%s of each", amounts)
+	add(d.Quality != "", "as %s", strings.ReplaceAll(d.Quality, ",", " and "))
 	add(len(d.Models) > 0, "model %s", strings.Join(d.Models, " or "))
 	add(len(d.AvoidModels) > 0, "not model %s", strings.Join(d.AvoidModels, " or "))
 	add(len(d.IDs) > 0, "only %s", wording.Some(d.IDs, 1))
@@ -52,5 +53,5 @@ func describeDemand(d allocator.Demand, names hami.Names) string {
 	add(len(d.Modes) > 0, "mode %s", strings.Join(d.Modes, " or "))
 	add(d.SameNUMA, "on one NUMA node")
 	add(d.Exclusive, "shared with nobody")
-	return wording.Count(d.Count, d.Kind+" card") + ": " + strings.Join(parts, ", ")
+	return strings.TrimSuffix(wording.Count(d.Count, d.Kind+" card")+": "+strings.Join(parts, ", "), ": ")
 }

@@ -217,8 +217,10 @@ type Details struct {
 	// Asks has a clause for each demand, with HAMi's defaults spelt out.
 	Asks []string
 	// Node, Grants and Annotations are those of a pod that fits or is placed.
-	Node        allocator.Key
-	Grants      []allocator.Grant
+	Node   allocator.Key
+	Grants []allocator.Grant
+	// CountsCores tells the kinds whose grants count cores, and have no percentage.
+	CountsCores map[string]bool
 	Annotations map[string]string
 	// MoreCopies is how many more like it would fit, counted up to [MaxCopies].
 	MoreCopies int

@@ -49,7 +49,7 @@ func (e *editor) change(c advice.Change) bool {
 	case advice.Cores:
 		return e.lower(c, names.Cores, c.From, c.To)
 	case advice.Count:
-		return e.lower(c, names.Count, c.From, c.To)
+		return e.lowerCount(c, names.Count)
 	case advice.Profile: // a pod names a profile only by its slices
 		return e.lower(c, names.Count, 0, e.grant(c).Resources.Slots)
 	case advice.HostCPU:
@@ -109,6 +109,23 @@ func (e *editor) lower(c advice.Change, resource string, from, to int64) bool {
 	}
 	e.said = append(e.said, text)
 	return resource != ""
+}
+
+// lowerCount also lowers the resources that some kinds state as a sum over the cards.
+func (e *editor) lowerCount(c advice.Change, count string) bool {
+	container, _ := e.container(c.Container)
+	wanted := e.query.Codec.CountResources(e.advice.Allocation.Request.Containers[c.Container].Demands[c.Demand])
+	if _, counted := wanted[count]; counted {
+		e.lower(c, count, c.From, c.To)
+	}
+	for _, resource := range slices.Sorted(maps.Keys(wanted)) {
+		stated := cmp.Or(container.Limits[resource], container.Requests[resource])
+		if value := strconv.FormatInt(wanted[resource], 10); stated != "" && stated != value && resource != count {
+			e.setResource(c.Container, resource, value)
+			e.said = append(e.said, fmt.Sprintf("change %s from %s to %s%s", resource, stated, value, e.within(container)))
+		}
+	}
+	return true
 }
 
 // setResource keeps limits and requests equal, as Kubernetes demands of such resources. It returns what was there.

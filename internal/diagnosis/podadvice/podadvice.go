@@ -117,11 +117,19 @@ func (q *Query) options() []advice.Option {
 	return opts
 }
 
+// names has, of two spellings, the one that the pod uses.
 func (q *Query) names(kind string) hami.Names {
 	for _, names := range q.Codec.Names() {
-		if names.Kind == kind {
-			return names
+		if names.Kind != kind {
+			continue
 		}
+		if q.Pod.Annotations[names.IDs] == "" {
+			names.IDs = cmp.Or(names.OtherIDs, names.IDs)
+		}
+		if q.Pod.Annotations[names.AvoidIDs] == "" {
+			names.AvoidIDs = cmp.Or(names.OtherAvoidIDs, names.AvoidIDs)
+		}
+		return names
 	}
 	return hami.Names{Kind: kind, Count: kind} // a vendor without a backend is known by its resource
 }

@@ -108,7 +108,7 @@ func TestNotes(t *testing.T) {
 		"nvidia.com/use-gputype asks for H100, which no node that it may use has":                              pod(oneGPU, "nvidia.com/use-gputype: H100"),
 		"nvidia.com/use-gputype asks for b, c, f, g, h, j, k, m and 2 more, which no node that it may use has": pod(oneGPU, `nvidia.com/use-gputype: "b,c,f,g,h,j,k,m,p,q"`),
 		"no node that it may use has GCU cards (enflame.com/gcu)":                                              pod(`enflame.com/gcu: "1"`),
-		"it asks for amd.com/gpu, whose vendor is not supported":                                               pod(`amd.com/gpu: "1"`),
+		"it asks for enflame.com/vgcu, whose vendor is not supported":                                          pod(`enflame.com/vgcu: "1"`),
 	} {
 		q := w.query(t, toJSON(t, manifest))
 		q.Nodes = q.Nodes[:1]

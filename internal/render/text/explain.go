@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/internal/diagnosis/explain"
 	"github.com/accelfit/accelfit/internal/render/term"
 	"github.com/accelfit/accelfit/internal/wording"
@@ -95,7 +94,7 @@ func (s screen) answer(a *explain.Answer) {
 	for _, clause := range a.Asks {
 		s.Wrap(indent, term.Plain, clause)
 	}
-	s.grants(a.Grants)
+	s.grants(&a.Details)
 	s.survey(&a.Survey)
 	s.events(&a.Survey)
 	if a.Outcome == explain.Fits && a.Replicas.Wanted <= 1 {
@@ -128,18 +127,18 @@ func (s screen) replicas(a *explain.Answer) {
 	s.Wrap(indent, term.Plain, line+". "+which)
 }
 
-func (s screen) grants(grants []allocator.Grant) {
-	if len(grants) == 0 {
+func (s screen) grants(d *explain.Details) {
+	if len(d.Grants) == 0 {
 		return
 	}
 	table := term.NewTable("CONTAINER", "CARD", "MEMORY", "CORES")
-	for _, g := range grants {
+	for _, g := range d.Grants {
 		cut := g.Profile
-		if g.Placement.Size > 0 {
+		if g.Placement.Size > 0 && cut != "" && len(d.Annotations) > 0 { // a format that is only read has no slices
 			cut += fmt.Sprint(" at slice ", g.Placement.Start)
 		}
 		table.Row(term.Plain.Of(g.Container), term.Plain.Of(g.DeviceID),
-			term.Plain.Fmt("%d MiB", g.Resources.MemoryMiB), term.Plain.Fmt("%d%%", g.Resources.Cores), term.Plain.Of(cut))
+			term.Plain.Fmt("%d MiB", g.Resources.MemoryMiB), term.Plain.Of(describeCores(g.Resources.Cores, d.CountsCores[g.Kind])), term.Plain.Of(cut))
 	}
 	s.Line()
 	s.Table(table)

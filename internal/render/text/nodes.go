@@ -96,7 +96,7 @@ func (s screen) holders(c *capacity.Card) term.Text {
 	for _, h := range c.Holders {
 		name := h.Pod.String()
 		if s.verbose {
-			name += fmt.Sprintf(" (%s, %d%%)", cmp.Or(h.Profile, fmt.Sprint(h.Holds.MemoryMiB, " MiB")), h.Holds.Cores)
+			name += fmt.Sprintf(" (%s, %s)", cmp.Or(h.Profile, fmt.Sprint(h.Holds.MemoryMiB, " MiB")), describeCores(h.Holds.Cores, c.HoldsCoreCount))
 		}
 		if s.verbose || !slices.Contains(names, name) {
 			names = append(names, name)
@@ -141,10 +141,23 @@ func (s screen) totals(byKind []capacity.Totals) {
 	}
 }
 
+func describeCores(cores int64, counted bool) string {
+	if counted {
+		return wording.Count(int(cores), "core")
+	}
+	return fmt.Sprint(cores, "%")
+}
+
 func describeLargest(t *capacity.Totals) string {
 	switch {
 	case t.Largest.Slots == 0:
 		return "none"
+	case t.Largest.MemoryMiB == 0 && t.Largest.Cores == 0:
+		return "a slot"
+	case t.Largest.MemoryMiB == 0:
+		return describeCores(t.Largest.Cores, t.AsksCoreCount)
+	case t.AsksCoreCount && t.Largest.Cores > 0:
+		return fmt.Sprintf("%d MiB with %s", t.Largest.MemoryMiB, describeCores(t.Largest.Cores, true))
 	case t.Largest.Cores == 0:
 		return fmt.Sprintf("%d MiB", t.Largest.MemoryMiB)
 	default:

@@ -16,6 +16,13 @@ func apply(changes *patch, pod *corev1.Pod, admission hami.Admission) {
 	if name := admission.SchedulerName; name != "" && name != pod.Spec.SchedulerName {
 		add(changes, "/spec/schedulerName", name)
 	}
+	if len(pod.Annotations) == 0 && len(admission.Annotations) > 0 {
+		add(changes, "/metadata/annotations", admission.Annotations)
+	} else {
+		for _, key := range slices.Sorted(maps.Keys(admission.Annotations)) {
+			add(changes, "/metadata/annotations/"+escape(key), admission.Annotations[key])
+		}
+	}
 	containers := slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers)
 	for i, additions := range admission.Containers {
 		path := fmt.Sprintf("/spec/initContainers/%d", i)

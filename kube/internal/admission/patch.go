@@ -16,7 +16,7 @@ type operation struct {
 	Value json.RawMessage `json:"value,omitempty"`
 }
 
-func add[T string | corev1.ResourceList | corev1.EnvVar | []corev1.EnvVar](p *patch, path string, value T) {
+func add[T string | map[string]string | corev1.ResourceList | corev1.EnvVar | []corev1.EnvVar](p *patch, path string, value T) {
 	text, _ := json.Marshal(value) // these types always encode
 	*p = append(*p, operation{"add", path, text})
 }

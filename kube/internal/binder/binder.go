@@ -70,10 +70,13 @@ type Job struct {
 	Room Room
 	// NeedsLock is set if a device plugin will read the node lock, and remove it.
 	NeedsLock bool
+	// OtherLocks are those that the pod's device plugins have of their own.
+	OtherLocks []hami.LockRule
 	// Leading asks the API server whether the term still lasts.
 	Leading func() error
 
-	lock string // as written, or perhaps written
+	lock       string            // as written, or perhaps written
+	otherLocks map[string]string // likewise, by key
 	// touched is set once the pod may have been annotated, and inDoubt while a Binding may have taken effect.
 	touched, inDoubt bool
 }
@@ -82,12 +85,12 @@ type Job struct {
 // patience. Writes, and the undoing that goes on after an error, last as long as ctx, which is the term's.
 func (b *Binder) Bind(ctx, patience context.Context, job *Job) error {
 	var err error
-	if job.NeedsLock {
+	if job.NeedsLock || len(job.OtherLocks) > 0 {
 		g := b.join(job.Node)
 		defer b.leave(job.Node, g)
 		if err = g.enter(patience); err == nil {
 			defer g.exit()
-			err = b.lock(ctx, patience, g, job)
+			err = b.lockAll(ctx, patience, g, job)
 		}
 	}
 	if err == nil {

@@ -76,12 +76,12 @@ func (b *Binder) tryLock(ctx context.Context, job *Job, node *corev1.Node, suspi
 		}
 	}
 	job.lock = own.String()
-	err = b.setLock(ctx, node, &job.lock)
+	err = b.setLock(ctx, node, hami.LockKey, &job.lock)
 	return err == nil, err
 }
 
-func (b *Binder) setLock(ctx context.Context, node *corev1.Node, lock *string) error {
-	change := api.Change{ResourceVersion: node.ResourceVersion, Annotations: map[string]*string{hami.LockKey: lock}}
+func (b *Binder) setLock(ctx context.Context, node *corev1.Node, key string, lock *string) error {
+	change := api.Change{ResourceVersion: node.ResourceVersion, Annotations: map[string]*string{key: lock}}
 	changed, err := b.Client.ChangeNode(ctx, node.Name, change)
 	if err == nil {
 		b.advance(node, changed)
@@ -132,17 +132,17 @@ func (b *Binder) whyStale(ctx context.Context, node, text string, grace time.Dur
 // ClearStaleLock removes a lock that an earlier leader left. It is for the start of a term, when no bind is running.
 func (b *Binder) ClearStaleLock(ctx context.Context, node *corev1.Node) error {
 	if text, locked := node.Annotations[hami.LockKey]; locked && b.stale(ctx, node, 0) {
-		return b.unlock(ctx, node.Name, text)
+		return b.unlock(ctx, node.Name, hami.LockKey, text)
 	}
 	return nil
 }
 
 // unlock removes the node's lock if it is this one.
-func (b *Binder) unlock(ctx context.Context, name, lock string) (err error) {
+func (b *Binder) unlock(ctx context.Context, name, key, lock string) (err error) {
 	for range mostConflicts {
 		var node *corev1.Node
-		if node, err = b.Client.Node(ctx, name); err == nil && node.Annotations[hami.LockKey] == lock {
-			err = b.setLock(ctx, node, nil)
+		if node, err = b.Client.Node(ctx, name); err == nil && node.Annotations[key] == lock {
+			err = b.setLock(ctx, node, key, nil)
 		}
 		if apierrors.IsNotFound(err) {
 			return nil

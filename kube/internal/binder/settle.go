@@ -63,7 +63,12 @@ func (b *Binder) settle(ctx context.Context, job *Job) (bound bool, err error) {
 	job.touched, job.inDoubt = false, false
 	b.RemovePod(job.Node, objects.ID(objects.Pod(job.Pod)))
 	if job.lock != "" {
-		if err := b.unlock(ctx, job.Node, job.lock); err != nil {
+		if err := b.unlock(ctx, job.Node, hami.LockKey, job.lock); err != nil {
+			return false, err
+		}
+	}
+	for key, lock := range job.otherLocks {
+		if err := b.unlock(ctx, job.Node, key, lock); err != nil {
 			return false, err
 		}
 	}

@@ -56,7 +56,7 @@ func (u usage) Collect(out chan<- prometheus.Metric) {
 	}
 	for node := range engine.Nodes() {
 		for _, card := range node.Cards {
-			sink(out).card(node.Key.Name, card)
+			sink(out).card(node.Key.Name, u.asAsked(card))
 		}
 	}
 	for _, q := range engine.Quotas() {
@@ -65,6 +65,15 @@ func (u usage) Collect(out chan<- prometheus.Metric) {
 			sink(out).quota(q.Namespace, u.names[at].Cores, q.Used.Cores, q.Quota.Cores)
 		}
 	}
+}
+
+// asAsked gives a card's cores as a percentage where pods ask for one and are granted units.
+func (u usage) asAsked(card allocator.Card) allocator.Card {
+	units := card.Capacity.Cores
+	if units > 0 && slices.ContainsFunc(u.names, func(n hami.Names) bool { return n.Kind == card.Kind && n.HoldsCoreCount && !n.AsksCoreCount }) {
+		card.Capacity.Cores, card.Used.Cores = 100, (100*card.Used.Cores+units-1)/units
+	}
+	return card
 }
 
 func (out sink) card(node string, card allocator.Card) {

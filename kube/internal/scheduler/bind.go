@@ -69,10 +69,13 @@ func (s *Scheduler) place(patience context.Context, t *term, subject *corev1.Pod
 	if err != nil {
 		return err
 	}
+	if _, closed := s.readOnly.split(request, []string{node}); len(closed) > 0 {
+		return fmt.Errorf("node %s: %s", node, closed[node])
+	}
 	if job.Room, err = s.ledger.Pin(request, objects.NodeKey(node)); err != nil {
 		return err
 	}
-	job.NeedsLock = s.Codec.NeedsLock(request)
+	job.NeedsLock, job.OtherLocks = s.Codec.NeedsLock(request), s.Codec.OtherLocks(request)
 	if err := s.binder.Bind(t.ctx, patience, job); err != nil {
 		if errors.Is(err, binder.ErrLocked) {
 			s.queues.jam(node)

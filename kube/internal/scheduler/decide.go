@@ -3,6 +3,7 @@ package scheduler
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -53,6 +54,7 @@ func (s *Scheduler) decide(ctx context.Context, pod *corev1.Pod, offered []strin
 	if _, weighs := pod.Annotations[hami.WeightsKey]; weighs {
 		s.recorder.Warn(pod, annotationIgnored, hami.WeightsKey+" is not honoured: slots, cores and memory weigh the same in the choice of a card")
 	}
+	offered, closed := s.readOnly.split(request, offered)
 	o := offer{pod, request, offered}
 	s.lastOffer.Store(&o)
 	nodes := s.soonest(request, nodeKeys(offered))
@@ -66,6 +68,7 @@ func (s *Scheduler) decide(ctx context.Context, pod *corev1.Pod, offered []strin
 		return Decision{Nodes: []string{report.Allocation.Node.Name}, result: "fit"}, nil
 	}
 	tallies := talliesOf(report, offered)
+	s.tellReadOnly(pod, closed)
 	s.tellRefusal(pod, tallies)
 	s.await(o)
 	s.adviser.ask(o)
@@ -73,6 +76,7 @@ func (s *Scheduler) decide(ctx context.Context, pod *corev1.Pod, offered []strin
 	for name, tally := range tallies {
 		refused[name] = tally.String()
 	}
+	maps.Copy(refused, closed)
 	return Decision{Refused: refused, result: "unfit"}, nil
 }
 

@@ -97,13 +97,16 @@ func (s *Scheduler) setNode(node *corev1.Node) {
 		s.removeNode(node)
 		return
 	}
-	logBroken(s.ledger.SetNode(objects.Node(s.Codec, node)))
+	plain := objects.Node(s.Codec, node)
+	s.readOnly.set(node.Name, s.Codec.ReadOnly(plain))
+	logBroken(s.ledger.SetNode(plain))
 	s.binder.SetNode(node)
 }
 
 func (s *Scheduler) removeNode(node *corev1.Node) {
 	s.ledger.RemoveNode(objects.NodeKey(node.Name))
 	s.binder.RemoveNode(node.Name)
+	s.readOnly.set(node.Name, nil)
 }
 
 func (s *Scheduler) setQuota(quota *corev1.ResourceQuota) {

@@ -62,6 +62,7 @@ type Scheduler struct {
 	term      atomic.Pointer[term] // the last that has taken over
 	checkTerm chan struct{}
 
+	readOnly         readOnlyNodes
 	lastOffer        atomic.Pointer[offer]
 	warnedOfSampling time.Time // upkeep alone uses it
 }

@@ -39,7 +39,12 @@ func (s *Scheduler) try(ctx context.Context, pod hami.Pod, nodes []corev1.Node) 
 			d.Refused[name] = reason.Tally{Node: reason.NodeUnregistered}.String()
 			continue
 		}
-		switch result, err := trial.On(objects.Node(s.Codec, &nodes[i]), request); {
+		node := objects.Node(s.Codec, &nodes[i])
+		if why := whyClosed(request, s.Codec.ReadOnly(node)); why != "" {
+			d.Refused[name] = why
+			continue
+		}
+		switch result, err := trial.On(node, request); {
 		case err != nil:
 			return Decision{Refused: refuseAll(names, err), result: "dry_run"}, nil
 		case result.Fits:

@@ -1,0 +1,63 @@
+package hami
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/accelfit/accelfit/allocator"
+)
+
+// partlyReadOnly is a format that some nodes have in a form that is not written here.
+type partlyReadOnly interface {
+	// readOnly names whose form it is, if the node has one.
+	readOnly(k *cardKind, n *Node) string
+}
+
+// ReadOnly says, for each kind on the node, why a scheduler must not place pods there: its device plugin wants
+// annotations that [Codec.Annotations] does not write. It is empty for most nodes. Decisions about the others still hold.
+func (c *Codec) ReadOnly(n Node) (whyByKind map[string]string) {
+	for _, k := range c.kinds {
+		var whose string
+		if partly, ok := k.format.(partlyReadOnly); ok {
+			whose = partly.readOnly(k, &n)
+		} else if k.ReadOnly != "" {
+			if _, registered, _ := k.format.devices(k, &n); registered {
+				whose = k.ReadOnly
+			}
+		}
+		if whose != "" {
+			if whyByKind == nil {
+				whyByKind = map[string]string{}
+			}
+			whyByKind[k.Kind] = fmt.Sprintf("its %s cards are in the format of %s, which accelfit reads but does not write", k.Kind, whose)
+		}
+	}
+	return whyByKind
+}
+
+// revisable is a format in which a holder can reveal more of a node's cards than the node itself does.
+type revisable interface {
+	reveals(k *cardKind, p *Pod) bool
+	revise(k *cardKind, p *Pod, devices []allocator.Device)
+}
+
+func (c *Codec) reveals(p *Pod) bool {
+	return slices.ContainsFunc(c.kinds, func(k *cardKind) bool {
+		format, ok := k.format.(revisable)
+		return ok && format.reveals(k, p)
+	})
+}
+
+// revised is the node in the light of its pods.
+func (c *Codec) revised(n allocator.Node, pods []*boundPod) allocator.Node {
+	for _, k := range c.kinds {
+		format, ok := k.format.(revisable)
+		for i := 0; ok && i < len(pods); i++ {
+			if format.reveals(k, &pods[i].Pod) {
+				n.Devices = slices.Clone(n.Devices)
+				format.revise(k, &pods[i].Pod, n.Devices)
+			}
+		}
+	}
+	return n
+}

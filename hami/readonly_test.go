@@ -1,0 +1,102 @@
+package hami_test
+
+import (
+	"strconv"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/hami"
+)
+
+// fill places pods that ask for the memory until none fits, and lists their profiles.
+func fill(t *testing.T, c *hami.Cluster, kind string, memory int64) (profiles []string) {
+	t.Helper()
+	engine := c.Engine().Clone()
+	for {
+		a, err := engine.Allocate(allocator.Request{Key: allocator.Key{Name: strconv.Itoa(len(profiles))},
+			Containers: []allocator.Container{{Demands: []demand{{Kind: kind, Count: 1, MemoryMiB: memory}}}}})
+		if err != nil {
+			return profiles
+		}
+		profiles = append(profiles, a.Grants[0].Profile)
+	}
+}
+
+func TestAnOldHolderKeepsItsCardToOneGeometry(t *testing.T) {
+	node := nodeWith(text{registerKey: register(migCard)})
+	for holder, left := range map[string][]string{
+		"MIG-0[1-0],NVIDIA,10240,0:;": {"1g.5gb", "2g.10gb", "2g.10gb"},
+		"MIG-0[1-0],NVIDIA,5120,14:;": {"2g.10gb", "2g.10gb", "2g.10gb"}, // 2.9 lists the 1g first
+		"MIG-0[2-1],NVIDIA,20480,0:;": {"3g.20gb"},
+		"MIG-0[3-0],NVIDIA,40960,0:;": nil,
+	} {
+		pod := running("old", text{allocatedKey: holder})
+		nodeFirst, podFirst := newCluster(t, node), newCluster(t)
+		require.NoError(t, nodeFirst.SetPod(pod))
+		require.NoError(t, podFirst.SetPod(pod))
+		require.NoError(t, podFirst.SetNode(node))
+		assert.Equal(t, left, fill(t, nodeFirst, "NVIDIA", 1), holder)
+		assert.Equal(t, left, fill(t, podFirst, "NVIDIA", 1), holder)
+
+		nodeFirst.RemovePod(pod.Key, pod.UID)
+		assert.Equal(t, fill(t, newCluster(t, node), "NVIDIA", 5000), fill(t, nodeFirst, "NVIDIA", 5000))
+	}
+	err := newCluster(t, node).SetPod(running("lost", text{allocatedKey: "MIG-0[2-2],NVIDIA,20480,0:;"}))
+	requireInvalid(t, err, "of a geometry that the device configuration has for NVIDIA A100-SXM4-40GB")
+}
+
+func TestConfiguredGeometriesAreTheOnlyOnes(t *testing.T) {
+	c, err := parseCodec(`{"nvidia": {"knownMigGeometries": [
+		{"models": ["H2"], "allowedGeometries": [[{"name": "wrong", "memory": 1, "count": 1}]]},
+		{"models": ["H20"], "allowedGeometries": [[{"name": "3g.48gb", "memory": 49152, "count": 2}]]}]}}`)
+	require.NoError(t, err)
+	cluster, err := hami.NewCluster(c)
+	require.NoError(t, err)
+	require.NoError(t, cluster.SetNode(nodeWith(text{registerKey: "G,10,97871,100,NVIDIA H20,0,true,0,mig:"})))
+	require.NoError(t, cluster.SetPod(running("old", text{allocatedKey: "G[0-0],NVIDIA,49152,0:;"})))
+	assert.Equal(t, []string{"3g.48gb"}, fill(t, cluster, "NVIDIA", 1), "although two nominal halves are more than the card")
+
+	_, err = parseCodec(`{"nvidia": {"knownMigGeometries": [{"allowedGeometries": [[{"name": "1g", "memory": 1}]]}]}}`)
+	requireInvalid(t, err, "nvidia.knownMigGeometries[0].allowedGeometries[0][0].count is 0")
+}
+
+const volcanoRegister, volcanoCount = "volcano.sh/node-vgpu-register", "volcano.sh/vgpu-number"
+
+func TestVolcanoIsReadWithOrWithoutItsConfiguration(t *testing.T) {
+	own, err := parseCodec(`{"nvidia": {"resourceCountName": "volcano.sh/vgpu-number", "resourceMemoryName": "volcano.sh/vgpu-memory"}}`)
+	require.NoError(t, err)
+	node := nodeWith(text{volcanoRegister: "A,10,8192,NVIDIA-RTX 3070,true,hami-core:B,10,40960,NVIDIA-A100-SXM4-40GB,true,mig:"})
+	limits := text{volcanoCount: "2", "volcano.sh/vgpu-memory": "6000"}
+	holder := podWith(limits, text{"volcano.sh/vgpu-ids-new": "A,NVIDIA,6000,0:B[group3-1],NVIDIA,6000,0:"})
+	holder.NodeName = nodeA.Name
+	for kind, c := range map[string]*hami.Codec{"Volcano-vGPU": codec, "NVIDIA": own} {
+		cluster, err := hami.NewCluster(c)
+		require.NoError(t, err)
+		require.NoError(t, cluster.SetNode(node))
+		require.NoError(t, cluster.SetPod(holder))
+		assert.ElementsMatch(t, []string{"", "3g.20gb"}, fill(t, cluster, kind, 2192), kind)
+		assert.Equal(t, demand{Kind: kind, Count: 2, MemoryMiB: 6000, Modes: []string{"mig"}}, onlyDemand(t, c, limits, text{"volcano.sh/vgpu-mode": "mig"}))
+		assert.Contains(t, c.ReadOnly(node)[kind], "in the format of Volcano")
+	}
+}
+
+func TestWhatIsOnlyReadIsNeitherClaimedNorWritten(t *testing.T) {
+	node := nodeWith(text{volcanoRegister: "A,10,8192,T4,true:"})
+	node.Capacity = text{"iluvatar.ai/vcuda-core": "100", "iluvatar.ai/vcuda-memory": "64"}
+	assert.Len(t, codec.ReadOnly(node), 2)
+	for _, count := range []string{volcanoCount, "iluvatar.ai/vgpu"} {
+		pod, admission := admitted(t, podWith(text{count: "1"}, nil))
+		assert.Empty(t, admission.SchedulerName)
+		request, err := codec.Request(pod)
+		require.NoError(t, err)
+		placed, err := newCluster(t, node).Engine().Plan(request)
+		require.NoError(t, err)
+		_, err = codec.Annotations(placed, node, now)
+		requireInvalid(t, err, "in a format that accelfit writes")
+	}
+	assert.Empty(t, codec.ReadOnly(everyMakersNode()))
+	assert.Contains(t, codec.ReadOnly(mixedNode())["NVIDIA"], "MIG under HAMi before 2.10")
+}
