@@ -21,6 +21,12 @@ func Of(resource, text string) int64 {
 	return min(max(value, 0), most)
 }
 
+// Valid reports whether the text is a quantity.
+func Valid(resource, text string) bool {
+	_, _, ok := Parse(text, scaleOf(resource))
+	return ok
+}
+
 func scaleOf(resource string) int64 {
 	if resource == "cpu" {
 		return 1000

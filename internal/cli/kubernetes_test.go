@@ -52,3 +52,19 @@ func TestAdviceSparesThePodThatAffinityNeeds(t *testing.T) {
 	}
 	assert.Equal(t, []string{"default/x", "default/y"}, evicted)
 }
+
+func TestAConditionOnAffinityHoldsOnlyWhileWeCannotCheckIt(t *testing.T) {
+	input := cluster(node("a").with(doc{metadata: "labels: {zone: z}"}), running("far/r", "a", 1), pending("p", 1).with(doc{
+		spec: "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: " +
+			"[{topologyKey: zone, labelSelector: {}, namespaceSelector: {matchLabels: {tier: gold}}}]}}",
+		status: `conditions: [{type: PodScheduled, status: "False", message: "0/1 nodes are available: 1 node(s) didn't match pod anti-affinity rules."}]`}))
+	assert.EqualValues(t, "held", explainOne(t, input, "").Verdict)
+	assert.EqualValues(t, "fits", explainOne(t, input+cluster(doc{kind: "Namespace", name: "far"}), "").Verdict)
+	assert.Empty(t, explainOne(t, input+cluster(doc{kind: "Namespace", name: "far", metadata: "labels: {tier: gold}"}), "").Fit)
+}
+
+func TestARunningPodsUnreadableAmountClosesItsNode(t *testing.T) {
+	output, status := explainJSON(t, cluster(node("a"), doc{kind: "Pod", name: "r", metadata: "uid: r", spec: "nodeName: a, " + containers("x.io/nic: two")}, pending("p", 1)), "")
+	assert.Equal(t, 1, status)
+	assert.Contains(t, strings.Join(output.Warnings, ""), `pod default/r: a container's resources.limits[x.io/nic] is "two"`)
+}

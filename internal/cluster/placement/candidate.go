@@ -27,7 +27,7 @@ type Candidate struct {
 	written, pod *dump.Pod
 	// counted are the resources that kube-scheduler counts, CPU and memory aside, and cards those that count HAMi's cards.
 	counted, cards []need
-	census         census
+	census         *census
 }
 
 // need is an amount of a resource, which may count a kind of card.
@@ -88,13 +88,14 @@ func (c *Candidate) Signature() string {
 	for _, n := range slices.Concat(c.counted, c.cards) {
 		facts = append(facts, fmt.Sprint(n))
 	}
-	for _, r := range c.state.neighbours.repelling(c.pod) {
+	repellers, doubtful := c.state.neighbours.repelling(c.pod)
+	for _, r := range repellers {
 		facts = append(facts, r.key)
 	}
 	for _, term := range slices.Concat(t.Affinity, t.AntiAffinity) {
 		facts = append(facts, fmt.Sprint(term.Pods.Matches(c.pod.Facts.Labels)))
 	}
-	facts = append(facts, c.pod.Key.Namespace, c.pod.PinnedTo, fmt.Sprint(c.Outside, c.pod.Requests, c.pod.Limits, c.Quota()))
+	facts = append(facts, c.pod.Key.Namespace, c.pod.PinnedTo, fmt.Sprint(doubtful, c.Outside, c.pod.Requests, c.pod.Limits, c.Quota()))
 	return encode(t) + encode(c.pod.Rules) + encode(facts)
 }
 

@@ -11,22 +11,17 @@ import (
 // They go to the given nodes alone, or to any if that is nil. For a pod that waits, the first is that pod itself.
 // Each gets a UID of its own, by which it can be removed.
 //
-// If fewer are placed, the error says why the next is not: a [*QuotaError], or the engine's error on the nodes that were left to it.
+// If fewer are placed, the error says why the next is not: a [*QuotaError], or the engine's error.
 func (c *Candidate) Place(n int, nodes []allocator.Key) (placed []allocator.Allocation, _ error) {
-	if nodes == nil {
-		for _, node := range c.state.snapshot.Nodes {
-			nodes = append(nodes, node.Key)
-		}
-	}
-	// A copy never opens a node to the next, so the list only shrinks.
-	open := slices.DeleteFunc(slices.Clone(nodes), c.refuses)
+	// The nodes are sifted only once the policy picks one that is closed. A copy never opens a node to the next, so the list only shrinks.
+	open := slices.Clone(nodes)
 	for len(placed) < n {
 		if refusal := c.quotaAfter(len(placed)); refusal != nil {
 			return placed, refusal
 		}
 		a, err := c.plan(open)
 		if err == nil && c.refuses(a.Node) {
-			open = slices.DeleteFunc(open, c.refuses)
+			open = c.sift(open)
 			a, err = c.plan(open)
 		}
 		if err == nil {
@@ -58,12 +53,22 @@ func (c *Candidate) Count(most int, nodes []allocator.Key) (count int) {
 	return count
 }
 
+// sift keeps the nodes that are open to the pod. Nil stands for all, and is never returned.
+func (c *Candidate) sift(nodes []allocator.Key) []allocator.Key {
+	if nodes == nil {
+		for _, node := range c.state.snapshot.Nodes {
+			nodes = append(nodes, node.Key)
+		}
+	}
+	return slices.DeleteFunc(nodes, c.refuses)
+}
+
 func (c *Candidate) refuses(node allocator.Key) bool { return !c.Allows(node) }
 
 func (c *Candidate) plan(nodes []allocator.Key) (allocator.Allocation, error) {
 	request := c.Request
 	request.UID = fmt.Sprint("copy ", c.state.placed)
-	if len(nodes) == len(c.state.hosts) { // the engine's index then spares it a visit to each
+	if nodes == nil { // the engine's index then spares it a visit to each
 		return c.state.engine.Plan(request)
 	}
 	return c.state.engine.Plan(request, allocator.OnlyNodes(nodes...))
@@ -74,11 +79,9 @@ func (c *Candidate) commit(a allocator.Allocation, placed int) error {
 	if err := s.engine.Commit(a); err != nil {
 		return err
 	}
-	c.takeCensus()
 	r := &resident{c.pod, a.ID(), s.hosts[s.snapshot.Node(a.Node)]}
 	s.placed++
 	s.record(change{r, 1, c.replaced(placed)})
-	c.countCopy(r)
 	return nil
 }
 

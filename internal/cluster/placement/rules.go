@@ -84,7 +84,7 @@ func lacksResource(c *Candidate, h *host) string {
 		return ""
 	}
 	for _, n := range c.counted {
-		switch offered := amount.Of(n.resource, h.Allocatable[n.resource]); {
+		switch offered := h.stock(n.resource).offered; {
 		case offered == 0:
 			return "the node offers no " + n.resource
 		case offered < n.amount:
@@ -121,7 +121,7 @@ func portTaken(c *Candidate, h *host) string {
 func resourceTaken(c *Candidate, h *host) string {
 	var short []string
 	for _, n := range c.counted {
-		if len(h.Allocatable) > 0 && n.amount > h.left(n.resource) {
+		if len(h.Allocatable) > 0 && n.amount > h.stock(n.resource).left {
 			short = append(short, n.resource)
 		}
 	}
@@ -135,8 +135,7 @@ func resourceTaken(c *Candidate, h *host) string {
 // Elsewhere the slots run out first, and the engine says more about them.
 func kubeletHasFewer(c *Candidate, h *host) string {
 	for _, n := range c.cards {
-		offered := amount.Of(n.resource, h.Allocatable[n.resource])
-		if offered > 0 && offered < c.state.slots(h, n.kind) && n.amount > h.left(n.resource) {
+		if s := h.stock(n.resource); s.offered > 0 && n.amount > s.left && s.offered < c.state.slots(h, n.kind) {
 			return "the kubelet has too few " + n.resource + " left, since it offers fewer than HAMi registers"
 		}
 	}

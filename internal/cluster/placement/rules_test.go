@@ -171,3 +171,11 @@ func TestWhatTheAPIServerRefuses(t *testing.T) {
 		}
 	}
 }
+
+func TestATemplateGetsWhatItsControllerAdds(t *testing.T) {
+	cordoned := object("Node", "name: a", "unschedulable: true", "")
+	assert.Equal(t, "a", load(t, cordoned+object("DaemonSet", "name: p", "template: {spec: {}}", "")).must(t, "p").open())
+	set := load(t, cordoned+object("StatefulSet", "name: p", "template: {spec: {}}, volumeClaimTemplates: [{metadata: {name: data}}]", "")).must(t, "p")
+	assert.Empty(t, set.open())
+	assert.Equal(t, []Gap{{GapVolumes, "its volumes (data)"}}, set.Unchecked())
+}

@@ -27,8 +27,8 @@ type State struct {
 	quotas        quotas
 
 	journal []change
-	// version counts every change, those that were taken back too, and placed every pod that was added.
-	version, placed int
+	// placed counts every pod that was added, those that were taken back too.
+	placed int
 }
 
 // resident is a pod on a node. Replicas share their pod.
@@ -50,8 +50,8 @@ type change struct {
 type host struct {
 	*snapshot.Node
 	residents []*resident
-	// free has what is left of each resource that has been asked about since the residents last changed.
-	free map[string]int64
+	// stocks has the resources that have been asked about.
+	stocks []stock
 	// withPorts are the residents that hold host ports.
 	withPorts []*resident
 	// slots has, once asked for, the sum over its cards of each kind.
@@ -109,7 +109,6 @@ func (s *State) record(c change) {
 }
 
 func (s *State) apply(c change) {
-	s.version++
 	s.house(c)
 	s.quotas.charge(c.Pod, int64(c.sign))
 	if c.replaces != nil {
@@ -119,7 +118,10 @@ func (s *State) apply(c change) {
 
 func (s *State) house(c change) {
 	h := c.host
-	h.residents, h.free = c.applyTo(h.residents), nil
+	h.residents = c.applyTo(h.residents)
+	for i := range h.stocks {
+		h.stocks[i].take(c)
+	}
 	if len(c.Facts.Ports) > 0 {
 		h.withPorts = c.applyTo(h.withPorts)
 	}
@@ -138,21 +140,32 @@ func (c change) applyTo(list []*resident) []*resident {
 	return slices.Delete(list, at, at+1)
 }
 
-// left is how much of a resource the node has not given out. One that it does not list, it has none of.
-func (h *host) left(resource string) int64 {
-	free, known := h.free[resource]
-	if known {
-		return free
+// stock is how much of a resource a node offers, and has not given out.
+type stock struct {
+	resource      string
+	offered, left int64
+}
+
+func (s *stock) take(c change) {
+	if s.offered > 0 {
+		s.left -= int64(c.sign) * podrules.Amounts(&c.Pod.Pod).Request(s.resource)
 	}
-	free = amount.Of(resource, h.Allocatable[resource])
-	for _, r := range h.residents {
-		if free > 0 {
-			free -= podrules.Amounts(&r.Pod.Pod).Request(resource)
+}
+
+// stock is empty for a resource that the node does not list.
+func (h *host) stock(resource string) stock {
+	for _, s := range h.stocks {
+		if s.resource == resource {
+			return s
 		}
 	}
-	if h.free == nil {
-		h.free = map[string]int64{}
+	offered := amount.Of(resource, h.Allocatable[resource])
+	s := stock{resource, offered, offered}
+	for _, r := range h.residents {
+		s.take(change{resident: r, sign: 1})
 	}
-	h.free[resource] = free
-	return free
+	if offered > 0 {
+		h.stocks = append(h.stocks, s)
+	}
+	return s
 }

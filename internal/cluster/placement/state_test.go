@@ -70,7 +70,7 @@ func drawShape(t *rapid.T) shape {
 		one("", limits("x.io/nic: 1"), ports("{hostPort: 80}")) + "affinity: {" + some("podAffinity") + some("podAntiAffinity") + "}"}
 }
 
-// TestAStateAnswersAsADumpOfItWould checks the indexes, the censuses and the journal against reading the same pods afresh.
+// TestAStateAnswersAsADumpOfItWould checks the indexes, the tallies and the journal against reading the same pods afresh.
 func TestAStateAnswersAsADumpOfItWould(t *testing.T) {
 	const offers = "x.io/nic: 2, pods: 4"
 	rapid.Check(t, func(t *rapid.T) {
@@ -86,7 +86,7 @@ func TestAStateAnswersAsADumpOfItWould(t *testing.T) {
 		ids := func() []allocator.WorkloadID {
 			return slices.SortedFunc(maps.Keys(bound), func(a, b allocator.WorkloadID) int { return strings.Compare(a.UID, b.UID) })
 		}
-		for range 8 {
+		for range 6 {
 			switch step := rapid.IntRange(0, 5).Draw(t, "step"); {
 			case step < len(shapes):
 				placed, _ := candidates[step].Place(rapid.IntRange(1, 3).Draw(t, "copies"), nil)

@@ -23,7 +23,7 @@ func (c *Candidate) Unchecked() (gaps []Gap) {
 	if c.pod.Facts.MustSpread {
 		gaps = append(gaps, Gap{GapSpread, "its topology spread constraints"})
 	}
-	if c.takeCensus(); c.census.doubtful {
+	if c.takeCensus().inDoubt() {
 		gaps = append(gaps, Gap{GapNamespaces, "pod affinity that selects namespaces by labels, which the input lacks (add kubectl get namespaces -o yaml)"})
 	}
 	return gaps

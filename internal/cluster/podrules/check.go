@@ -28,6 +28,20 @@ func Check(p *hami.Pod, t *Facts) *allocator.FieldError {
 	return cmp.Or(checkPodLevel(amounts), checkPorts(t.Ports), checkTerms("podAffinity", t.Affinity), checkTerms("podAntiAffinity", t.AntiAffinity))
 }
 
+// CheckHeld finds an amount of a running pod that cannot be read, and so leaves its node's use unknown.
+func CheckHeld(p *hami.Pod) *allocator.FieldError {
+	for _, c := range Amounts(p).Containers {
+		for _, amounts := range []map[string]string{c.Requests, c.Limits} {
+			for name, text := range amounts {
+				if !amount.Valid(name, text) {
+					return cmp.Or(checkAmounts("a container's resources", "requests", c.Requests), checkAmounts("a container's resources", "limits", c.Limits))
+				}
+			}
+		}
+	}
+	return nil
+}
+
 // IsExtended reports whether a resource is not Kubernetes' own.
 func IsExtended(name string) bool {
 	return strings.Contains(name, "/") && !strings.Contains(name, "kubernetes.io/")

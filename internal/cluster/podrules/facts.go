@@ -2,8 +2,8 @@ package podrules
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/accelfit/accelfit/hami"
 	"github.com/accelfit/accelfit/internal/amount"
@@ -51,7 +51,7 @@ func (p Port) Clashes(other Port) bool {
 func (p Port) protocol() string { return cmp.Or(p.Protocol, "TCP") }
 
 // String gives "8000/TCP".
-func (p Port) String() string { return fmt.Sprint(p.Number, "/", p.protocol()) }
+func (p Port) String() string { return strconv.Itoa(int(p.Number)) + "/" + p.protocol() }
 
 // Scope is one condition on the pods that a ResourceQuota covers.
 type Scope struct {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/hami"
+	"github.com/accelfit/accelfit/internal/cluster/podrules"
 	"github.com/accelfit/accelfit/internal/input/dump"
 )
 
@@ -72,11 +73,15 @@ func Load(d *dump.Dump, codec *hami.Codec, opts ...allocator.Option) (*Snapshot,
 }
 
 func (s *Snapshot) hold(cluster *hami.Cluster, p *dump.Pod) {
-	err := cmp.Or(p.Fault, cluster.SetPod(p.Pod))
+	err, unreadable := cmp.Or(p.Fault, cluster.SetPod(p.Pod)), p.Fault != nil
+	if fault := podrules.CheckHeld(&p.Pod); fault != nil && err == nil {
+		fault.Object = p.Title()
+		err, unreadable = fault, true
+	}
 	held, _ := s.Engine.Allocation(p.Key, p.UID)
 	if n := s.byKey[held.Node]; n != nil {
 		n.Pods = append(n.Pods, p)
-		n.Unreadable = n.Unreadable || p.Fault != nil
+		n.Unreadable = n.Unreadable || unreadable
 	} else if len(held.Grants) > 0 {
 		s.missing[held.Node] = true
 	}

@@ -33,7 +33,7 @@ func (e *explainer) unexplained(p *dump.Pod) string {
 		return ""
 	}
 	for cause := range strings.SplitSeq(schedulerCauses.FindStringSubmatch(strings.TrimSpace(p.Refusal.Message))[1], ", ") {
-		if cause = nodeCount.ReplaceAllString(cause, ""); !e.checks(cause) {
+		if cause = nodeCount.ReplaceAllString(cause, ""); !e.checks(cause) || e.affinityInDoubt(p, cause) {
 			return cause
 		}
 	}

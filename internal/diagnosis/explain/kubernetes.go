@@ -1,10 +1,13 @@
 package explain
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/accelfit/accelfit/advice"
+	"github.com/accelfit/accelfit/internal/cluster/placement"
 	"github.com/accelfit/accelfit/internal/diagnosis/podadvice"
+	"github.com/accelfit/accelfit/internal/input/dump"
 )
 
 // asks describes the pod's cards, even where no scheduler would choose them.
@@ -22,6 +25,15 @@ func (q *inquiry) weighCrowdedNodes() {
 	if a.Outcome == Unfit && a.Verdict != advice.NotNow && q.candidate.FitsEmpty(q.scope.crowded) {
 		a.Verdict, a.Summary = advice.NotNow, podadvice.NotNow
 	}
+}
+
+// affinityInDoubt reports whether a cause in the pod's condition is its pod affinity, and the input is too little to check that.
+func (e *explainer) affinityInDoubt(p *dump.Pod, cause string) bool {
+	if !strings.Contains(cause, "affinity rules") {
+		return false
+	}
+	c, err := e.cluster.Candidate(p)
+	return err == nil && slices.ContainsFunc(c.Unchecked(), func(gap placement.Gap) bool { return gap.Cause == placement.GapNamespaces })
 }
 
 // overQuota is a hold rule.

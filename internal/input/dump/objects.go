@@ -55,6 +55,7 @@ type spec struct {
 	// A LimitRange's.
 	Limits []limitRangeItem
 	// A workload's.
+	VolumeClaimTemplates               []struct{ Metadata metadata }
 	Replicas, Parallelism, Completions *int
 	Suspend, Paused                    bool
 	RunPolicy                          struct{ Suspend bool }
@@ -137,6 +138,9 @@ func (o *object) pod(body *object, origin Origin, namespace string) Pod {
 		Requests: s.Resources.Requests.strings(), Limits: s.Resources.Limits.strings(), Overhead: s.Overhead.strings()}
 	p.Rules = noderules.Rules{Selector: s.NodeSelector.strings(), Affinity: s.Affinity.NodeAffinity.Required, Tolerations: s.Tolerations}
 	p.Facts = body.facts(&p)
+	for _, claim := range o.Spec.VolumeClaimTemplates {
+		p.Facts.Volumes = append(p.Facts.Volumes, string(claim.Metadata.Name))
+	}
 	if priority, err := strconv.ParseFloat(string(cmp.Or(s.Priority, "0")), 64); err == nil && priority == float64(int32(priority)) {
 		p.Priority = int32(priority)
 	} else if p.Fault == nil {
