@@ -61,11 +61,12 @@ func Replay(t Trace, s Schedule, policy allocator.NodePolicy, progress func(arri
 			continue
 		}
 		a, err := engine.Allocate(request)
-		if errors.As(err, new(*allocator.UnfitError)) {
+		switch {
+		case errors.As(err, new(*allocator.UnfitError)):
 			r.Refused++
-		} else if err != nil {
+		case err != nil:
 			return Result{}, err
-		} else {
+		default:
 			r.Placed, allocated = r.Placed+1, allocated+pod.demand()
 		}
 		arrived += pod.demand()

@@ -161,7 +161,7 @@ func (s *scanner) object(raw manifest.Object) error {
 	if o.Spec.NodeName != "" {
 		s.add(remark{about, boundTo, "", o.Spec.NodeName})
 	}
-	conditions := append(o.Status.Conditions, o.Status.condition)
+	conditions := slices.Concat(o.Status.Conditions, []condition{o.Status.condition})
 	for _, c := range slices.Concat(o.Status.InitContainerStatuses, o.Status.ContainerStatuses) {
 		if waiting := c.State.Waiting; waiting.Message != "" {
 			conditions = append(conditions, condition{Message: waiting.Reason + ": " + waiting.Message})
