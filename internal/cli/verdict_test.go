@@ -66,3 +66,15 @@ func TestAPatchGoesWhereTheWorkloadHasTheField(t *testing.T) {
 	bad := doc{kind: "InferenceService", name: "p", spec: "predictor: {model: {resources: {limits: {nvidia.com/gpumem: 16Gi}}}}"}
 	assert.Contains(t, explainOne(t, cluster(node("a"), bad), "").Error, "inferenceservice default/p: spec.predictor.model.resources.limits[nvidia.com/gpumem]")
 }
+
+func TestTheOtherPodsAreCountedByOutcome(t *testing.T) {
+	got := accelfit(cluster(node("a"), pending("big", 20000), pending("fit", 1), pending("gated", 1).with(doc{spec: "schedulingGates: [{name: g}]"}),
+		pending("claim", 1).with(doc{spec: "resourceClaims: [{name: c}]"})), "explain -f -")
+	assert.Contains(t, got.prose(), "Other waiting pods: 1 fit, 0 do not, 1 held back, 1 not judged")
+}
+
+func TestACardThatIsNotHAMisIsStillACard(t *testing.T) {
+	got := accelfit(cluster(node("a").with(doc{status: "allocatable: {cpu: 1}"}), doc{kind: "Pod", name: "p", spec: containers("google.com/tpu: 1")}), "explain -f -")
+	assert.Equal(t, 1, got.status)
+	assert.Contains(t, got.prose(), "asks for google.com/tpu, which is not HAMi's")
+}

@@ -16,6 +16,9 @@ func (q *inquiry) asks() []string {
 	if q.candidate.Outside {
 		request, _ = q.Codec.Request(q.pod.Pod) // it has been read once
 	}
+	if others := otherCards(q.Codec, q.pod); len(others) > 0 && !q.Codec.AsksForCards(q.pod.Pod) {
+		return []string{"asks for " + strings.Join(others, ", ") + ", which is not HAMi's and which Kubernetes only counts"}
+	}
 	return q.describeRequest(&request)
 }
 

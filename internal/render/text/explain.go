@@ -199,18 +199,23 @@ func (s screen) advice(d *explain.Details) {
 
 // otherAnswers counts their pods, and gives a line to those that were surveyed.
 func (s screen) otherAnswers(answers []explain.Answer) {
-	pods, table := map[explain.Status]int{}, term.NewTable()
+	outcomes, table := map[explain.Outcome]int{}, term.NewTable()
 	for i := range answers {
 		a := &answers[i]
-		pods[a.Outcome.Status()] += len(a.Pods)
+		outcomes[a.Outcome] += len(a.Pods)
 		if a.Depth != explain.Decided {
 			table.Row(term.Plain.Of(title(a)), oneLine(a))
 		}
 	}
 	table.Note(term.Dim.Of("Name a pod for its details and advice. -v or -o json tells all of them."))
-	heading := fmt.Sprintf("Other waiting pods: %d fit, %d do not", pods[explain.StatusOK], pods[explain.StatusUnfit])
-	if malformed := pods[explain.StatusMalformed]; malformed > 0 {
-		heading += fmt.Sprintf(", %d malformed", malformed)
+	heading := fmt.Sprintf("Other waiting pods: %d fit, %d do not", outcomes[explain.Fits]+outcomes[explain.Placed], outcomes[explain.Unfit]+outcomes[explain.Undecided])
+	for _, other := range []struct {
+		outcome explain.Outcome
+		words   string
+	}{{explain.Held, "held back"}, {explain.Unjudged, "not judged"}, {explain.Malformed, "malformed"}} {
+		if outcomes[other.outcome] > 0 {
+			heading += fmt.Sprintf(", %d %s", outcomes[other.outcome], other.words)
+		}
 	}
 	s.Heading(heading)
 	s.Table(table)
