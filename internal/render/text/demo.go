@@ -22,5 +22,5 @@ func Demo(p *term.Printer, r demo.Result, verbose bool) {
 	p.Line(term.Bold.Fmt("Placing pods on a made-up cluster of %d nodes", r.Explanation.InputNodes))
 	p.Table(table)
 	p.Line()
-	Explain(p, r.Explanation, verbose)
+	screen{p, verbose}.result(r.Explanation)
 }

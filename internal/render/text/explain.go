@@ -14,6 +14,16 @@ const mostAdvice = 5
 // Explain tells the answers that were examined in full, and lists the others.
 func Explain(p *term.Printer, r explain.Result, verbose bool) {
 	s := screen{p, verbose}
+	s.result(r)
+	s.Line()
+	if r.DeviceConfig == "" {
+		s.Line(term.Dim.Of("The default device configuration is assumed: no ConfigMap or --device-config-file gave another."))
+	} else {
+		s.Line(term.Dim.Of("The device configuration is from " + r.DeviceConfig + "."))
+	}
+}
+
+func (s screen) result(r explain.Result) {
 	// They come first, so that the output ends with what to do.
 	if len(r.Warnings) > 0 {
 		s.warnings(r.Warnings, mostWarnings)
@@ -31,12 +41,6 @@ func Explain(p *term.Printer, r explain.Result, verbose bool) {
 			s.Line()
 		}
 		s.answer(&r.Answers[i])
-	}
-	s.Line()
-	if r.DeviceConfig == "" {
-		s.Line(term.Dim.Of("The default device configuration is assumed: no ConfigMap or --device-config-file gave another."))
-	} else {
-		s.Line(term.Dim.Of("The device configuration is from " + r.DeviceConfig + "."))
 	}
 }
 
