@@ -1,7 +1,7 @@
 // Package accelfit is an allocation engine for shared GPUs and NPUs. It picks the node and
 // the cards, keeps the ledger, and says exactly why nothing fits and what would.
 //
-// The code is in these packages, which import only the standard library:
+// The code is in these packages, which import only the standard library and golang.org/x/exp:
 //
 //   - [github.com/accelfit/accelfit/allocator] is the engine. Start there.
 //   - [github.com/accelfit/accelfit/vendors] has the backends: NVIDIA, MIG, Ascend and Enflame.

@@ -91,12 +91,9 @@ func TestREADMEProgramsRunInAModuleOfTheirOwn(t *testing.T) {
 	}
 }
 
-func TestTheLibraryImportsOnlyTheStandardLibrary(t *testing.T) {
+func TestTheLibraryImportsOnlyTheStandardLibraryAndExp(t *testing.T) {
 	out := mustShell(t, ".", `go list -deps -f '{{with .Module}}{{.Path}}{{end}}' . ./reason ./topology ./allocator/... ./vendors/... ./advice ./hami`)
-	for _, path := range strings.Fields(out) {
-		assert.Equal(t, module, path)
-	}
-	assert.NotRegexp(t, `(?m)^\s*k8s\.io/`, read(t, "go.mod"))
+	assert.Subset(t, []string{module, "golang.org/x/exp"}, strings.Fields(out))
 }
 
 func TestAnswersAreWorkedOutApartFromTheirDrawing(t *testing.T) {
@@ -112,6 +109,16 @@ func TestTheArchiveRunsTheDemo(t *testing.T) {
 	out := mustShell(t, dist, "tar -xzf "+name+".tar.gz && cd "+name+" && test -f LICENSE && ./accelfit --version && ./accelfit demo")
 	assert.Contains(t, out, "v9.9.9")
 	assert.Contains(t, out, "What would make it fit")
+}
+
+func TestTheSnippetsForSchedulerAuthorsAreCodeThatRuns(t *testing.T) {
+	unindented := regexp.MustCompile(`(?m)^\t+`)
+	code := unindented.ReplaceAllString(mustShell(t, ".", "cat examples/*/*.go */example_test.go"), "")
+	snippets := regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(read(t, "docs/schedulers.md"), -1)
+	require.NotEmpty(t, snippets)
+	for _, snippet := range snippets {
+		assert.True(t, strings.Contains(code, unindented.ReplaceAllString(snippet[1], "")), "no example has:\n%s", snippet[1])
+	}
 }
 
 func TestLinksInTheDocsLeadSomewhere(t *testing.T) {

@@ -37,7 +37,7 @@ type Advice struct {
 // Change is one edit of the request.
 type Change struct {
 	Field Field
-	// Kind is the kind of card. It is empty for HostCPU, HostMemory and Exclusive.
+	// Kind is the kind of card. It is empty for HostCPU, HostMemory, Alignment and Exclusive.
 	Kind string
 	// Container and Demand are the positions of the demand whose Memory, MemoryPercent, Cores, Count or Profile changes.
 	// A constraint is dropped from every demand of the kind.
@@ -73,6 +73,7 @@ const (
 	Modes       Field = "wanted modes"
 	AnyProfile  Field = "wanted profile" // the backend chooses one by the amounts asked
 	SameNUMA    Field = "NUMA binding"
+	Alignment   Field = "alignment"     // of every container
 	Exclusive   Field = "exclusive use" // of every demand, and the mutex policy gives way to spread
 )
 

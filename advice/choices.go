@@ -32,6 +32,9 @@ func (s *search) requestLevers() (own, swaps levers) {
 }
 
 func constraintLevers(r *allocator.Request) (set levers) {
+	if slices.ContainsFunc(r.Containers, func(c allocator.Container) bool { return c.Align != "" }) {
+		set = set.add(Alignment, "", nil)
+	}
 	for _, d := range demandsOf(r) {
 		for _, field := range []Field{AvoidIDs, IDs, AvoidModels, Models, Modes} {
 			if list := *listOf(d, field); len(list) > 0 {

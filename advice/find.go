@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/reason"
 )
 
 const (
@@ -44,44 +45,49 @@ func Find(engine *allocator.Engine, request allocator.Request, opts ...Option) (
 	if request.Policy.Card == "" && engine.Policy().Card == allocator.Mutex {
 		s.request.Policy.Card = allocator.Mutex // so that it can be given up
 	}
+	s.scope = []allocator.PlanOption{allocator.WithContext(s.ctx)}
 	if s.restricted {
-		s.scope = []allocator.PlanOption{allocator.OnlyNodes(s.nodes...)}
+		s.scope = append(s.scope, allocator.OnlyNodes(s.nodes...))
 	}
-	_, err = s.engine.Plan(s.request, s.scope...)
-	if err == nil {
+	var unfit *allocator.UnfitError
+	if _, err = s.engine.Plan(s.request, s.scope...); err == nil {
 		return Result{Verdict: Fits}, nil
 	}
-	if !errors.As(err, new(*allocator.UnfitError)) {
+	if !errors.As(err, &unfit) {
 		return Result{}, err
 	}
 	s.incomplete = errors.Is(err, allocator.ErrSearchLimit)
 
 	s.survey = takeSurvey(s.engine, &s.request, &s.settings)
 	if len(s.allowed) == s.visible {
-		s.scope = nil // a list costs time in every plan
+		s.scope = s.scope[:1] // a list costs time in every plan
 	}
-	verdict := s.verdict()
+	verdict := s.verdict(unfit.Report)
 	s.explore(verdict)
 	if s.err != nil {
 		return Result{}, s.err
 	}
-	return Result{Verdict: verdict, Findings: s.findings(), Advice: s.ranked(), Incomplete: s.incomplete}, nil
+	return Result{Verdict: verdict, Findings: s.findings(), Advice: s.ranked(), Incomplete: s.incomplete}, s.ctx.Err()
 }
 
-// verdict looks for victims first, since finding some spares it the emptying of the cluster.
-func (s *search) verdict() Verdict {
+// verdict looks for victims first, since finding some spares it a look at every node.
+func (s *search) verdict(refusal allocator.Report) Verdict {
 	if s.offer(levers{{relief: vacated}}) {
 		return NotNow
 	}
-	switch _, err := s.world(emptied).Plan(s.request, s.scope...); {
-	case err == nil:
-		return NotNow
-	case errors.Is(err, allocator.ErrSearchLimit):
-		s.incomplete = true
-		return Unknown
-	default:
-		return Never
+	for _, node := range s.allowed {
+		if s.ctx.Err() != nil {
+			return Unknown
+		}
+		switch empty := refusal.NodeIfEmpty(node); {
+		case empty.Fits:
+			return NotNow
+		case empty.Tally.Node == reason.SearchLimitReached:
+			s.incomplete = true
+			return Unknown
+		}
 	}
+	return Never
 }
 
 // explore tries each lever alone, and goes on to combinations only while what it has is poor.
@@ -198,12 +204,7 @@ func planCost(r *allocator.Request) int {
 
 // spend reports whether there was any budget left to take the plans from.
 func (s *search) spend(plans int) bool {
-	select {
-	case <-s.done:
-		s.plans = 0
-	default:
-	}
-	if s.plans <= 0 {
+	if s.plans <= 0 || s.ctx.Err() != nil {
 		s.incomplete = true
 		return false
 	}

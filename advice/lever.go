@@ -75,6 +75,10 @@ func (c Change) apply(r *allocator.Request) {
 		r.Host.MilliCPU = c.To
 	case c.Field == HostMemory:
 		r.Host.MemoryBytes = c.To
+	case c.Field == Alignment:
+		for i := range r.Containers {
+			r.Containers[i].Align = ""
+		}
 	case c.Field.inOneDemand():
 		c.lower(&r.Containers[c.Container].Demands[c.Demand])
 	default:

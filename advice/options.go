@@ -1,6 +1,8 @@
 package advice
 
 import (
+	"context"
+	"fmt"
 	"strconv"
 
 	"github.com/accelfit/accelfit/allocator"
@@ -18,7 +20,7 @@ type settings struct {
 	homes      func(allocator.Allocation) []allocator.Key
 	units      map[string]int64
 	plans      int
-	done       <-chan struct{}
+	ctx        context.Context
 }
 
 // OnlyNodes holds the advice to these nodes, and with none it allows none.
@@ -47,12 +49,15 @@ func MemoryUnit(kind string, mib int64) Option {
 // A call that is far slower than the usual plan counts as several.
 func MaxPlans(plans int) Option { return func(s *settings) { s.plans = plans } }
 
-// Until ends the search once done is closed, as if its budget were spent. A plan that has begun is finished.
-func Until(done <-chan struct{}) Option { return func(s *settings) { s.done = done } }
+// WithContext bounds the search. Once the context ends, [Find] returns its error, beside the advice that was finished by then.
+func WithContext(ctx context.Context) Option { return func(s *settings) { s.ctx = ctx } }
 
 func newSettings(opts []Option) (settings, error) {
-	s := settings{units: map[string]int64{}, plans: defaultPlans}
-	for _, opt := range opts {
+	s := settings{units: map[string]int64{}, plans: defaultPlans, ctx: context.Background()}
+	for i, opt := range opts {
+		if opt == nil {
+			return s, &allocator.FieldError{Object: "advice", Field: fmt.Sprintf("opts[%d]", i), Got: "nil", Want: "an option"}
+		}
 		opt(&s)
 	}
 	for _, unit := range s.units {

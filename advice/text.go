@@ -82,7 +82,7 @@ func (c Change) String() string {
 		return fmt.Sprintf("ask for profile %s in place of %s", c.Profile, entries)
 	case AvoidModels, AvoidIDs:
 		return "stop avoiding " + entries
-	case SameNUMA, Exclusive:
+	case SameNUMA, Exclusive, Alignment:
 		return "drop the " + string(c.Field)
 	default:
 		return fmt.Sprintf("drop the %s (%s)", c.Field, entries)

@@ -11,126 +11,19 @@ import (
 
 // victims finds the workloads that keep the request out of the cluster under a relief: those of the lowest priority, and then the fewest.
 func (s *search) victims(under relief, r allocator.Request) (victims []Victim, found bool) {
-	room, found := s.preempt(s.world(under), r)
-	gone := room.Victims
-	if len(s.caps) > 0 && under&uncapped == 0 && (!found || len(gone) > 1 || s.lowerSpenderThan(gone)) {
-		if other, ok := s.freeQuota(under, r); ok && (!found || compareVictims(other, gone) < 0) {
-			gone, found = other, true
-		}
+	if !s.spend(preemptCost) {
+		return nil, false
 	}
-	for _, a := range gone {
+	r.Priority = math.MaxInt32 // it may wait for anyone, and the engine still takes the lowest first
+	room, err := s.world(under).Preempt(r, append(slices.Clip(s.scope), allocator.FreeQuota(), allocator.Protect(s.protected))...)
+	s.noteStop(room.Incomplete || errors.Is(err, allocator.ErrSearchLimit))
+	for _, a := range room.Victims {
 		if !r.Key.Sees(a.Node) { // a gang is taken whole, wherever it runs
 			a.Node, a.Grants = allocator.Key{}, nil
 		}
 		victims = append(victims, Victim{Allocation: a})
 	}
-	return victims, found
-}
-
-func compareVictims(a, b []allocator.Allocation) int {
-	return cmp.Or(cmp.Compare(topPriority(a), topPriority(b)), cmp.Compare(len(a), len(b)))
-}
-
-func topPriority(all []allocator.Allocation) int32 {
-	top := int32(math.MinInt32)
-	for _, a := range all {
-		top = max(top, a.Priority)
-	}
-	return top
-}
-
-func (s *search) lowerSpenderThan(gone []allocator.Allocation) bool {
-	spenders := s.spenders()
-	return len(spenders) > 0 && spenders[0].Priority < topPriority(gone)
-}
-
-func (s *search) preempt(e *allocator.Engine, r allocator.Request) (allocator.Preemption, bool) {
-	if !s.spend(preemptCost) {
-		return allocator.Preemption{}, false
-	}
-	r.Priority = math.MaxInt32 // it may wait for anyone, and the engine still takes the lowest first
-	opts := slices.Clone(s.scope)
-	if s.protected != nil {
-		opts = append(opts, allocator.Protect(s.protected))
-	}
-	p, err := e.Preempt(r, opts...)
-	s.noteStop(p.Incomplete || errors.Is(err, allocator.ErrSearchLimit))
-	return p, err == nil
-}
-
-// freeQuota makes room as if there were no quota, and then frees the quota, on whatever nodes it is spent.
-func (s *search) freeQuota(under relief, r allocator.Request) ([]allocator.Allocation, bool) {
-	room, found := s.preempt(s.world(under|uncapped), r)
-	if !found {
-		return nil, false
-	}
-	spenders := s.spenders()
-	if gone, ok := s.addFewest(s.world(under), r, room.Victims, spenders); ok {
-		return gone, true
-	}
-	// That room is on cards that cost more than the whole quota, so look again with the quota in force.
-	e := s.world(under).Clone()
-	for _, a := range spenders {
-		e.Release(a.Key, a.UID)
-	}
-	if room, found = s.preempt(e, r); !found {
-		return nil, false
-	}
-	there := slices.DeleteFunc(slices.Clone(spenders), func(a allocator.Allocation) bool { return a.Node != room.Allocation.Node })
-	return s.addFewest(s.world(under), r, append(room.Victims, there...), spenders)
-}
-
-// addFewest takes from more, in order, until the request fits, and then spares whom it can.
-func (s *search) addFewest(e *allocator.Engine, r allocator.Request, gone, more []allocator.Allocation) ([]allocator.Allocation, bool) {
-	enough := func(gone []allocator.Allocation) bool {
-		_, fits := s.plan(e, r, allocator.Without(gone...))
-		return fits
-	}
-	more = slices.DeleteFunc(slices.Clone(more), func(a allocator.Allocation) bool {
-		return slices.ContainsFunc(gone, func(g allocator.Allocation) bool { return g.ID() == a.ID() })
-	})
-	if gone = slices.Concat(gone, more); !enough(gone) {
-		return nil, false
-	}
-	gone = gone[:1+highest(int64(len(gone)-len(more)-1), int64(len(gone)), func(n int64) bool { return !enough(gone[:n]) })]
-	for i := len(gone) - 1; i >= 0; i-- {
-		if fewer := slices.Concat(gone[:i], gone[i+1:]); gone[i].Gang == "" && enough(fewer) {
-			gone = fewer
-		}
-	}
-	slices.SortFunc(gone, func(a, b allocator.Allocation) int { return a.ID().Compare(b.ID()) })
-	return gone, true
-}
-
-// spenders lists the namespace's workloads that count against its caps, by priority and then with the largest part of a cap first.
-func (s *search) spenders() (spenders []allocator.Allocation) {
-	for a := range s.engine.Allocations() {
-		if a.Key.Namespace == s.request.Key.Namespace && a.Gang == "" && s.partOfQuota(a) > 0 && (s.protected == nil || !s.protected(a)) {
-			spenders = append(spenders, a)
-		}
-	}
-	slices.SortStableFunc(spenders, func(a, b allocator.Allocation) int {
-		return cmp.Or(cmp.Compare(a.Priority, b.Priority), cmp.Compare(s.partOfQuota(b), s.partOfQuota(a)))
-	})
-	return spenders
-}
-
-func (s *search) partOfQuota(a allocator.Allocation) (part float64) {
-	for _, q := range s.caps {
-		for _, g := range a.Grants {
-			if g.Kind == q.Kind {
-				part += partOf(g.Resources.MemoryMiB, q.Quota.MemoryMiB) + partOf(g.Resources.Cores, q.Quota.Cores)
-			}
-		}
-	}
-	return part
-}
-
-func partOf(amount int64, limit *int64) float64 {
-	if limit == nil {
-		return 0
-	}
-	return float64(amount) / float64(max(*limit, 1))
+	return victims, err == nil
 }
 
 // rehouse finds every victim another node, or none of them. It uses up e, in which they are gone.

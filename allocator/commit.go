@@ -37,8 +37,8 @@ func (a *Allocation) checkPlan() *FieldError {
 
 // verify picks exactly the plan's grants, and returns them as an allocation that shares nothing with the plan.
 func (d *decision) verify(a *Allocation) (Allocation, error) {
-	asked := int64(d.request.cards())
-	if fault := outOfRange("the number of grants", int64(len(a.Grants)), asked, asked); fault != nil {
+	asked := d.request.cards()
+	if fault := outOfRange("the number of grants", len(a.Grants), asked, asked); fault != nil {
 		return Allocation{}, fault.of("allocation", a.Key)
 	}
 	nodes := d.scope.nodes()

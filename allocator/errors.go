@@ -6,7 +6,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
+
+	"golang.org/x/exp/constraints"
 
 	"github.com/accelfit/accelfit/reason"
 )
@@ -54,11 +55,11 @@ func (e *FieldError) of(noun string, key Key) error {
 	return e
 }
 
-func outOfRange(field string, got, least, most int64) *FieldError {
+func outOfRange[N constraints.Integer](field string, got, least, most N) *FieldError {
 	if least <= got && got <= most {
 		return nil
 	}
-	return &FieldError{Field: field, Got: strconv.FormatInt(got, 10), Want: fmt.Sprintf("%d to %d", least, most)}
+	return &FieldError{Field: field, Got: fmt.Sprint(got), Want: fmt.Sprintf("%d to %d", least, most)}
 }
 
 func badText(field, got, want string) *FieldError {

@@ -162,8 +162,8 @@ func (g *Gang) levels() (required, preferred []Level) {
 }
 
 func (all drivers) checkGang(g *Gang) *FieldError {
-	if fault := cmp.Or(checkName("name", g.Name), outOfRange("the number of members", int64(len(g.Members)), 1, maxMembers),
-		outOfRange("min", int64(g.Min), 0, int64(len(g.Members))), g.checkLevels()); fault != nil {
+	if fault := cmp.Or(checkName("name", g.Name), outOfRange("the number of members", len(g.Members), 1, maxMembers),
+		outOfRange("min", g.Min, 0, len(g.Members)), g.checkLevels()); fault != nil {
 		return fault
 	}
 	seen := make(map[Key]bool, len(g.Members))
@@ -194,7 +194,7 @@ func (g *Gang) checkLevels() *FieldError {
 	if g.Within != "" && len(g.Levels) > 0 {
 		return badText("within", g.Within, "none beside levels")
 	}
-	if fault := outOfRange("the number of levels", int64(len(g.Levels)), 0, maxLevels); fault != nil {
+	if fault := outOfRange("the number of levels", len(g.Levels), 0, maxLevels); fault != nil {
 		return fault
 	}
 	for i, level := range g.Levels {

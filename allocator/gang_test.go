@@ -130,6 +130,9 @@ func TestMalformedGangs(t *testing.T) {
 		`members[1].key.name is "m0"`:        func(g *allocator.Gang) { g.Members[1].Key.Name = "m0" },
 		`members[1].key.namespace is "team"`: func(g *allocator.Gang) { g.Members[1].Key.Namespace = "team" },
 		`members[0].gang is "other"`:         func(g *allocator.Gang) { g.Members[0].Gang = "other" },
+		`within is "rack"`:                   func(g *allocator.Gang) { g.Within, g.Levels = "rack", []allocator.Level{{Label: "rack"}} },
+		`levels[1].label is "rack"`:          func(g *allocator.Gang) { g.Levels = []allocator.Level{{Label: "rack"}, {Label: "rack"}} },
+		`required[0] is "default/m9"`:        func(g *allocator.Gang) { g.Required = []Key{key("m9")} },
 		"members[1].containers[0].demands":   func(g *allocator.Gang) { g.Members[1] = ask("m1", gpus(0, 0, 0)) },
 	} {
 		gang := allocator.Gang{Name: "job", Members: members(gpus(1, 1, 0), gpus(1, 1, 0))}

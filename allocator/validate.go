@@ -56,7 +56,7 @@ func (r Resources) check(field string) *FieldError {
 	return fault
 }
 
-func (r Role) check() *FieldError { return outOfRange("role", int64(r), int64(App), int64(Sidecar)) }
+func (r Role) check() *FieldError { return outOfRange("role", r, App, Sidecar) }
 
 func (p Policy) check() *FieldError {
 	if p.Node != "" && p.Node.rules().ranker == nil {
@@ -72,7 +72,7 @@ func (p Policy) check() *FieldError {
 
 func (all drivers) checkRequest(r *Request) *FieldError {
 	if fault := cmp.Or(checkWorkload(r.Key, r.Host), r.Policy.check(),
-		outOfRange("the number of containers", int64(len(r.Containers)), 0, maxContainers)); fault != nil {
+		outOfRange("the number of containers", len(r.Containers), 0, maxContainers)); fault != nil {
 		return fault
 	}
 	for i := range r.Containers {
@@ -81,7 +81,7 @@ func (all drivers) checkRequest(r *Request) *FieldError {
 			return fault.under("containers[%d]", i)
 		}
 	}
-	return outOfRange("the sum of the counts", int64(r.cards()), 0, maxGrants)
+	return outOfRange("the sum of the counts", r.cards(), 0, maxGrants)
 }
 
 func (c *Container) check(earlier []Container) *FieldError {
@@ -93,7 +93,7 @@ func (c *Container) check(earlier []Container) *FieldError {
 	if c.Align != "" && c.Align != AlignNUMA && c.Align != AlignSwitch {
 		return badText("align", string(c.Align), "numa, switch or none")
 	}
-	return cmp.Or(c.Role.check(), outOfRange("demands (their number)", int64(len(c.Demands)), 0, maxDemands))
+	return cmp.Or(c.Role.check(), outOfRange("demands (their number)", len(c.Demands), 0, maxDemands))
 }
 
 func (all drivers) checkDemands(demands []Demand) *FieldError {
@@ -107,7 +107,7 @@ func (all drivers) checkDemands(demands []Demand) *FieldError {
 
 func (d *Demand) checkRanges() *FieldError {
 	return cmp.Or(checkName("kind", d.Kind),
-		outOfRange("count", int64(d.Count), 1, maxCards),
+		outOfRange("count", d.Count, 1, maxCards),
 		outOfRange("memoryMiB", d.MemoryMiB, 0, maxMemoryMiB),
 		outOfRange("memoryPercent", d.MemoryPercent, 0, 100),
 		outOfRange("cores", d.Cores, 0, 100),
@@ -138,7 +138,7 @@ func (all drivers) checkDemand(d *Demand) *FieldError {
 
 func checkList(field string, list []string) *FieldError {
 	if len(list) > maxSelectors {
-		return outOfRange(field+" (their number)", int64(len(list)), 0, maxSelectors)
+		return outOfRange(field+" (their number)", len(list), 0, maxSelectors)
 	}
 	for _, item := range list {
 		if fault := checkName(field, item); fault != nil {
@@ -150,8 +150,8 @@ func checkList(field string, list []string) *FieldError {
 
 func (all drivers) checkNode(n *Node) *FieldError {
 	if fault := cmp.Or(checkSegment("key.namespace", n.Key.Namespace), checkSegment("key.name", n.Key.Name), n.Host.check(),
-		outOfRange("the number of devices", int64(len(n.Devices)), 0, maxCards),
-		outOfRange("the number of cards in links", int64(n.Links.Len()), 0, int64(len(n.Devices)))); fault != nil {
+		outOfRange("the number of devices", len(n.Devices), 0, maxCards),
+		outOfRange("the number of cards in links", n.Links.Len(), 0, len(n.Devices))); fault != nil {
 		return fault
 	}
 	if n.Unregistered && len(n.Devices) > 0 {
@@ -174,12 +174,12 @@ func (all drivers) checkDevice(d *Device, earlier []Device) *FieldError {
 	case slices.ContainsFunc(earlier, func(e Device) bool { return e.ID == d.ID }):
 		return badText("id", d.ID, "an ID that no other card of the node has")
 	}
-	return cmp.Or(checkName("id", d.ID), outOfRange("index", int64(d.Index), 0, 1<<31-1), d.Capacity.check("capacity"))
+	return cmp.Or(checkName("id", d.ID), outOfRange("index", d.Index, 0, 1<<31-1), d.Capacity.check("capacity"))
 }
 
 func (a *Allocation) check() *FieldError {
 	if fault := cmp.Or(checkWorkload(a.Key, a.Host), checkSegment("node.name", a.Node.Name),
-		outOfRange("the number of grants", int64(len(a.Grants)), 0, maxGrants)); fault != nil {
+		outOfRange("the number of grants", len(a.Grants), 0, maxGrants)); fault != nil {
 		return fault
 	}
 	if !a.Key.Sees(a.Node) {

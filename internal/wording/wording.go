@@ -4,10 +4,12 @@ package wording
 import (
 	"fmt"
 	"strings"
+
+	"golang.org/x/exp/constraints"
 )
 
 // Count gives "1 node" or "3 nodes".
-func Count[N int | int64](n N, noun string) string {
+func Count[N constraints.Integer](n N, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}

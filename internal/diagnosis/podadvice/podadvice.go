@@ -3,6 +3,7 @@ package podadvice
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 
@@ -33,8 +34,6 @@ type Query struct {
 	Private bool
 	// MaxPlans, above 0, is passed to [advice.MaxPlans].
 	MaxPlans int
-	// Done is passed to [advice.Until].
-	Done <-chan struct{}
 }
 
 // NotNow is the summary of [advice.NotNow].
@@ -81,14 +80,17 @@ type Operation struct {
 }
 
 // Find advises a pod. The error of a malformed one matches [allocator.ErrInvalid].
-func Find(q Query) (Result, error) {
+func Find(q Query) (Result, error) { return FindUntil(context.Background(), q) }
+
+// FindUntil is [Find] that settles for what it has once the context ends.
+func FindUntil(ctx context.Context, q Query) (Result, error) {
 	request, err := q.Codec.Request(q.Pod)
 	if err != nil {
 		return Result{}, err
 	}
 	q.Engine = q.Engine.Clone() // so that the patches are checked in the state that they were found in
-	found, err := advice.Find(q.Engine, request, q.options()...)
-	if err != nil {
+	found, err := advice.Find(q.Engine, request, append(q.options(), advice.WithContext(ctx))...)
+	if err != nil && found.Verdict == "" {
 		return Result{}, err
 	}
 	result := Result{Verdict: found.Verdict, Summary: q.summary(found), Notes: q.notes(found.Findings), Advice: []Advice{}, Incomplete: found.Incomplete}
@@ -110,7 +112,6 @@ func (q *Query) options() []advice.Option {
 	for _, names := range q.Codec.Names() {
 		opts = append(opts, advice.MemoryUnit(names.Kind, names.MemoryFactor))
 	}
-	opts = append(opts, advice.Until(q.Done))
 	if q.MaxPlans > 0 {
 		opts = append(opts, advice.MaxPlans(q.MaxPlans))
 	}

@@ -20,12 +20,12 @@ import (
 // findAdvice suggests only what would work on a node that was offered, but says "never" only of all that the pod may use.
 func (s *Scheduler) findAdvice(ctx context.Context, o offer) string {
 	query := podadvice.Query{Codec: s.Codec, Engine: s.ledger.Engine(), Pod: objects.Pod(o.pod), Nodes: nodeKeys(o.nodes), Private: true,
-		Ties: objects.Ties(o.pod), TiesOf: s.tiesOf, Done: ctx.Done()}
+		Ties: objects.Ties(o.pod), TiesOf: s.tiesOf}
 	usable := mayUse(o.pod)
 	if len(s.nodesWhere(func(node *corev1.Node) bool { return !usable(node) })) > 0 {
 		query.Where = "the nodes that Kubernetes allows it"
 	}
-	result, err := podadvice.Find(query)
+	result, err := podadvice.FindUntil(ctx, query)
 	if err != nil {
 		klog.ErrorS(err, "No advice", "pod", klog.KObj(o.pod))
 		return ""
