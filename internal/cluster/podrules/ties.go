@@ -16,7 +16,7 @@ func (o Owner) Above() (_ Owner, ok bool) {
 
 // jobKeys are the labels and annotations that join pods of different owners in one job.
 var jobKeys = []string{
-	"scheduling.k8s.io/group-name", "scheduling.x-k8s.io/pod-group", "pod-group.scheduling.sigs.k8s.io/name", "pod-group-name",
+	"scheduling.k8s.io/group-name", GroupLabel, "pod-group.scheduling.sigs.k8s.io/name", "pod-group-name",
 	"kueue.x-k8s.io/pod-group-name", "jobset.sigs.k8s.io/jobset-name", "leaderworkerset.sigs.k8s.io/name",
 	"training.kubeflow.org/job-name", "volcano.sh/job-name", "ray.io/cluster", "spark-app-selector",
 }

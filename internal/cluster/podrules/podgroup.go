@@ -1,0 +1,24 @@
+package podrules
+
+import (
+	"strings"
+
+	"github.com/accelfit/accelfit/allocator"
+)
+
+const (
+	// GroupLabel names the PodGroup, of scheduling.x-k8s.io, that a pod starts with.
+	GroupLabel = "scheduling.x-k8s.io/pod-group"
+	// RequiredTopologyKey and PreferredTopologyKey are annotations of a PodGroup. Each lists node labels, the widest first.
+	RequiredTopologyKey, PreferredTopologyKey = "accelfit/required-topology", "accelfit/preferred-topology"
+)
+
+// GroupLevels reads a PodGroup's annotations. The preferred levels lie within the required ones. The engine checks the labels.
+func GroupLevels(annotations map[string]string) (levels []allocator.Level) {
+	for _, key := range []string{RequiredTopologyKey, PreferredTopologyKey} {
+		for _, label := range strings.Fields(strings.ReplaceAll(annotations[key], ",", " ")) {
+			levels = append(levels, allocator.Level{Label: label, Required: key == RequiredTopologyKey})
+		}
+	}
+	return levels
+}
