@@ -13,6 +13,8 @@ linters:
       require-specific: true
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - {linters: [thelper], source: 'inCluster\(t, func'} # the body of a test, as with synctest.Test
 formatters:
   enable: [gofmt, goimports]
   settings:

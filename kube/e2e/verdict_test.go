@@ -126,7 +126,7 @@ func (c cluster) explainWithRules(command string, pod *corev1.Pod) (_ verdict, s
 	run.Stdin = &input
 	text, err := run.Output()
 	var out struct{ Pods []verdict }
-	require.NoError(c, json.Unmarshal(text, &out), err)
+	require.NoError(c, json.Unmarshal(text, &out), fmt.Sprint(err))
 	require.Len(c, out.Pods, 1, "%s", text)
 	return out.Pods[0], run.ProcessState.ExitCode(), fmt.Sprintf("%s\n%s", manifest, text)
 }

@@ -43,7 +43,7 @@ func TestHAMisFlagsAreTaken(t *testing.T) {
 		"--logtostderr=true --skip_headers=false --vmodule= --v=0 --node-scheduler-policy= --gpu-scheduler-policy=",
 	} {
 		_, err := parseOptions(strings.Fields(args))
-		assert.NoError(t, err, args)
+		require.NoError(t, err, args)
 	}
 	for list, want := range map[string]allocator.CardPolicy{
 		"binpack,numa": allocator.BinpackCards, "numa, spread": allocator.SpreadCards, "numa": "",

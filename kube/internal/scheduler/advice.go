@@ -22,7 +22,7 @@ func (s *Scheduler) findAdvice(ctx context.Context, o offer) string {
 	query := podadvice.Query{Codec: s.Codec, Engine: s.ledger.Engine(), Pod: objects.Pod(o.pod), Nodes: nodeKeys(o.nodes), Private: true,
 		Ties: objects.Ties(o.pod), TiesOf: s.tiesOf}
 	usable := mayUse(o.pod)
-	if len(s.nodesWhere(func(node *corev1.Node) bool { return !usable(node) })) > 0 {
+	if len(s.nodesFor(o.request, func(node *corev1.Node) bool { return !usable(node) })) > 0 {
 		query.Where = "the nodes that Kubernetes allows it"
 	}
 	result, err := podadvice.FindUntil(ctx, query)
@@ -43,7 +43,7 @@ func (s *Scheduler) findAdvice(ctx context.Context, o offer) string {
 }
 
 func (s *Scheduler) heldBackLargeEnough(o offer) (names []string) {
-	heldBack := s.nodesWhere(o.heldBack())
+	heldBack := s.nodesFor(o.request, o.heldBack())
 	report, _ := s.ledger.Engine().Explain(o.request, allocator.OnlyNodes(heldBack...)) // the request has been decided before
 	for _, node := range heldBack {
 		if report.FitsIfEmpty(node) {

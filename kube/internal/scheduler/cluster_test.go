@@ -13,6 +13,7 @@ import (
 	"testing/synctest"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -89,14 +90,15 @@ func (c *cluster) save(o object) error {
 func (c *cluster) put(objects ...object) {
 	for _, o := range objects {
 		c.Lock()
-		assert.NoError(c.t, c.save(o))
+		err := c.save(o)
 		c.Unlock()
+		require.NoError(c.t, err)
 		synctest.Wait()
 	}
 }
 
 func (c *cluster) remove(o object) {
-	assert.NoError(c.t, c.Tracker().Delete(resourceOf(o), o.GetNamespace(), o.GetName()))
+	require.NoError(c.t, c.Tracker().Delete(resourceOf(o), o.GetNamespace(), o.GetName()))
 	synctest.Wait()
 }
 

@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -138,7 +137,7 @@ func (r *replica) wakes() []string {
 // chosen returns the node that the pod is given, or nothing.
 func (r *replica) chosen(pod *corev1.Pod, offered ...string) string {
 	d, err := r.Decide(r.t.Context(), pod, offered)
-	assert.NoError(r.t, err)
+	require.NoError(r.t, err)
 	return strings.Join(d.Nodes, ",")
 }
 
@@ -178,8 +177,9 @@ func (c *cluster) events(pod *corev1.Pod, reason string) (messages []string) {
 	return messages
 }
 
-func (c *cluster) lockOf(node string) string {
-	return current(c, gpuNode(node, 0)).Annotations[hami.LockKey]
+// lock reads node n's.
+func (c *cluster) lock() string {
+	return current(c, gpuNode("n", 0)).Annotations[hami.LockKey]
 }
 
 // finishStart does what a device plugin does for a pod's last container.

@@ -10,7 +10,6 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/accelfit/accelfit/allocator"
-	"github.com/accelfit/accelfit/kube/internal/objects"
 )
 
 // offer is a pod with the nodes that kube-scheduler offered for it. Those are not all that the pod may use:
@@ -33,13 +32,16 @@ func mayUse(pod *corev1.Pod) func(*corev1.Node) bool {
 	}
 }
 
-func (s *Scheduler) nodesWhere(wanted func(*corev1.Node) bool) (keys []allocator.Key) {
+// nodesFor lists the wanted nodes, of those on which this scheduler would place the request.
+func (s *Scheduler) nodesFor(r allocator.Request, wanted func(*corev1.Node) bool) []allocator.Key {
+	var names []string
 	for _, item := range s.Informers.Nodes.GetStore().List() {
 		if node := item.(*corev1.Node); s.selects(node) && wanted(node) {
-			keys = append(keys, objects.NodeKey(node.Name))
+			names = append(names, node.Name)
 		}
 	}
-	return keys
+	open, _ := s.readOnly.split(r, names)
+	return nodeKeys(open)
 }
 
 // heldBack tests for the nodes that the pod may use and was not offered.
@@ -67,7 +69,7 @@ func (s *Scheduler) watchSampling() {
 	if !sampled {
 		return
 	}
-	if missed, err := s.ledger.Engine().Plan(o.request, allocator.OnlyNodes(s.nodesWhere(o.heldBack())...)); err == nil {
+	if missed, err := s.ledger.Engine().Plan(o.request, allocator.OnlyNodes(s.nodesFor(o.request, o.heldBack())...)); err == nil {
 		s.warnedOfSampling = time.Now()
 		klog.Warningf("kube-scheduler seems to be sampling: it offered %d of %d nodes for pod %s, and not %s, which has room. "+
 			"Pods may be refused although they fit. Set percentageOfNodesToScore: 100 in its configuration.", len(o.nodes), all, o.request.Key, missed.Node.Name)

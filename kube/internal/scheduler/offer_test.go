@@ -82,3 +82,16 @@ func TestPodRefusedBeforeARestartIsWoken(t *testing.T) {
 		assert.Equal(t, []string{"capped"}, r.wakes())
 	})
 }
+
+func TestReadOnlyNodeIsNeitherRoomNorHeldBack(t *testing.T) {
+	inCluster(t, func(t *testing.T, c *cluster) {
+		old, pod := running("old", "closed", 1), newPod("pod", texts{"nvidia.com/gpu": "2"})
+		c.put(gpuNode("small", 1), gpuNode("closed", 2), old)
+		r := c.start()
+		r.readOnly.set("closed", texts{"NVIDIA": "an older format"})
+		require.Empty(t, r.chosen(pod, "small", "closed"))
+		assert.NotContains(t, c.events(pod, filteringAdvice)[0], "held back")
+		c.remove(old)
+		assert.Empty(t, r.wakes())
+	})
+}

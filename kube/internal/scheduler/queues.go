@@ -94,7 +94,7 @@ func (q *queues) waits(busy func(node string) bool, lockTimeout time.Duration) m
 func (s *Scheduler) soonest(r allocator.Request, nodes []allocator.Key) []allocator.Key {
 	waits, tolerated := s.queues.waits(s.binder.Busy, s.LockTimeout), max(s.LockWait, 0)/toleratedPart
 	maps.DeleteFunc(waits, func(_ string, wait time.Duration) bool { return wait <= tolerated })
-	if len(waits) == 0 || !s.Codec.NeedsLock(r) {
+	if len(waits) == 0 || !s.Codec.NeedsLock(r) && len(s.Codec.OtherLocks(r)) == 0 {
 		return nodes
 	}
 	limits := slices.Compact(append([]time.Duration{tolerated}, slices.Sorted(maps.Values(waits))...))

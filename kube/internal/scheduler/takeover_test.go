@@ -85,7 +85,7 @@ func TestNewLeaderCancelsTheBindingOnItsWay(t *testing.T) {
 
 		c.giveLease("second")
 		assert.Equal(t, "n", second.chosen(gpuPod("rival", 600), "n"))
-		assert.Empty(t, c.lockOf("n"))
+		assert.Empty(t, c.lock())
 		require.Error(t, <-result)
 		assert.Empty(t, current(c, pod).Spec.NodeName)
 		assert.Zero(t, first.heldMiB())

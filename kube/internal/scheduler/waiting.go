@@ -23,7 +23,7 @@ const (
 // does not count: the cause is kube-scheduler's own, and it tries the pod again by itself when that goes.
 func (s *Scheduler) await(o offer) {
 	usable, heldBack, inVain := mayUse(o.pod), o.heldBack(), sets.New[string]()
-	others := s.nodesWhere(func(node *corev1.Node) bool {
+	others := s.nodesFor(o.request, func(node *corev1.Node) bool {
 		return heldBack(node) && time.Since(node.CreationTimestamp.Time).Abs() > newFor
 	})
 	if report, err := s.ledger.Engine().Explain(o.request, allocator.OnlyNodes(others...)); err == nil && report.Fits() {
@@ -37,7 +37,7 @@ func (s *Scheduler) await(o offer) {
 }
 
 func (s *Scheduler) awaitOn(r allocator.Request, wanted func(*corev1.Node) bool) {
-	s.ledger.Wait(r, func() []allocator.Key { return s.nodesWhere(wanted) })
+	s.ledger.Wait(r, func() []allocator.Key { return s.nodesFor(r, wanted) })
 }
 
 // awaitAgain is for a new leader. It takes up a pod that was refused in an earlier term, and passes over any other.

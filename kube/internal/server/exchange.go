@@ -31,11 +31,12 @@ func Exchange[In, Out any](mostValues int, answer func(*http.Request, *In) (*Out
 			out, err = answer(request, &in)
 		}
 		var tooLarge *http.MaxBytesError
-		if errors.As(err, &tooLarge) {
+		switch {
+		case errors.As(err, &tooLarge):
 			http.Error(w, fmt.Sprintf("the body is over %d bytes", maxBody), http.StatusRequestEntityTooLarge)
-		} else if err != nil {
+		case err != nil:
 			http.Error(w, err.Error(), http.StatusBadRequest)
-		} else {
+		default:
 			w.Header().Set("Content-Type", "application/json")
 			if err := json.NewEncoder(w).Encode(out); err != nil {
 				klog.ErrorS(err, "A reply was not delivered", "path", request.URL.Path)
