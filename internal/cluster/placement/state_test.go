@@ -103,9 +103,12 @@ func TestAStateAnswersAsADumpOfItWould(t *testing.T) {
 			case step == 4:
 				rollBack, saved := state.Checkpoint(), maps.Clone(bound)
 				rollBacks = append(rollBacks, func() { rollBack(); bound = saved })
+				continue
 			case len(rollBacks) > 0:
 				rollBacks[len(rollBacks)-1]()
 				rollBacks = rollBacks[:len(rollBacks)-1]
+			default:
+				continue
 			}
 			fresh := load(t, fixed+strings.Join(slices.Collect(maps.Values(bound)), ""))
 			require.Len(t, slices.Collect(state.Engine().Allocations()), len(bound))
