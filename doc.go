@@ -4,7 +4,7 @@
 // The code is in these packages, which import only the standard library and golang.org/x/exp:
 //
 //   - [github.com/accelfit/accelfit/allocator] is the engine. Start there.
-//   - [github.com/accelfit/accelfit/vendors] has the backends: NVIDIA, MIG, Ascend and Enflame.
+//   - [github.com/accelfit/accelfit/vendors] has the backends: those of 13 makers, and one for plain cards.
 //   - [github.com/accelfit/accelfit/advice] finds the smallest changes that make a request fit.
 //   - [github.com/accelfit/accelfit/reason] has the codes and the text of a refusal.
 //   - [github.com/accelfit/accelfit/topology] has link matrices and slice placements.

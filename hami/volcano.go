@@ -19,12 +19,15 @@ var volcano = Names{
 	Allocated: "volcano.sh/vgpu-ids-new", ToAllocate: none, Register: "volcano.sh/node-vgpu-register", Handshake: none, ReadOnly: "Volcano",
 }
 
+// volcanoNodeKey is listed among the pod's keys, so that nobody takes it for a misspelt mode.
+const volcanoNodeKey = "volcano.sh/vgpu-node"
+
 type volcanoSettings struct{}
 
 func (volcanoSettings) lineup() (lineup, *fault) {
 	instances, _ := mig.New().(placing)
 	return lineup{backends: []allocator.Backend{volcanoShares{nvidia.New()}, volcanoInstances{instances}},
-		kinds: []*cardKind{{Names: volcano, lock: takesNoLock, format: volcanoFormat{}}}}, nil
+		kinds: []*cardKind{{Names: volcano, lock: takesNoLock, format: volcanoFormat{}, podKeys: []string{volcanoNodeKey}}}}, nil
 }
 
 type placing interface {
@@ -68,7 +71,7 @@ func (volcanoFormat) demand(k *cardKind, c *located) (d allocator.Demand, _ *fau
 // alsoVolcano is for Volcano's own device configuration, whose nvidia section takes the resources from the kind above.
 func (k *cardKind) alsoVolcano() {
 	k.OtherIDs, k.OtherAvoidIDs, k.alsoAllocated = volcano.IDs, volcano.AvoidIDs, volcano.Allocated
-	k.podKeys, k.nodeKeys = append(k.podKeys, volcano.Mode), append(k.nodeKeys, volcano.Register)
+	k.podKeys, k.nodeKeys = append(k.podKeys, volcano.Mode, volcanoNodeKey), append(k.nodeKeys, volcano.Register)
 }
 
 // underVolcano reports whether the node's cards of the kind are registered with Volcano alone.

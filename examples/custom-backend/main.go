@@ -1,4 +1,5 @@
-// Custom-backend teaches the engine a fifth kind of card, the made-up Tile, which is shared out in tiles of 4 GiB.
+// Custom-backend teaches the engine a new kind of card, the made-up Tile, which is shared out in tiles of 4 GiB, and then a codec too.
+// A card with no rule of its own needs no code: device-config.yaml adds one, the Slab of cluster.yaml.
 package main
 
 import (
@@ -58,5 +59,8 @@ func main() {
 			continue
 		}
 		fmt.Printf("%s gets %d MiB of %s\n", name, a.Grants[0].Resources.MemoryMiB, a.Grants[0].DeviceID)
+	}
+	if err := placePod(); err != nil {
+		log.Fatal(err)
 	}
 }

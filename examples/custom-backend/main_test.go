@@ -20,6 +20,7 @@ func Example() {
 	// first gets 12288 MiB of tile-0
 	// second gets 12288 MiB of tile-1
 	// request default/third: no available node, 1 nodes do not meet: CardInsufficientMemory on 1
+	// the pod is annotated tile-0,Tile,8192,0:;
 }
 
 func TestTheManualQuotesThisCode(t *testing.T) {
@@ -30,8 +31,9 @@ func TestTheManualQuotesThisCode(t *testing.T) {
 	}
 	snippets := strings.Split(read("../../docs/backends.md"), "```go\n")[1:]
 	require.NotEmpty(t, snippets)
+	require.Contains(t, read("../../docs/backends.md"), "```yaml\n"+read("device-config.yaml")+"```")
 	for _, snippet := range snippets {
 		snippet, _, _ = strings.Cut(snippet, "```")
-		require.Contains(t, read("main.go")+read("main_test.go"), snippet)
+		require.Contains(t, read("main.go")+read("kubernetes.go")+read("main_test.go"), snippet)
 	}
 }

@@ -44,6 +44,9 @@ func newVocabulary(s *Snapshot) *vocabulary {
 		}
 	}
 	v.podAnnotations.add(slices.DeleteFunc(s.Codec.PodKeys(), v.placementKeys.has)...)
+	for _, key := range v.placementKeys.right {
+		v.podAnnotations.meanings[key] = ""
+	}
 	for _, name := range v.unserved {
 		v.resources.meanings[name] = ""
 	}

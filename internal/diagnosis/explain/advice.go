@@ -20,6 +20,9 @@ const maxAdvised = 20_000
 // advise seeks what would make the pod fit on the nodes that it may use.
 func (q *inquiry) advise() error {
 	if len(q.scope.allowed) == 0 || q.candidate.Outside {
+		if len(q.scope.allowed) == 0 && q.scope.closedByKubernetes() { // crowded nodes are weighed afterwards
+			q.answer.Verdict = advice.Never
+		}
 		return nil
 	}
 	if q.advised > maxAdvised {

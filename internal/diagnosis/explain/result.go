@@ -226,7 +226,7 @@ type Details struct {
 	MoreCopies int
 	Notes      []Note
 
-	// Verdict is empty for a pod that does not fit if no advice was sought, and so is Summary, which words it as a clause.
+	// Verdict is empty for a pod that does not fit if it has nodes and no advice was sought. Summary is empty without advice, and words it as a clause.
 	Verdict advice.Verdict
 	Summary string
 	// Advice has the least disturbing first.

@@ -77,3 +77,8 @@ func (e *explainer) describe(key allocator.Key) Node {
 	}
 	return Node{Key: key, Hardware: e.hardware[key]}
 }
+
+// closedByKubernetes is false if there is no node, or if some node is left out for another cause, such as that it cannot be read.
+func (s *scope) closedByKubernetes() bool {
+	return len(s.excluded) > 0 && !slices.ContainsFunc(s.excluded, func(n ExcludedNode) bool { return !n.ByKubernetes })
+}

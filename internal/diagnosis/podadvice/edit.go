@@ -104,7 +104,8 @@ func (e *editor) lower(c advice.Change, resource string, from, to int64) bool {
 	}
 	text := fmt.Sprintf("lower %s from %s to %s%s", resource, cmp.Or(old, fmt.Sprint("the default ", from)), value, e.within(container))
 	profile := e.grant(c).Profile
-	if profile != "" && profile != e.query.names(c.Kind).ModeProfile && c.Field != advice.Count && c.Field != advice.Cores {
+	// A profile without a figure is a way of sharing, and no size.
+	if strings.ContainsAny(profile, "0123456789") && c.Field != advice.Count && c.Field != advice.Cores {
 		text += " (profile " + profile + ")"
 	}
 	e.said = append(e.said, text)

@@ -26,6 +26,7 @@ func TestFirstAdvice(t *testing.T) {
 	halfDRS := of(drsNode, holder("old", "a-enflame-drs-0,Enflame,20480,50"))
 	cordoned := gpus("a", 2)
 	cordoned.Annotations[hami.CordonKey] = "a0,a1"
+	offering := func(capacity amounts) hami.Node { return hami.Node{Key: allocator.Key{Name: "a"}, Capacity: capacity} }
 	factor := func(c *hami.Config) { c.NVIDIA.MemoryFactor = 1024 }
 	for _, tt := range []struct {
 		name  string
@@ -62,6 +63,15 @@ func TestFirstAdvice(t *testing.T) {
 			[]string{"replace " + main + "/limits/enflame.com~1drs-gcu 3"}},
 		{"Enflame GB", halfDRS, pod(`enflame.com/gcu-memory: "40"`), "lower enflame.com/gcu-memory from 40 to 20 (profile 3g.20gb)",
 			[]string{"replace " + main + "/limits/enflame.com~1gcu-memory 20"}},
+		{"Neuron cores, which stand for the count", of(offering(amounts{"aws.amazon.com/neuron": "1", "aws.amazon.com/neuroncore": "2"})), pod(`aws.amazon.com/neuroncore: "4"`),
+			"change aws.amazon.com/neuroncore from 4 to 2", []string{"replace " + main + "/limits/aws.amazon.com~1neuroncore 2"}},
+		{"cores that admission has summed", of(node("a", amounts{"hami.io/node-MR-V50-register": "a0,10,16384,100,MR-V50,0,true:"})),
+			pod(`iluvatar.ai/MR-V50-vgpu: "2", iluvatar.ai/MR-V50.vCore: "200"`), "lower iluvatar.ai/MR-V50-vgpu from 2 to 1 and change iluvatar.ai/MR-V50.vCore from 200 to 100",
+			[]string{"replace " + main + "/limits/iluvatar.ai~1MR-V50-vgpu 1", "replace " + main + "/limits/iluvatar.ai~1MR-V50.vCore 100"}},
+		{"a size that Moore Threads has", of(offering(amounts{"mthreads.com/sgpu-core": "16", "mthreads.com/sgpu-memory": "40"})),
+			pod(`mthreads.com/vgpu: "1", mthreads.com/sgpu-memory: "64"`), "lower mthreads.com/sgpu-memory from 64 to 32", []string{"replace " + main + "/limits/mthreads.com~1sgpu-memory 32"}},
+		{"a selector's second spelling", of(offering(amounts{"kunlunxin.com/xpu": "1"})), pod(`kunlunxin.com/xpu: "1"`, "hami.io/use-xpu-uuid: gone"),
+			"remove the annotation hami.io/use-xpu-uuid (gone)", []string{"remove /metadata/annotations/hami.io~1use-xpu-uuid <nil>"}},
 		{"a wanted model", idle, pod(oneGPU, `nvidia.com/use-gputype: "A100, H100"`), "remove the annotation nvidia.com/use-gputype (A100, H100)",
 			[]string{"remove /metadata/annotations/nvidia.com~1use-gputype <nil>"}},
 		{"one avoided ID", idle, pod(oneGPU, `nvidia.com/nouse-gpuuuid: "x, a0,y"`), "take a0 out of the annotation nvidia.com/nouse-gpuuuid",

@@ -49,3 +49,9 @@ func TestGaugesHaveHAMisNamesAndLabels(t *testing.T) {
 		assert.Contains(t, reply.Body.String(), "\n"+line+"\n")
 	}
 }
+
+func TestComputeUnitsAreReportedInPercent(t *testing.T) {
+	card := allocator.Card{Device: allocator.Device{Kind: "AMD", Capacity: allocator.Resources{Cores: 304}}, Used: allocator.Resources{Cores: 91}}
+	got := usage{names: []hami.Names{{Kind: "AMD", HoldsCoreCount: true}}}.asAsked(card)
+	assert.Equal(t, []int64{30, 100}, []int64{got.Used.Cores, got.Capacity.Cores})
+}
