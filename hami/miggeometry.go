@@ -123,10 +123,12 @@ func (n nvidiaFormat) cutByGeometry(d *allocator.Device) {
 		return
 	}
 	for _, instances := range layOut(n.geometries(d.Model)) {
-		var group topology.Mask
+		if len(instances) == 0 {
+			continue
+		}
 		excess := -d.Capacity.MemoryMiB
 		for _, in := range instances {
-			group, excess = group|in.place.Mask(), excess+in.MemoryMiB
+			excess += in.MemoryMiB
 		}
 		for _, in := range instances {
 			at := slices.IndexFunc(spec.Profiles, func(p mig.Profile) bool { return p.Name == in.Name })
@@ -136,7 +138,7 @@ func (n nvidiaFormat) cutByGeometry(d *allocator.Device) {
 			p := &spec.Profiles[at]
 			p.MemoryMiB, p.Placements = max(min(p.MemoryMiB, in.MemoryMiB-max(excess, 0)), 1), append(p.Placements, in.place)
 		}
-		spec.Groups = append(spec.Groups, group)
+		spec.Groups = append(spec.Groups, topology.Placement{Start: instances[0].place.Start, Size: uint8(len(instances))})
 	}
 	d.Spec = spec
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/reason"
+	"github.com/accelfit/accelfit/vendors/internal/specs"
 )
 
 // Soft is the profile of a slice that is made in software, and so gets exactly the memory and cores asked.
@@ -44,9 +45,9 @@ func New(chips []Chip) allocator.Backend {
 func (b backend) Types() []allocator.Type { return slices.Clone(b.types) }
 
 func (backend) ResolveSpec(class allocator.Class) (any, error) {
-	spec, ok := class.Spec.(Spec)
-	if class.Spec != nil && !ok {
-		return nil, &allocator.FieldError{Field: "spec", Got: fmt.Sprintf("a %T", class.Spec), Want: "an ascend.Spec"}
+	spec, err := specs.Read[Spec](class)
+	if err != nil {
+		return nil, err
 	}
 	if spec.RingSize < 0 {
 		return nil, &allocator.FieldError{Field: "spec.ringSize", Got: strconv.Itoa(spec.RingSize), Want: "0 or more"}

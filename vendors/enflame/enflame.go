@@ -12,6 +12,7 @@ import (
 
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/reason"
+	"github.com/accelfit/accelfit/vendors/internal/specs"
 )
 
 // The kinds of card.
@@ -61,9 +62,9 @@ func (backend) Pair(class allocator.Class, a, b allocator.Grant) bool {
 
 // ResolveSpec returns a copy with the smallest profile first.
 func (backend) ResolveSpec(class allocator.Class) (any, error) {
-	spec, ok := class.Spec.(Spec)
-	if class.Spec != nil && !ok {
-		return nil, &allocator.FieldError{Field: "spec", Got: fmt.Sprintf("a %T", class.Spec), Want: "an enflame.Spec"}
+	spec, err := specs.Read[Spec](class)
+	if err != nil {
+		return nil, err
 	}
 	if class.Kind == DRS && len(spec.Profiles) == 0 {
 		spec.Profiles = S60().Profiles

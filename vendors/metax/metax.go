@@ -14,7 +14,7 @@ import (
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/reason"
 	"github.com/accelfit/accelfit/vendors/generic"
-	"github.com/accelfit/accelfit/vendors/internal/spec"
+	"github.com/accelfit/accelfit/vendors/internal/specs"
 )
 
 // The kinds.
@@ -55,7 +55,7 @@ func (b backend) Types() []allocator.Type {
 }
 
 func (backend) ResolveSpec(class allocator.Class) (any, error) {
-	own, err := spec.Read[Spec](class)
+	own, err := specs.Read[Spec](class)
 	for _, figure := range slices.Concat(slices.Sorted(maps.Values(own.Losses)), slices.Sorted(maps.Values(own.Scores))) {
 		if figure < 0 || figure > maxFigure {
 			return nil, &allocator.FieldError{Field: "spec", Got: fmt.Sprint("a loss or score of ", figure), Want: fmt.Sprint("0 to ", maxFigure)}

@@ -121,8 +121,8 @@ func (s Spec) useOf(card allocator.Card) (u use) {
 		}
 		u.taken |= g.Placement.Mask()
 		for _, group := range s.Groups {
-			if !g.Placement.Fits(group) {
-				u.taken |= ^group
+			if !g.Placement.Fits(group.Mask()) {
+				u.taken |= ^group.Mask()
 			}
 		}
 		u.media = u.media || hasMedia(g.Profile)

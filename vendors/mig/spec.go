@@ -8,6 +8,7 @@ import (
 
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/topology"
+	"github.com/accelfit/accelfit/vendors/internal/specs"
 )
 
 const (
@@ -21,7 +22,7 @@ type Spec struct {
 	Profiles []Profile
 	// Groups, if any, are fixed geometries: all of a card's instances must lie within one.
 	// Placements then only tell the instances apart, and are no slices.
-	Groups []topology.Mask `json:",omitempty"`
+	Groups []topology.Placement `json:",omitempty"`
 }
 
 // Extent returns how many memory slices the profiles' placements span, and the memory of the largest profile.
@@ -66,12 +67,13 @@ func hasMedia(profile string) bool { return strings.Contains(profile, "+me") }
 
 // ResolveSpec returns a copy with the profiles in the order of choosing: least memory, then fewest slices.
 func (backend) ResolveSpec(class allocator.Class) (any, error) {
-	spec, ok := class.Spec.(Spec)
-	if class.Spec != nil && !ok {
-		return nil, &allocator.FieldError{Field: "spec", Got: fmt.Sprintf("a %T", class.Spec), Want: "a mig.Spec"}
+	spec, err := specs.Read[Spec](class)
+	if err != nil {
+		return nil, err
 	}
 	if len(spec.Profiles) == 0 {
-		if spec, ok = Lookup(class.Model); !ok {
+		var known bool
+		if spec, known = Lookup(class.Model); !known {
 			return nil, &allocator.FieldError{Field: "spec.profiles", Got: "empty", Want: fmt.Sprintf("the card's, since none are built in for %.80q", class.Model)}
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/reason"
 	"github.com/accelfit/accelfit/topology"
-	"github.com/accelfit/accelfit/vendors/internal/spec"
+	"github.com/accelfit/accelfit/vendors/internal/specs"
 )
 
 // Kind is the devices', and MaxCores the most that one may have.
@@ -41,7 +41,7 @@ func (backend) ResolveSpec(class allocator.Class) (any, error) {
 	if cores := class.Capacity.Cores; cores < 1 || cores > MaxCores {
 		return nil, &allocator.FieldError{Field: "capacity.cores", Got: fmt.Sprint(cores), Want: fmt.Sprint("1 to ", MaxCores)}
 	}
-	return spec.Read[Spec](class)
+	return specs.Read[Spec](class)
 }
 
 func (backend) Validate(allocator.Demand) error { return nil }

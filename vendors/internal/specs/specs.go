@@ -1,5 +1,5 @@
-// Package spec reads a card's [allocator.Device.Spec] for the backend that it belongs to.
-package spec
+// Package specs reads a card's [allocator.Device.Spec] for the backend that it belongs to.
+package specs
 
 import (
 	"bytes"
