@@ -6,6 +6,7 @@
 //   - [github.com/accelfit/accelfit/allocator] is the engine. Start there.
 //   - [github.com/accelfit/accelfit/vendors] has the backends: those of 13 makers, and one for plain cards.
 //   - [github.com/accelfit/accelfit/advice] finds the smallest changes that make a request fit.
+//   - [github.com/accelfit/accelfit/defrag] plans the fewest moves that drain nodes or make room.
 //   - [github.com/accelfit/accelfit/reason] has the codes and the text of a refusal.
 //   - [github.com/accelfit/accelfit/topology] has link matrices and slice placements.
 //   - [github.com/accelfit/accelfit/hami] reads and writes HAMi's annotations.

@@ -92,7 +92,7 @@ func TestREADMEProgramsRunInAModuleOfTheirOwn(t *testing.T) {
 }
 
 func TestTheLibraryImportsOnlyTheStandardLibraryAndExp(t *testing.T) {
-	out := mustShell(t, ".", `go list -deps -f '{{with .Module}}{{.Path}}{{end}}' . ./reason ./topology ./allocator/... ./vendors/... ./advice ./hami`)
+	out := mustShell(t, ".", `go list -deps -f '{{with .Module}}{{.Path}}{{end}}' . ./reason ./topology ./allocator/... ./vendors/... ./advice ./defrag ./hami`)
 	assert.Subset(t, []string{module, "golang.org/x/exp"}, strings.Fields(out))
 }
 

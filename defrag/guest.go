@@ -1,0 +1,65 @@
+package defrag
+
+import (
+	"slices"
+
+	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/relocate"
+)
+
+// guest is what room is made for. A single request is the one member of its gang.
+type guest struct {
+	*world
+	gang   allocator.Gang
+	single bool
+	// usable are the nodes that it sees and may be given.
+	usable []allocator.Key
+}
+
+// settle takes what the guest holds already, and its gang, out of the search.
+func (g *guest) settle() {
+	first := g.gang.Members[0].Key.Normal()
+	g.usable = slices.DeleteFunc(g.allowed(g.nodes), func(node allocator.Key) bool { return !first.Sees(node) })
+	own := map[allocator.WorkloadID]bool{}
+	for _, r := range g.gang.Members {
+		own[r.ID()] = true
+	}
+	g.units = slices.DeleteFunc(g.units, func(u relocate.Unit) bool {
+		return slices.ContainsFunc(u.Members, func(m allocator.Allocation) bool {
+			return own[m.ID()] || m.Gang != "" && m.Gang == g.gang.Name && m.Key.Namespace == first.Namespace
+		})
+	})
+}
+
+func (g *guest) Nodes() ([]allocator.Key, int) { return g.usable, len(g.gang.Members) }
+
+func (g *guest) scope(more ...allocator.PlanOption) []allocator.PlanOption {
+	if len(g.only) > 0 {
+		more = append(more, allocator.OnlyNodes(g.usable...))
+	}
+	return g.rules(g.gang.Members, more...)
+}
+
+func (g *guest) place() (placed []allocator.Allocation, err error) {
+	g.Try(func() bool {
+		placed, err = g.allocate(g.gang, g.single, g.scope())
+		return false
+	})
+	return placed, err
+}
+
+func (g *guest) Enters() error { return g.Fits() }
+
+func (g *guest) Fits() error {
+	_, err := g.place()
+	return err
+}
+
+func (g *guest) Victims(spared func(allocator.Allocation) bool) (allocator.GangPreemption, error) {
+	opts := g.scope(allocator.AnyPriority(), allocator.Protect(spared))
+	if !g.single {
+		return g.engine.PreemptGang(g.gang, opts...)
+	}
+	p, err := g.engine.Preempt(g.gang.Members[0], opts...)
+	return allocator.GangPreemption{Placement: allocator.GangPlacement{Allocations: []allocator.Allocation{p.Allocation}}, Victims: p.Victims, Incomplete: p.Incomplete}, err
+}

@@ -1,0 +1,231 @@
+package relocate
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/accelfit/accelfit/allocator"
+)
+
+// Guest is a workload or a gang that room is made for. None of its methods changes the world.
+type Guest interface {
+	// Nodes lists those that it might use, and the most of them that it needs.
+	Nodes() (nodes []allocator.Key, most int)
+	// Enters reports whether it would be placed once the cordon is lifted, and Fits whether it would if nobody else took room.
+	Enters() error
+	Fits() error
+	// Victims are the fewest workloads, none of them spared, in whose place the engine could put it.
+	Victims(spared func(allocator.Allocation) bool) (allocator.GangPreemption, error)
+}
+
+// Room lets the guest in, or moves nothing. It cordons no more nodes than the guest needs.
+func Room(ctx context.Context, p Problem, guest Guest) (Plan, error) {
+	r := &hosting{search: newSearch(ctx, p), guest: guest, unitOf: map[allocator.WorkloadID]int{}, floor: 1, fewest: math.MaxInt}
+	if r.enters() {
+		return r.finish(Plan{Met: true})
+	}
+	for u := range p.Units {
+		for _, m := range p.Units[u].Members {
+			r.unitOf[m.ID()] = u
+		}
+	}
+	first, err := r.victims(r.pinned)
+	if r.note(err) == nil {
+		unsure := r.incomplete
+		if !first.Incomplete {
+			r.floor = max(r.floor, len(first.Victims))
+		}
+		r.guess(first)
+		r.incomplete = unsure // only what the proof leaves untried counts
+		r.prove()
+	}
+	if r.cordon != nil {
+		return r.finish(r.follow(r.cordon, r.order))
+	}
+	if free, err := r.victims(func(int) bool { return false }); err == nil {
+		for _, u := range r.unitsAmong(free.Victims) {
+			if r.pinned(u) {
+				r.causes[u] = r.Units[u].Pinned
+			}
+		}
+	}
+	return r.finish(Plan{})
+}
+
+type hosting struct {
+	*search
+	guest  Guest
+	unitOf map[allocator.WorkloadID]int
+	// floor is the fewest moves that any plan could have.
+	floor int
+
+	// The best plan so far.
+	cordon []allocator.Key
+	order  []int
+	fewest int
+}
+
+func (r *hosting) enters() bool {
+	_, members := r.guest.Nodes()
+	r.steps -= members - 1
+	return r.note(r.guest.Enters()) == nil
+}
+
+func (r *hosting) keep(cordon []allocator.Key, order []int) {
+	r.cordon, r.order, r.fewest = slices.Clone(cordon), slices.Clone(order), r.cost(order...)
+}
+
+func (r *hosting) victims(spared func(unit int) bool) (allocator.GangPreemption, error) {
+	return r.guest.Victims(func(a allocator.Allocation) bool {
+		u, known := r.unitOf[a.ID()]
+		return !known || spared(u)
+	})
+}
+
+func (r *hosting) unitsAmong(victims []allocator.Allocation) (units []int) {
+	for _, a := range victims {
+		units = append(units, r.unitOf[a.ID()])
+	}
+	return r.largestFirst(units)
+}
+
+func (r *hosting) movableOn(nodes []allocator.Key) []int {
+	return slices.DeleteFunc(r.unitsOf(r.on, nodes), r.pinned)
+}
+
+// guess moves the engine's victims, and asks for others in place of those that have nowhere to go.
+func (r *hosting) guess(room allocator.GangPreemption) {
+	const rounds = 6
+	doubted := doubts{search: r.search, units: map[int]bool{}}
+	for round := 1; ; round++ {
+		var cordon []allocator.Key
+		for _, a := range room.Placement.Allocations {
+			cordon = append(cordon, a.Node)
+		}
+		slices.SortFunc(cordon, allocator.Key.Compare)
+		cordon = slices.Compact(cordon)
+		units := r.unitsAmong(room.Victims)
+		r.cordoned(cordon, func() {
+			order, _ := r.quickOrder(units)
+			if len(order) < len(units) {
+				units = without(units, order)
+			} else if order = r.extend(order, without(r.movableOn(cordon), order)); order != nil && r.cost(order...) < r.fewest {
+				r.keep(cordon, order)
+			}
+		})
+		if r.cordon != nil || len(units) == 0 || round == rounds || r.spent() {
+			return
+		}
+		doubted.add(units...)
+		var err error
+		if room, err = r.victims(doubted.has); err != nil {
+			return
+		}
+	}
+}
+
+// extend adds moves to an order until the guest enters, for what the engine does not know of, and then drops those that it can. It is nil if none help.
+func (r *hosting) extend(order, more []int) []int {
+	works := func(order []int) (entered bool) {
+		r.suppose(func() {
+			entered = !slices.ContainsFunc(order, func(u int) bool { _, err := r.move(u); return err != nil }) && r.enters()
+		})
+		return entered
+	}
+	if works(order) {
+		return order
+	}
+	entered := false
+	r.suppose(func() {
+		given, all := len(order), slices.Concat(order, more)
+		order = nil
+		for i := 0; i < len(all) && !entered && r.steps > 0; i++ {
+			if _, err := r.move(all[i]); err == nil {
+				order = append(order, all[i])
+				entered = i >= given && r.enters()
+			}
+		}
+	})
+	if !entered {
+		return nil
+	}
+	for i := len(order) - 1; i >= 0 && r.steps > 0; i-- {
+		if fewer := slices.Delete(slices.Clone(order), i, i+1); works(fewer) {
+			order = fewer
+		}
+	}
+	return order
+}
+
+// prove tries every cordon and order, with ever more moves from floor on, until it reaches the best so far.
+func (r *hosting) prove() {
+	if r.floor >= r.fewest {
+		return
+	}
+	nodes, most := r.guest.Nodes()
+	var cordons [][]allocator.Key
+	for size := 1; size <= min(most, len(nodes)); size++ {
+		r.eachChoice(nil, nodes, size, func(cordon []allocator.Key) {
+			if r.couldHelp(cordon) && r.deepen(cordon, r.floor) {
+				cordons = append(cordons, slices.Clone(cordon))
+			}
+		})
+	}
+	for limit := r.floor + 1; limit < r.fewest && len(cordons) > 0 && !r.spent(); limit++ {
+		cordons = slices.DeleteFunc(cordons, func(cordon []allocator.Key) bool { return limit >= r.fewest || !r.deepen(cordon, limit) })
+	}
+}
+
+func (r *hosting) eachChoice(chosen, nodes []allocator.Key, size int, visit func([]allocator.Key)) {
+	if len(chosen) == size {
+		r.steps--
+		visit(chosen)
+		return
+	}
+	for i := 0; i+size-len(chosen) <= len(nodes) && r.floor < r.fewest && !r.spent(); i++ {
+		r.eachChoice(append(chosen, nodes[i]), nodes[i+1:], size, visit)
+	}
+}
+
+// couldHelp reports whether the guest would fit with all that can leave the nodes gone.
+func (r *hosting) couldHelp(cordon []allocator.Key) (fits bool) {
+	units := r.movableOn(cordon)
+	if len(units) == 0 {
+		return false
+	}
+	fitsWithout := func(units []int) {
+		r.suppose(func() {
+			for _, u := range units {
+				r.World.Evict(u)
+			}
+			fits = r.note(r.guest.Fits()) == nil
+		})
+	}
+	if fitsWithout(units); fits {
+		r.cordoned(cordon, func() {
+			if homeless := r.hopeless(units, units); len(homeless) > 0 {
+				fitsWithout(without(units, homeless))
+			}
+		})
+	}
+	return fits
+}
+
+// deepen tries the orders that move at most limit members, and reports whether there are longer ones.
+func (r *hosting) deepen(cordon []allocator.Key, limit int) (longer bool) {
+	w := r.newWalk(nil)
+	var visit func(left []int) bool
+	visit = func(left []int) bool {
+		moved := r.cost(w.order...)
+		if moved == limit && r.enters() {
+			r.keep(cordon, w.order)
+			return true
+		}
+		within := slices.DeleteFunc(slices.Clone(left), func(u int) bool { return moved+r.cost(u) > limit })
+		longer = longer || len(within) < len(left)
+		return w.next(within, visit)
+	}
+	r.cordoned(cordon, func() { visit(r.movableOn(cordon)) })
+	return longer
+}
