@@ -122,17 +122,16 @@ func drawLinks(t *rapid.T, cards int) topology.Links {
 func (w world) demand(t *rapid.T) Demand {
 	d := Demand{Kind: oneOf(t, "kind", w.kinds...), Count: oneOf(t, "count", 1, 1, 1, 2, 2, 3, 4), Exclusive: sometimes(t, "exclusive", 15)}
 	d.MemoryMiB = oneOf[int64](t, "memory", 4000, 8000, 0, 2000, 12000, 19968, 20480, 20481, 5888)
-	_, other := otherCards[d.Kind]
-	switch d.Kind {
-	case "NVIDIA":
+	switch _, other := otherCards[d.Kind]; {
+	case other:
+		drawOther(t, &d)
+	case d.Kind == "NVIDIA":
 		drawNVIDIA(t, &d)
-	case "Enflame":
+	case d.Kind == "Enflame":
 		d.Count, d.Profile = 1, oneOf(t, "profile", "", "", "1g", "3g", "2g")
-	case "GCU":
+	case d.Kind == "GCU":
 	default:
-		if other {
-			drawOther(t, &d)
-		} else if sometimes(t, "soft", 4) {
+		if sometimes(t, "soft", 4) {
 			d.Profile, d.Cores = ascend.Soft, oneOf[int64](t, "cores", 0, 40, 100)
 		} else if d.Count > 1 {
 			d.MemoryMiB = 0

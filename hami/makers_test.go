@@ -89,7 +89,7 @@ func TestEachMakersPodIsAdmittedPlacedAndReadBack(t *testing.T) {
 		bound := bind(t, pod, placed, everyMakersNode())
 		assert.Subset(t, bound.Annotations, tt.want)
 		for key := range bound.Annotations {
-			assert.True(t, pod.Annotations[key] != "" != slices.Contains(codec.PlacementKeys(), key), key)
+			assert.Equal(t, pod.Annotations[key] == "", slices.Contains(codec.PlacementKeys(), key), key)
 		}
 		restarted := newCluster(t, everyMakersNode())
 		require.NoError(t, restarted.SetPod(bound))

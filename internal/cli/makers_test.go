@@ -38,3 +38,8 @@ func TestAResourceThatNoNodeOffersNeverFits(t *testing.T) {
 	input := cluster(node("a").with(doc{status: "allocatable: {cpu: 1, pods: 9}"}), doc{kind: "Pod", name: "p", spec: containers("nvidia.com/mig-3g.20gb: 1")})
 	assert.EqualValues(t, "never", explainOne(t, input, "").Verdict)
 }
+
+func TestWhyKnowsMetaXsWordForAnUnhealthyCard(t *testing.T) {
+	got := accelfit(`NodeUnfitPod pod="default/p" node="n" reason="1/1 CardUnhealthy"`, "why")
+	assert.Contains(t, got.prose(), "The card is reported unhealthy")
+}

@@ -26,9 +26,12 @@ const (
 // The words of a quality.
 const (
 	// Online and Offline are the classes. Online work holds no cores, since it suspends the offline work on its card.
-	Online, Offline = "online", "offline"
+	Online  = "online"
+	Offline = "offline"
 	// These are the policies by which a card shares its cores. It has one at a time, and the first is the default.
-	BestEffort, FixedShare, BurstShare = "best-effort", "fixed-share", "burst-share"
+	BestEffort = "best-effort"
+	FixedShare = "fixed-share"
+	BurstShare = "burst-share"
 	// Linked ranks nodes by the links between the cards of which the workload takes all the cores.
 	Linked = "linked"
 )

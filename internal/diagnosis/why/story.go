@@ -179,6 +179,9 @@ func (s *story) codeReasons(tallies map[string]string) (reasons []Reason) {
 			continue // it only closes the others
 		}
 		entry, known := reason.Lookup(code)
+		if code == "CardUnhealthy" { // as HAMi spells it for MetaX
+			entry, known = reason.Lookup(reason.CardNotHealth)
+		}
 		if !known {
 			entry = unknownCode
 		}

@@ -15,8 +15,6 @@ func Read[T any](class allocator.Class) (spec T, _ error) {
 	switch given := class.Spec.(type) {
 	case nil:
 		return spec, nil
-	case T:
-		return given, nil
 	case map[string]any, json.RawMessage:
 		text, err := json.Marshal(given)
 		if err == nil {
@@ -28,6 +26,8 @@ func Read[T any](class allocator.Class) (spec T, _ error) {
 			return spec, &allocator.FieldError{Field: "spec", Got: fmt.Sprintf("other JSON (%.200s)", err), Want: wanted(spec)}
 		}
 		return spec, nil
+	case T:
+		return given, nil
 	default:
 		return spec, &allocator.FieldError{Field: "spec", Got: fmt.Sprintf("a %T", given), Want: wanted(spec)}
 	}
