@@ -22,6 +22,7 @@ import (
 var mayNameMakers = []string{
 	"vendors/", "hami/makers.go", "hami/volcano.go", "hami/cards.go",
 	"hami/config.go", "hami/register.go", // the released Config has a field for three makers, and HAMi's register has one for MIG
+	"internal/diagnosis/explain/unjudged.go",  // words that betray cards which no row has
 	"reason/catalogue.go",                     // prose that explains HAMi's codes
 	"kube/cmd/accelfit-extender/hamiflags.go", // HAMi's flags
 	"internal/demo/", "internal/simulate/", "internal/testkit/", "examples/", "benchmarks/",

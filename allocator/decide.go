@@ -153,10 +153,11 @@ func (d *decision) candidates() iter.Seq[*node] {
 				return
 			}
 		}
-		more := true
+		more, cardless := true, d.request.cards() == 0
 		d.eachTree(func(tree *index.Tree, need *index.Need, _ Score) {
 			tree.Falling(need, func(slot int32, _ int64) bool {
-				if n := d.scope.indexed(slot); n != nil && more {
+				// A request without cards meets a node in the tree of each of its kinds.
+				if n := d.scope.indexed(slot); n != nil && more && (!cardless || d.scope.ledger.trees[n.sections[0].pool] == tree) {
 					more = yield(n)
 				}
 				return more

@@ -71,3 +71,11 @@ func TestIdleNodesThatDifferInHealthAreNoTwins(t *testing.T) {
 	e := newEngine(t, nodes(sick, gpuNode("b", 1000, 1000, 1000)), nil, leastFragmentation)
 	assert.Equal(t, key("b"), planned(t, e, ask("job", gpus(3, 0, 0))).Node)
 }
+
+func TestANodeWithTwoKindsOfCardIsCountedOnce(t *testing.T) {
+	n := nodeOf("a", "AMD", 0, 1)
+	n.Devices, n.Host = append(n.Devices, device("DCU", 0, 0, 1)), allocator.Host{MilliCPU: 8}
+	copies, err := newEngine(t, nodes(n), nil).Copies(Request{Key: key("plain"), Host: allocator.Host{MilliCPU: 1}})
+	require.NoError(t, err)
+	assert.Equal(t, 8, copies)
+}

@@ -47,7 +47,7 @@ func TestAMakersOwnLockIsWaitedForBrokenAndGivenBack(t *testing.T) {
 		r := c.start()
 
 		require.NoError(t, r.bindTo(pods[0], "n"))
-		assert.Empty(t, c.lockOf("n"))
+		assert.Empty(t, c.lock())
 		require.ErrorIs(t, r.bindTo(pods[1], "n"), binder.ErrLocked)
 		pass(2*time.Minute + time.Second)
 		require.NoError(t, r.bindTo(pods[1], "n"))
