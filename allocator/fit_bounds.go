@@ -51,7 +51,7 @@ func (f *fitter) mostCopiesHere(wanted int) int {
 // timesOnCard is how often the card alone can serve the step, up to most.
 func (f *fitter) timesOnCard(s *step, at, most int) (times int) {
 	c, asked := &f.node.cards[at], f.priceOf(s, at).Asked
-	if (s.exclusive || asked.Cores == 100) && !c.class.driver.Instances {
+	if (s.exclusive || asked.Cores == c.class.allCores) && !c.class.driver.Instances {
 		most = min(most, 1)
 	}
 	if !s.quote.ruled {

@@ -79,3 +79,9 @@ func TestANodeWithTwoKindsOfCardIsCountedOnce(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, 8, copies)
 }
+
+func TestAHundredUnitsAreNotAllOfALargerCard(t *testing.T) {
+	copies, err := newEngine(t, nodes(nodeOf("a", "AMD", 0, 1)), nil).Copies(ask("third", Demand{Kind: "AMD", Count: 1, MemoryMiB: 1, Cores: 33}))
+	require.NoError(t, err)
+	assert.Equal(t, 3, copies)
+}
