@@ -1,6 +1,8 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources: [rbac.yaml, scheduler.yaml, webhook.yaml]
+# For gangs and preemption, run the plugin in place of the extender:
+#patches: [{path: plugin.yaml}]
 configMapGenerator:
   - {name: accelfit-scheduler, namespace: accelfit, files: [scheduler-config.yaml]}
 images:

@@ -9,7 +9,7 @@ apiVersion: v1
 kind: ServiceAccount
 metadata: {name: accelfit-scheduler, namespace: accelfit}
 ---
-# Every call that the extender makes, but for reading the lease.
+# Every call that the extender makes, but for reading the lease. The plugin makes these too, and evicts with kube-scheduler's role.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: accelfit-extender}
@@ -23,6 +23,18 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata: {name: accelfit-extender}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: accelfit-extender}
+subjects: [{kind: ServiceAccount, name: accelfit-scheduler, namespace: accelfit}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: accelfit-gangs}
+rules:
+  - {apiGroups: [scheduling.x-k8s.io], resources: [podgroups], verbs: [list, watch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: accelfit-gangs}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: accelfit-gangs}
 subjects: [{kind: ServiceAccount, name: accelfit-scheduler, namespace: accelfit}]
 ---
 # The rest is what any second kube-scheduler needs.

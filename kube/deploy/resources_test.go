@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/accelfit/accelfit/hami"
+	"github.com/accelfit/accelfit/kube/internal/objects"
 )
 
 var update = flag.Bool("update", false, "rewrite the managed resources in scheduler-config.yaml")
@@ -23,13 +24,7 @@ func TestManagedResourcesAreThoseOfTheVendorTable(t *testing.T) {
 	settings, _, found := strings.Cut(string(text), heading)
 	require.True(t, found)
 
-	served, _ := codec.Resources()
-	var readOnly []string
-	for _, kind := range codec.Names() {
-		if kind.ReadOnly != "" {
-			readOnly = append(readOnly, kind.Count)
-		}
-	}
+	served, readOnly := objects.Managed(codec)
 	want := settings + heading + entries(served) + "      # Formats that are not written. Their pods are refused with the reason.\n" + entries(readOnly)
 	if *update {
 		require.NoError(t, os.WriteFile(path, []byte(want), 0o644))

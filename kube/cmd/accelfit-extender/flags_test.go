@@ -82,8 +82,8 @@ func TestManifestsAgreeWithTheCommand(t *testing.T) {
 
 	config, lease := read(t, "../../deploy/scheduler-config.yaml"), o.election.(scheduler.Lease)
 	assert.Contains(t, config, "resourceName: "+lease.Name+", resourceNamespace: "+lease.Namespace)
-	assert.Contains(t, config, "schedulerName: "+o.webhook.SchedulerName+"\n")
-	assert.Contains(t, config, "urlPrefix: https://127.0.0.1"+o.address+"\n")
+	assert.Contains(t, config, "schedulerName: "+o.Webhook.SchedulerName+"\n")
+	assert.Contains(t, config, "urlPrefix: https://127.0.0.1"+o.Address+"\n")
 }
 
 func TestManualHasEveryFlag(t *testing.T) {

@@ -6,15 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"net/http"
 	"os"
 	"os/signal"
 	"syscall"
 	"time"
 
 	"github.com/spf13/pflag"
-	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
@@ -69,24 +66,9 @@ func run(ctx context.Context, o *options) error {
 	if o.self.Name != "" {
 		go extender.ShowRole(work, client, o.self, core.Leads)
 	}
-	routes := extender.Extender{Core: core, Metrics: core.Metrics, Webhook: server.Webhook(o.webhook.Admit), Scrape: scrape, AllowRemote: o.allowRemote}
+	routes := extender.Extender{Core: core, Metrics: core.Metrics, Webhook: server.Webhook(o.Webhook.Admit), Scrape: scrape, AllowRemote: o.allowRemote}
 
-	servers, ctx := errgroup.WithContext(ctx)
-	serve := func(address string, handler http.Handler, certificate *server.Certificate) {
-		servers.Go(func() error {
-			listener, err := net.Listen("tcp", address)
-			if err != nil {
-				return err
-			}
-			klog.InfoS("Listening", "address", listener.Addr(), "tls", certificate != nil)
-			return server.Serve(ctx, listener, handler, certificate, max(o.core.LockWait, 0)+replyTimeout)
-		})
-	}
-	serve(o.address, routes.Handler(), o.certificate)
-	if o.metricsAddress != "" {
-		serve(o.metricsAddress, scrape, nil)
-	}
-	err = servers.Wait()
+	err = o.Serve(ctx, routes.Handler(), scrape, max(o.core.LockWait, 0)+replyTimeout)
 
 	flush, cancel := context.WithTimeout(work, flushTimeout)
 	defer cancel()

@@ -12,6 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
@@ -68,6 +69,15 @@ func (c *Client) PendingOn(ctx context.Context, node string) ([]corev1.Pod, erro
 	return list.Items, nil
 }
 
+// Labelled lists a namespace's pods that have these labels, the finished ones included.
+func (c *Client) Labelled(ctx context.Context, namespace string, set labels.Set) ([]corev1.Pod, error) {
+	list, err := c.core.Pods(namespace).List(ctx, metav1.ListOptions{LabelSelector: set.String()})
+	if err != nil {
+		return nil, err
+	}
+	return list.Items, nil
+}
+
 // Node reads a node as it is now.
 func (c *Client) Node(ctx context.Context, name string) (*corev1.Node, error) {
 	return c.core.Nodes().Get(ctx, name, metav1.GetOptions{})
@@ -95,6 +105,27 @@ func (c Change) patch() []byte {
 // ChangePod returns the pod as changed.
 func (c *Client) ChangePod(ctx context.Context, namespace, name string, change Change) (*corev1.Pod, error) {
 	return c.core.Pods(namespace).Patch(ctx, name, types.MergePatchType, change.patch(), metav1.PatchOptions{})
+}
+
+// StatusChange edits a pod's status. An empty field changes nothing, and a condition replaces that of its type.
+type StatusChange struct {
+	NominatedNodeName *string               `json:"nominatedNodeName,omitempty"`
+	Conditions        []corev1.PodCondition `json:"conditions,omitempty"`
+}
+
+// ChangeStatus changes this pod, and no later one of its name.
+func (c *Client) ChangeStatus(ctx context.Context, pod *corev1.Pod, change StatusChange) error {
+	body, _ := json.Marshal(struct { // plain data always encodes
+		Metadata Change       `json:"metadata"`
+		Status   StatusChange `json:"status"`
+	}{Change{UID: pod.UID}, change})
+	_, err := c.core.Pods(pod.Namespace).Patch(ctx, pod.Name, types.StrategicMergePatchType, body, metav1.PatchOptions{}, "status")
+	return err
+}
+
+// DeletePod gives the pod its grace period. It ends in a conflict if another has taken its name.
+func (c *Client) DeletePod(ctx context.Context, pod *corev1.Pod) error {
+	return c.core.Pods(pod.Namespace).Delete(ctx, pod.Name, *metav1.NewPreconditionDeleteOptions(string(pod.UID)))
 }
 
 // ChangeNode returns the node as changed.

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -41,6 +42,8 @@ type Binder struct {
 	Config
 	// keys are the annotations that a bind owns. It removes those that it does not write.
 	keys []string
+	// idle counts the binds that wait for a node, and so ask nothing of the API server.
+	idle atomic.Int64
 
 	mu    sync.Mutex
 	gates map[string]*gate
@@ -54,6 +57,9 @@ func New(config Config) *Binder {
 	return &Binder{Config: config, keys: objects.PlacementKeys(config.Codec),
 		gates: map[string]*gate{}, nodes: map[string]*corev1.Node{}, starting: map[string]map[allocator.WorkloadID]hami.Lock{}}
 }
+
+// Idle counts the binds that are waiting for their nodes.
+func (b *Binder) Idle() int { return int(b.idle.Load()) }
 
 // Room is what a pod was promised. Exactly one of Keep and Release is called, perhaps after [Binder.Bind] has returned.
 type Room interface {
@@ -88,7 +94,10 @@ func (b *Binder) Bind(ctx, patience context.Context, job *Job) error {
 	if job.NeedsLock || len(job.OtherLocks) > 0 {
 		g := b.join(job.Node)
 		defer b.leave(job.Node, g)
-		if err = g.enter(patience); err == nil {
+		b.idle.Add(1)
+		err = g.enter(patience)
+		b.idle.Add(-1)
+		if err == nil {
 			defer g.exit()
 			err = b.lockAll(ctx, patience, g, job)
 		}

@@ -42,6 +42,7 @@ func (b *Binder) lock(ctx, patience context.Context, g *gate, job *Job) error {
 		case last:
 			return ErrLocked
 		}
+		b.idle.Add(1)
 		select {
 		case <-g.unlocked:
 			node, suspicious = b.lastSeen(job.Node), false
@@ -49,6 +50,7 @@ func (b *Binder) lock(ctx, patience context.Context, g *gate, job *Job) error {
 			poll, suspicious = min(2*poll, longestPoll), true
 		case <-patience.Done():
 		}
+		b.idle.Add(-1)
 	}
 	return ErrLocked
 }

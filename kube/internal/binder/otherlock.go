@@ -28,10 +28,13 @@ func (b *Binder) lockOther(ctx, patience context.Context, g *gate, job *Job, rul
 		if err != nil && !apierrors.IsConflict(err) {
 			return fmt.Errorf("taking %s on node %s: %w", rule.Key, job.Node, err)
 		}
+		b.idle.Add(1)
 		select {
 		case <-g.unlocked:
 		case <-time.After(firstPoll):
 		case <-patience.Done():
+		}
+		if b.idle.Add(-1); patience.Err() != nil {
 			return ErrLocked
 		}
 	}

@@ -44,7 +44,7 @@ type Recorder struct {
 }
 
 type entry struct {
-	pod          corev1.ObjectReference
+	about        corev1.ObjectReference
 	kind, reason string
 	message      func() string
 	at           metav1.Time
@@ -67,19 +67,27 @@ func NewRecorder(ctx context.Context, client *api.Client, component string, drop
 
 // Warn records a warning.
 func (r *Recorder) Warn(pod *corev1.Pod, reason, message string) {
-	r.record(pod, corev1.EventTypeWarning, reason, func() string { return message })
+	r.WarnAbout(reference(pod), reason, message)
+}
+
+// WarnAbout records a warning on any object of a namespace.
+func (r *Recorder) WarnAbout(object corev1.ObjectReference, reason, message string) {
+	r.record(object, corev1.EventTypeWarning, reason, func() string { return message })
 }
 
 // Inform records a normal event, whose message is worked out later and on another goroutine.
 func (r *Recorder) Inform(pod *corev1.Pod, reason string, message func() string) {
-	r.record(pod, corev1.EventTypeNormal, reason, message)
+	r.record(reference(pod), corev1.EventTypeNormal, reason, message)
 }
 
-func (r *Recorder) record(pod *corev1.Pod, kind, reason string, message func() string) {
-	about := corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID}
+func reference(pod *corev1.Pod) corev1.ObjectReference {
+	return corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID}
+}
+
+func (r *Recorder) record(about corev1.ObjectReference, kind, reason string, message func() string) {
 	r.pending.Add(1)
 	select {
-	case r.queues[crc32.ChecksumIEEE([]byte(pod.UID))%writers] <- entry{about, kind, reason, message, metav1.Now()}:
+	case r.queues[crc32.ChecksumIEEE([]byte(about.UID))%writers] <- entry{about, kind, reason, message, metav1.Now()}:
 	default:
 		r.pending.Add(-1)
 		r.dropped()
@@ -98,7 +106,7 @@ func (r *Recorder) run(ctx context.Context, queue <-chan entry) {
 			return
 		case e := <-queue:
 			if err := r.write(ctx, r.event(e)); err != nil {
-				klog.V(2).InfoS("An event is lost", "pod", klog.KRef(e.pod.Namespace, e.pod.Name), "reason", e.reason, "err", err)
+				klog.V(2).InfoS("An event is lost", "object", klog.KRef(e.about.Namespace, e.about.Name), "reason", e.reason, "err", err)
 				r.dropped()
 			}
 			r.pending.Add(-1)
@@ -108,10 +116,10 @@ func (r *Recorder) run(ctx context.Context, queue <-chan entry) {
 
 func (r *Recorder) event(e entry) *corev1.Event {
 	const namePrefix = 200 // leaves room for the time in a name of 253 bytes
-	name := strings.TrimRight(e.pod.Name[:min(len(e.pod.Name), namePrefix)], ".-")
+	name := strings.TrimRight(e.about.Name[:min(len(e.about.Name), namePrefix)], ".-")
 	return &corev1.Event{
-		ObjectMeta:     metav1.ObjectMeta{Namespace: e.pod.Namespace, Name: fmt.Sprintf("%s.%x%x", name, time.Now().UnixNano(), r.named.Add(1))},
-		InvolvedObject: e.pod, Type: e.kind, Reason: e.reason, Message: Cut(e.message()),
+		ObjectMeta:     metav1.ObjectMeta{Namespace: e.about.Namespace, Name: fmt.Sprintf("%s.%x%x", name, time.Now().UnixNano(), r.named.Add(1))},
+		InvolvedObject: e.about, Type: e.kind, Reason: e.reason, Message: Cut(e.message()),
 		Source: corev1.EventSource{Component: r.component}, ReportingController: r.component,
 		FirstTimestamp: e.at, LastTimestamp: e.at, Count: 1,
 	}

@@ -21,7 +21,7 @@ func TestCut(t *testing.T) {
 
 func TestEventOfTheLongestNameIsValid(t *testing.T) {
 	pod := corev1.ObjectReference{Name: strings.Repeat("a-", 126) + "a"}
-	event := (&Recorder{}).event(entry{pod: pod, message: func() string { return "" }})
+	event := (&Recorder{}).event(entry{about: pod, message: func() string { return "" }})
 	assert.Empty(t, validation.IsDNS1123Subdomain(event.Name))
 }
 

@@ -3,9 +3,7 @@ package extender
 
 import (
 	"context"
-	"fmt"
 	"net/http"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -34,27 +32,8 @@ type Extender struct {
 
 // Handler returns the routes.
 func (e *Extender) Handler() http.Handler {
-	mux := http.NewServeMux()
-	mux.Handle("POST /filter", e.timed("filter", server.Exchange(filterValues, e.filter)))
-	mux.Handle("POST /bind", e.timed("bind", server.Exchange(bindValues, e.bind)))
-	mux.Handle("POST /webhook", e.timed("webhook", e.Webhook))
-	mux.Handle("GET /metrics", e.Scrape)
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
-	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		if !e.Core.Ready() {
-			http.Error(w, "the informers have not synced", http.StatusServiceUnavailable)
-			return
-		}
-		fmt.Fprintln(w, "ok")
-	})
+	mux := server.Routes(e.Metrics.Timed("webhook", e.Webhook), e.Scrape, e.Core.Ready)
+	mux.Handle("POST /filter", e.Metrics.Timed("filter", server.Exchange(filterValues, e.filter)))
+	mux.Handle("POST /bind", e.Metrics.Timed("bind", server.Exchange(bindValues, e.bind)))
 	return mux
-}
-
-func (e *Extender) timed(name string, next http.Handler) http.HandlerFunc {
-	latency := e.Metrics.Latency.WithLabelValues(name)
-	return func(w http.ResponseWriter, request *http.Request) {
-		start := time.Now()
-		next.ServeHTTP(w, request)
-		latency.Observe(time.Since(start).Seconds())
-	}
 }

@@ -22,6 +22,8 @@ const (
 	reserved stage = iota // expires, and gives way to a new decision
 	pinned                // a bind is running, or its outcome is not known
 	bound                 // the informer has yet to show it
+	held                  // kept for a pod that waits, perhaps while others are still on it
+	promised              // a gang's member's, between the decision and its bind
 )
 
 // Claim is the room promised to one pod.
@@ -33,6 +35,34 @@ type Claim struct {
 	due        time.Time
 	// unsettled is set when the node has changed in a way that the decision did not foresee.
 	unsettled bool
+	// lasting is set if the room stays held when a bind fails or never comes.
+	lasting bool
+}
+
+// unused reports whether no bind has taken the claim up.
+func (c *Claim) unused() bool { return c.stage != pinned && c.stage != bound }
+
+// giveUp is for a claim that will not lead to a bind.
+func (c *Claim) giveUp() {
+	if c.lasting {
+		c.stage = held
+	} else {
+		c.ledger.release(c.id)
+	}
+}
+
+// whyBound fails for a pod that has its cards, or may be about to.
+func (l *Ledger) whyBound(id allocator.WorkloadID) error {
+	switch c := l.claims[id]; {
+	case l.seen[id] != "":
+		return &BoundError{l.seen[id]}
+	case c == nil || c.unused():
+		return nil
+	case c.stage == pinned:
+		return ErrBinding
+	default:
+		return &BoundError{c.allocation.Node.Name}
+	}
 }
 
 // Reserve decides among the nodes, in place of any earlier reservation. A request that fits nowhere is no error.
@@ -44,16 +74,11 @@ func (l *Ledger) Reserve(r allocator.Request, nodes []allocator.Key) (allocator.
 
 func (l *Ledger) reserve(r allocator.Request, nodes []allocator.Key) (allocator.Report, error) {
 	id := r.ID()
-	switch c := l.claims[id]; {
-	case l.seen[id] != "":
-		return allocator.Report{}, &BoundError{l.seen[id]}
-	case c == nil:
-	case c.stage == pinned:
-		return allocator.Report{}, ErrBinding
-	case c.stage == bound:
-		return allocator.Report{}, &BoundError{c.allocation.Node.Name}
-	default:
-		l.release(id)
+	if err := l.whyBound(id); err != nil {
+		return allocator.Report{}, err
+	}
+	if c := l.claims[id]; c != nil {
+		c.giveUp()
 	}
 	report, err := l.decide(r, nodes...)
 	if err != nil || !report.Fits() {
@@ -63,7 +88,7 @@ func (l *Ledger) reserve(r allocator.Request, nodes []allocator.Key) (allocator.
 		return report, err
 	}
 	delete(l.waiting, id)
-	l.claims[id] = &Claim{ledger: l, id: id, allocation: report.Allocation, due: time.Now().Add(l.lifetime)}
+	l.replace(&Claim{ledger: l, id: id, allocation: report.Allocation, due: time.Now().Add(l.lifetime), lasting: l.claims[id] != nil})
 	return report, nil
 }
 
@@ -73,7 +98,7 @@ func (l *Ledger) Pin(r allocator.Request, node allocator.Key) (*Claim, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	id := r.ID()
-	if c := l.claims[id]; c == nil || c.stage != reserved || c.allocation.Node != node {
+	if c := l.claims[id]; c == nil || c.stage != reserved && c.stage != promised || c.allocation.Node != node {
 		report, err := l.reserve(r, []allocator.Key{node})
 		if err != nil {
 			return nil, err
@@ -99,15 +124,21 @@ func (c *Claim) Annotations() (map[string]string, error) {
 	if l.claims[c.id] != c {
 		return nil, errors.New("the pod has been deleted, or bound by another")
 	}
-	node := c.allocation.Node
-	if c.unsettled && l.hold(c.allocation) != nil {
+	if err := c.settle(); err != nil {
+		return nil, err
+	}
+	source, _ := l.cluster.Node(c.allocation.Node)
+	return l.codec.Annotations(c.allocation, source, time.Now())
+}
+
+func (c *Claim) settle() error {
+	if c.unsettled && c.ledger.hold(c.allocation) != nil {
 		if err := c.chooseAgain(); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	c.unsettled = false
-	source, _ := l.cluster.Node(node)
-	return l.codec.Annotations(c.allocation, source, time.Now())
+	return nil
 }
 
 // chooseAgain takes other cards on the claim's node.
@@ -140,25 +171,25 @@ func (c *Claim) Release() {
 	c.ledger.mu.Lock()
 	defer c.ledger.mu.Unlock()
 	if c.ledger.claims[c.id] == c {
-		c.ledger.release(c.id)
+		c.giveUp()
 	}
 }
 
-// Cancel frees the pod's reservation, unless a bind has taken it up.
+// Cancel ends the pod's reservation or promise, unless a bind has taken it up. Room that was held for it stays held.
 func (l *Ledger) Cancel(id allocator.WorkloadID) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if c := l.claims[id]; c != nil && c.stage == reserved {
-		l.release(id)
+	if c := l.claims[id]; c != nil && c.unused() {
+		c.giveUp()
 	}
 }
 
-// CancelAll frees every reservation that no bind has taken up.
+// CancelAll frees all that no bind has taken up.
 func (l *Ledger) CancelAll() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for id, c := range l.claims {
-		if c.stage == reserved {
+		if c.unused() {
 			l.release(id)
 		}
 	}
@@ -172,11 +203,11 @@ func (l *Ledger) Expire() (expired, overdue []allocator.WorkloadID) {
 	now := time.Now()
 	for id, c := range l.claims {
 		switch {
-		case c.stage == pinned || now.Before(c.due):
+		case now.Before(c.due):
 		case c.stage == reserved:
-			l.release(id)
+			c.giveUp()
 			expired = append(expired, id)
-		default:
+		case c.stage == bound:
 			c.due = now.Add(l.lifetime)
 			overdue = append(overdue, id)
 		}

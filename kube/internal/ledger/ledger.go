@@ -2,6 +2,7 @@
 //
 // A promise is a claim. It is reserved by a filter, pinned while a bind runs, and kept after
 // the bind until the informer shows the pod, which then takes its place in one step.
+// The claim of a preemptor, or of a gang's member, is lasting: where another would end, it is held.
 package ledger
 
 import (
@@ -28,8 +29,8 @@ type Ledger struct {
 	seen    map[allocator.WorkloadID]string // the node of each holder that the informer has shown
 	claims  map[allocator.WorkloadID]*Claim
 	waiting map[allocator.WorkloadID]*waiter
-	// freed counts the changes that may have made room.
-	freed uint64
+	// freed counts the changes that may have made room, and shaken those that may have spoilt a plan.
+	freed, shaken uint64
 }
 
 // New returns an empty ledger whose reservations expire after the lifetime.
@@ -75,6 +76,7 @@ func (l *Ledger) RemoveNode(key allocator.Key) {
 
 // unsettle has the node's claims checked again before they are written.
 func (l *Ledger) unsettle(node string) {
+	l.shaken++
 	for _, c := range l.claims {
 		c.unsettled = c.unsettled || c.allocation.Node.Name == node
 	}

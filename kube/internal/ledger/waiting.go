@@ -24,9 +24,20 @@ type waiter struct {
 func (l *Ledger) Wait(r allocator.Request, nodes func() []allocator.Key) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if id := r.ID(); l.seen[id] == "" && l.claims[id] == nil {
+	id := r.ID()
+	if c := l.claims[id]; l.seen[id] == "" && (c == nil || c.stage == held) {
 		l.waiting[id] = &waiter{request: r, nodes: nodes, freed: l.freed - 1, since: time.Now()}
 	}
+}
+
+// Awaited returns the request of a refused pod that has not been woken.
+func (l *Ledger) Awaited(id allocator.WorkloadID) (allocator.Request, bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if w := l.waiting[id]; w != nil {
+		return w.request, true
+	}
+	return allocator.Request{}, false
 }
 
 // Unblocked returns up to most of the refused pods that would fit now, the highest priority and the longest wait first.

@@ -53,6 +53,21 @@ func New(registry prometheus.Registerer) *Metrics {
 	}
 }
 
+// Time returns the function to call when a call has been answered.
+func (m *Metrics) Time(handler string) (done func()) {
+	timer := prometheus.NewTimer(m.Latency.WithLabelValues(handler))
+	return func() { timer.ObserveDuration() }
+}
+
+// Timed times each call of a route.
+func (m *Metrics) Timed(handler string, next http.Handler) http.HandlerFunc {
+	m.Latency.WithLabelValues(handler) // it is reported before the first call
+	return func(w http.ResponseWriter, request *http.Request) {
+		defer m.Time(handler)()
+		next.ServeHTTP(w, request)
+	}
+}
+
 // Watch adds the gauges. Call it once.
 func (m *Metrics) Watch(state State, names []hami.Names) {
 	with := promauto.With(m.registry)

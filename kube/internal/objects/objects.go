@@ -19,6 +19,17 @@ func PlacementKeys(codec *hami.Codec) []string {
 	return append(codec.PlacementKeys(), hami.BindPhaseKey, hami.BindTimeKey)
 }
 
+// Managed lists the resources that kube-scheduler must not count itself. The refused ones ask for cards whose format is not written.
+func Managed(codec *hami.Codec) (served, refused []string) {
+	served, _ = codec.Resources()
+	for _, kind := range codec.Names() {
+		if kind.ReadOnly != "" {
+			refused = append(refused, kind.Count)
+		}
+	}
+	return served, refused
+}
+
 // Key names a namespaced object.
 func Key(object metav1.Object) allocator.Key {
 	return allocator.Key{Namespace: object.GetNamespace(), Name: object.GetName()}
@@ -54,6 +65,11 @@ func Ties(pod *corev1.Pod) podrules.Ties {
 		owners[i] = podrules.Owner{Kind: owner.Kind, Name: owner.Name}
 	}
 	return podrules.TiesOf(owners, pod.Labels, pod.Annotations)
+}
+
+// Gang names the pod's PodGroup. The name is empty if it has none.
+func Gang(pod *corev1.Pod) allocator.Key {
+	return allocator.Key{Namespace: pod.Namespace, Name: pod.Labels[podrules.GroupLabel]}
 }
 
 func exitCodes(statuses []corev1.ContainerStatus) map[string]int32 {

@@ -55,8 +55,7 @@ func (s *Scheduler) heldBackLargeEnough(o offer) (names []string) {
 }
 
 func (s *Scheduler) tiesOf(id allocator.WorkloadID) (_ podrules.Ties, running bool) {
-	item, _, _ := s.Informers.Pods.GetStore().GetByKey(id.Key.String()) // a store in memory does not fail
-	if pod, ok := item.(*corev1.Pod); ok {
+	if pod := s.latest(id); pod != nil {
 		return objects.Ties(pod), true
 	}
 	return podrules.Ties{}, false

@@ -65,6 +65,7 @@ func (s *Scheduler) decide(ctx context.Context, pod *corev1.Pod, offered []strin
 	logDecision(plain.Key, report, nodes)
 	if report.Fits() {
 		s.recorder.Inform(pod, filteringSucceed, func() string { return successMessage(report, len(nodes)) })
+		s.keepPace(ctx, report.Allocation.Node.Name)
 		return Decision{Nodes: []string{report.Allocation.Node.Name}, result: "fit"}, nil
 	}
 	tallies := talliesOf(report, offered)

@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,6 +34,8 @@ type Lease struct {
 	Namespace, Name string
 	// Host is the name of the host that they share. kube-scheduler holds a lease as <host>_<random>.
 	Host string
+	// Holder, if set, is the whole of that name, and Host is not read.
+	Holder string
 }
 
 // Term reads the lease.
@@ -44,12 +47,12 @@ func (l Lease) Term(ctx context.Context, client *api.Client) (string, error) {
 		return "", fmt.Errorf("reading the lease: %w", err)
 	}
 	holder := ptr.Deref(lease.Spec.HolderIdentity, "")
-	if host, _, _ := strings.Cut(holder, "_"); host != l.Host {
+	if host, _, _ := strings.Cut(holder, "_"); l.Holder == "" && host != l.Host || l.Holder != "" && holder != l.Holder {
 		return "", l.notHeld()
 	}
 	return fmt.Sprintf("%s/%d/%s", holder, ptr.Deref(lease.Spec.LeaseTransitions, 0), lease.UID), nil
 }
 
 func (l Lease) notHeld() error {
-	return fmt.Errorf("%w: the lease %s/%s is not held from host %s", ErrNotLeader, l.Namespace, l.Name, l.Host)
+	return fmt.Errorf("%w: the lease %s/%s is not held from host %s", ErrNotLeader, l.Namespace, l.Name, cmp.Or(l.Holder, l.Host))
 }

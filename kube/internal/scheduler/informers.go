@@ -125,9 +125,14 @@ func (s *Scheduler) setPod(pod *corev1.Pod) {
 	plain := objects.Pod(pod)
 	s.binder.SetPod(plain) // first, since a takeover ends once the ledger has the pod
 	logBroken(s.ledger.SetPod(plain))
+	if plain.Holds() {
+		logBroken(s.ledger.Enlist(podID(pod), objects.Gang(pod).Name))
+	}
+	s.roster.set(pod, plain.Finished())
 }
 
 func (s *Scheduler) removePod(pod *corev1.Pod) {
 	s.binder.RemovePod(pod.Spec.NodeName, podID(pod))
 	s.ledger.RemovePod(podID(pod))
+	s.roster.set(pod, true)
 }

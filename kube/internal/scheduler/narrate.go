@@ -17,6 +17,12 @@ const (
 	bindingSucceed    = "BindingSucceed"
 	filteringAdvice   = "FilteringAdvice"
 	annotationIgnored = "AnnotationIgnored"
+	gangWaiting       = "GangWaiting"
+	gangPlaced        = "GangPlaced"
+	gangTimedOut      = "GangTimedOut"
+	preempting        = "Preempting"
+	preempted         = "Preempted"
+	preemptionDryRun  = "PreemptionDryRun"
 )
 
 // talliesOf says why each refused node was refused. One that is not in view is unregistered.

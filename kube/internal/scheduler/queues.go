@@ -71,13 +71,17 @@ func (q *queues) jam(node string) {
 	q.jammed[node] = time.Now()
 }
 
+func (q *queues) waitIn(l *line) time.Duration {
+	return time.Duration(l.binds) * max(cmp.Or(l.pace, q.pace), time.Since(l.moved))
+}
+
 // waits leaves out the nodes that have none. A jam lasts while the node is busy, and at most until its lock can be broken.
 func (q *queues) waits(busy func(node string) bool, lockTimeout time.Duration) map[string]time.Duration {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	waits := make(map[string]time.Duration, len(q.lines))
 	for node, l := range q.lines {
-		waits[node] = time.Duration(l.binds) * max(cmp.Or(l.pace, q.pace), time.Since(l.moved))
+		waits[node] = q.waitIn(l)
 	}
 	for node, since := range q.jammed {
 		if time.Since(since) > lockTimeout || !busy(node) {

@@ -34,6 +34,8 @@ type Config struct {
 	// ReservationTimeout is how long a reservation waits for its bind, and LockWait how long a bind waits for
 	// the node lock. LockTimeout is the age at which a lock is broken.
 	ReservationTimeout, LockWait, LockTimeout time.Duration
+	// Preemption is read by a [Planner] alone.
+	Preemption Preemption
 }
 
 // FrontEnd is what the program around the core supplies.
@@ -57,6 +59,7 @@ type Scheduler struct {
 	recorder *events.Recorder
 	queues   *queues
 	adviser  *adviser
+	roster   roster
 
 	ready     atomic.Bool
 	term      atomic.Pointer[term] // the last that has taken over

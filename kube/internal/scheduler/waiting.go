@@ -56,8 +56,12 @@ func (s *Scheduler) awaitAgain(pod *corev1.Pod) {
 
 func (s *Scheduler) wake(ctx context.Context) {
 	for _, id := range s.ledger.Unblocked(wakesPerTick) {
-		if err := s.Wake(ctx, id); err != nil {
-			klog.ErrorS(err, "A pod that would now fit waits for kube-scheduler's own retry", "pod", id.Key)
-		}
+		s.retry(ctx, id)
+	}
+}
+
+func (s *Scheduler) retry(ctx context.Context, id allocator.WorkloadID) {
+	if err := s.Wake(ctx, id); err != nil {
+		klog.ErrorS(err, "A pod that would now fit waits for kube-scheduler's own retry", "pod", id.Key)
 	}
 }

@@ -1,0 +1,158 @@
+package scheduler
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/wait"
+	corehelpers "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/klog/v2"
+
+	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/cluster/podrules"
+	"github.com/accelfit/accelfit/kube/internal/objects"
+	"github.com/accelfit/accelfit/kube/internal/podgroup"
+	"github.com/accelfit/accelfit/kube/internal/trial"
+)
+
+// Pods are bound one by one, so a crash or a refused write can leave a gang part bound. It is completed first, or failing that undone.
+
+func (m muster) partBound() bool { return len(m.Staying) > 0 && len(m.Staying) < m.Min }
+
+// resume runs before a term's first decision. It reserves room for the gangs that are part bound, and then holds the preemptors' again.
+func (p *Planner) resume(c cycle) error {
+	if p.resumed == c.term {
+		return nil
+	}
+	if wait.PollUntilContextTimeout(c.ctx, takeoverPoll, catchUpWait, true, func(context.Context) (bool, error) {
+		_, err := p.host.Group(allocator.Key{})
+		return !errors.Is(err, podgroup.ErrUnknown), nil
+	}) != nil {
+		return errCatchingUp
+	}
+	for _, g := range p.gangs {
+		if g.round != nil {
+			_ = p.abort(c.ctx, g.round, errors.New("a new term has begun"))
+		}
+	}
+	p.resumed = c.term
+	done := sets.New[allocator.Key]()
+	for _, pod := range p.owed() {
+		var err error
+		if key := objects.Gang(pod); key.Name == "" {
+			m, _ := p.member(pod) // a malformed request is refused again
+			_, err = p.preempt(c, trial.Gang{Min: 1, Waiting: []trial.Member{m}})
+		} else if !done.Has(key) {
+			done.Insert(key)
+			err = p.attempt(c, p.gangOf(key), p.roster.members(key))
+		}
+		if err != nil {
+			klog.ErrorS(err, "A pod's room is not held until its own turn comes", "pod", klog.KObj(pod))
+		}
+	}
+	return nil
+}
+
+// owed lists the waiting pods that earlier terms have begun on, in the order in which to take them up. It notes their nominations.
+func (p *Planner) owed() (pods []*corev1.Pod) {
+	partBound := map[allocator.Key]int{}
+	for _, pod := range p.roster.where(p.isToSchedule) {
+		key := objects.Gang(pod)
+		if _, known := partBound[key]; !known {
+			group, _ := p.host.Group(key) // without one its minimum is 0
+			if bound := p.countBound(p.roster.members(key)); bound > 0 && bound < group.Min {
+				partBound[key] = 1
+			} else {
+				partBound[key] = 0
+			}
+		}
+		if node := pod.Status.NominatedNodeName; node != "" && (key.Name != "" || p.asksForCards(pod)) {
+			p.nominated[podID(pod)] = node
+		} else if partBound[key] == 0 {
+			continue
+		}
+		pods = append(pods, pod)
+	}
+	slices.SortFunc(pods, func(a, b *corev1.Pod) int {
+		return cmp.Or(partBound[objects.Gang(b)]-partBound[objects.Gang(a)], cmp.Compare(corehelpers.PodPriority(b), corehelpers.PodPriority(a)), byName(a, b))
+	})
+	return pods
+}
+
+func (p *Planner) countBound(members []*corev1.Pod) (count int) {
+	for _, pod := range members {
+		if pod.Spec.NodeName != "" && !p.leaving(pod) {
+			count++
+		}
+	}
+	return count
+}
+
+// stall is for how long, and through how many rounds, a gang has been part bound with the same number of members.
+type stall struct {
+	since         time.Time
+	bound, rounds int
+	// whole is set once the gang is known to have run. One that has only lost a member is never undone.
+	whole bool
+}
+
+func (s *stall) note(m muster) {
+	if !m.partBound() || !m.cutShort() {
+		s.since = time.Time{}
+	} else if s.since.IsZero() || s.bound != len(m.bound) {
+		*s = stall{since: time.Now(), bound: len(m.bound), whole: s.whole}
+	}
+}
+
+func (s *stall) over(timeout time.Duration) bool {
+	return !s.whole && !s.since.IsZero() && time.Since(s.since) > timeout
+}
+
+// cutShort reports whether the members that are lacking existed when the others were bound, and so replace none that ran.
+func (m muster) cutShort() bool {
+	var last time.Time
+	for _, pod := range m.bound {
+		for _, condition := range pod.Status.Conditions {
+			if condition.Type == corev1.PodScheduled && condition.LastTransitionTime.After(last) {
+				last = condition.LastTransitionTime.Time
+			}
+		}
+	}
+	present := len(m.Staying)
+	for _, member := range m.Waiting {
+		if !last.IsZero() && !member.Pod.CreationTimestamp.After(last) {
+			present++
+		}
+	}
+	return present >= m.Min
+}
+
+// disband evicts the bound members of a gang that has never started, so that it holds no cards while it waits.
+func (p *Planner) disband(c cycle, g *gang, m muster) (disbanded bool, _ error) {
+	if p.Preemption != PreemptionOn || len(m.bound) < len(m.Staying) {
+		return false, nil
+	}
+	all, err := p.Client.Labelled(c.ctx, g.key.Namespace, labels.Set{podrules.GroupLabel: g.key.Name})
+	if err != nil {
+		return false, fmt.Errorf("listing the gang's pods: %w", err)
+	}
+	if slices.ContainsFunc(all, func(pod corev1.Pod) bool { return pod.Status.Phase == corev1.PodSucceeded }) {
+		g.stall.whole = true
+		return false, nil
+	}
+	message := fmt.Sprintf("gang %s has had only %d of the %d members that it needs for %s, so those are evicted", g.key.Name, len(m.bound), m.Min, m.group.Timeout)
+	if err := p.evict(c, m.bound, "its gang could not be completed", gangTimedOut, message); err != nil {
+		return false, err
+	}
+	p.unholdAll(c.ctx, m.Gang)
+	p.recorder.WarnAbout(m.group.Reference, gangTimedOut, message)
+	g.stall, g.refusal, g.restUntil = stall{}, Outcome{Waits: message}, time.Now().Add(longRest)
+	return true, nil
+}

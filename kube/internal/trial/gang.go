@@ -1,0 +1,221 @@
+package trial
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/kube/internal/objects"
+	"github.com/accelfit/accelfit/reason"
+)
+
+// Gang is the pods of one PodGroup. Min counts those that stay.
+type Gang struct {
+	Name    string
+	Min     int
+	Levels  []allocator.Level
+	Staying []allocator.Request
+	Waiting []Member
+}
+
+// Shortfall reports a gang of which too few members fit.
+type Shortfall struct {
+	Fit     int
+	message string
+}
+
+func (s *Shortfall) Error() string { return s.message }
+
+// Arrange places as many of the waiting members as it can, if that makes up the minimum. Otherwise the error is a [*Shortfall].
+func (t *Trial) Arrange(g Gang) (*Trial, error) {
+	var best *Shortfall
+	for base := t.fork(); ; {
+		f := base.fork()
+		misled, err := f.fill(g)
+		var short *Shortfall
+		if !errors.As(err, &short) {
+			return f, err
+		}
+		if best == nil || short.Fit > best.Fit {
+			best = short
+		}
+		if !misled || len(f.Placed) == 0 || len(g.Staying) > 0 || !g.confined() {
+			return nil, best
+		}
+		// The filters have spoilt the domain that the engine liked best.
+		before, spoilt := base.within, t.beside(g, f.Placed[0].Node)
+		base.within = func(node string) bool { return (before == nil || before(node)) && !spoilt(node) }
+	}
+}
+
+func (g Gang) confined() bool { return len(g.Levels) > 0 && g.Levels[0].Required }
+
+// beside tests for the nodes that have this one's values of the required labels.
+func (t *Trial) beside(g Gang, node allocator.Key) func(string) bool {
+	first, _ := t.Engine.Node(node)
+	return func(name string) bool {
+		other, _ := t.Engine.Node(objects.NodeKey(name))
+		return !slices.ContainsFunc(g.Levels, func(l allocator.Level) bool { return l.Required && other.Labels[l.Label] != first.Labels[l.Label] })
+	}
+}
+
+// fill has the engine plan, keeps the members that the filters pass, and plans again for the rest: members may shun or need each other.
+// It is misled if the filters refused any part of a plan.
+func (t *Trial) fill(g Gang) (misled bool, _ error) {
+	for {
+		waiting, have := t.unplaced(g), len(g.Staying)+len(t.Placed)
+		if len(waiting) == 0 {
+			return misled, nil
+		}
+		opts, refused, err := t.scope(waiting, nil)
+		if err != nil {
+			return misled, err
+		}
+		gang := t.describe(g, waiting)
+		plan, err := t.Engine.PlanGang(gang, opts...)
+		var short *allocator.GangError
+		switch isShort := errors.As(err, &short); {
+		case isShort && have >= g.Min:
+			return misled, nil
+		case isShort && short.Fit <= have:
+			return misled, g.shortfall(short, refused[short.Next])
+		case isShort:
+			gang.Min = short.Fit
+			plan, err = t.Engine.PlanGang(gang, opts...)
+		}
+		if err != nil {
+			return misled, err
+		}
+		whole, err := t.accept(waiting, plan)
+		switch misled = misled || !whole; {
+		case err != nil || whole && short == nil:
+			return misled, err
+		case len(g.Staying)+len(t.Placed) > have:
+		case have >= g.Min:
+			return misled, nil
+		default:
+			return misled, &Shortfall{have, g.counts(have) + ": Kubernetes' filters refuse the nodes that have room for the next"}
+		}
+	}
+}
+
+// unplaced puts last the members that shun others, since the filters see such a rule only in the pod that they judge.
+func (t *Trial) unplaced(g Gang) []Member {
+	placed := map[types.UID]bool{}
+	for _, p := range t.Placed {
+		placed[p.Pod.UID] = true
+	}
+	var plain, shunning []Member
+	for _, m := range g.Waiting {
+		switch affinity := m.Pod.Spec.Affinity; {
+		case placed[m.Pod.UID]:
+		case affinity != nil && affinity.PodAntiAffinity != nil:
+			shunning = append(shunning, m)
+		default:
+			plain = append(plain, m)
+		}
+	}
+	return append(plain, shunning...)
+}
+
+// scope gives each member the nodes that are open to it, and by member why the filters refuse the others.
+func (t *Trial) scope(members []Member, alsoGone map[types.UID]*corev1.Pod) ([]allocator.PlanOption, map[allocator.Key]map[string]int, error) {
+	alike := map[string][]allocator.Key{}
+	var firsts []Member
+	for _, m := range members {
+		like := likeness(m)
+		if alike[like] = append(alike[like], m.Request.Key); len(alike[like]) == 1 {
+			firsts = append(firsts, m)
+		}
+	}
+	opts, refusals := []allocator.PlanOption{allocator.WithContext(t.Context)}, map[allocator.Key]map[string]int{}
+	for _, first := range firsts {
+		nodes, refused, err := t.open(first, alsoGone)
+		if err != nil {
+			return nil, nil, err
+		}
+		keys := alike[likeness(first)]
+		opts = append(opts, allocator.OnlyNodesFor(keys, nodes...))
+		for _, key := range keys {
+			refusals[key] = refused
+		}
+	}
+	return opts, refusals, nil
+}
+
+// describe asks for the minimum, or past that for one more.
+func (t *Trial) describe(g Gang, waiting []Member) allocator.Gang {
+	members := slices.Clone(g.Staying)
+	for _, p := range t.Placed {
+		members = append(members, *p.Request)
+	}
+	least := max(g.Min, len(members)+1)
+	for _, m := range waiting {
+		members = append(members, m.Request)
+	}
+	return allocator.Gang{Name: g.Name, Members: members, Min: least, Levels: g.Levels}
+}
+
+// accept places, in turn, the members that the filters pass where the plan has them. It reports whether that was all.
+func (t *Trial) accept(waiting []Member, plan allocator.GangPlacement) (whole bool, _ error) {
+	planned := map[allocator.WorkloadID]allocator.Allocation{}
+	for _, a := range plan.Allocations {
+		planned[a.ID()] = a
+	}
+	whole = true
+	for _, m := range waiting {
+		a, ok := planned[m.Request.ID()]
+		if !ok {
+			continue
+		}
+		passes, err := t.passes(m.Pod, a.Node, nil)
+		if passes {
+			err = t.place(m, a)
+		}
+		if err != nil {
+			return false, err
+		}
+		whole = whole && passes
+	}
+	return whole, nil
+}
+
+func (t *Trial) place(m Member, a allocator.Allocation) error {
+	t.Placed = append(t.Placed, Placed{m.Pod, a})
+	return t.Engine.Restore(a)
+}
+
+func (g Gang) counts(fit int) string {
+	return fmt.Sprintf("%d of the %d members that it needs fit", fit, g.Min)
+}
+
+func (g Gang) shortfall(short *allocator.GangError, refused map[string]int) *Shortfall {
+	var causes []string
+	for _, event := range short.Report.Events(reason.WithNodeCodes) {
+		const longestList = 120
+		causes = append(causes, event.Shorten(longestList).String())
+	}
+	for _, cause := range slices.Sorted(maps.Keys(refused)) {
+		causes = append(causes, fmt.Sprint(refused[cause], " ", cause))
+	}
+	message := g.counts(short.Fit)
+	switch {
+	case !slices.ContainsFunc(g.Waiting, func(m Member) bool { return m.Request.Key == short.Next }):
+		return &Shortfall{short.Fit, short.Error()} // the members that stay are at fault
+	case short.Domain != "":
+		message += fmt.Sprintf(", at best where %s is %q", short.Within, short.Domain)
+	case short.Within != "":
+		message += fmt.Sprintf(", on the nodes that have the label %q", short.Within)
+	}
+	if short.Incomplete {
+		message += " (" + allocator.ErrSearchLimit.Error() + ")"
+	}
+	return &Shortfall{short.Fit, fmt.Sprintf("%s; %s does not: %s", message, short.Next.Name, cmp.Or(strings.Join(causes, ", "), "no node is open to it"))}
+}
