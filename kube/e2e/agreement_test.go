@@ -19,8 +19,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// TestTheCommandAndTheExtenderAgree asks explain about each pod, then creates it, and compares what became of it.
-func TestTheCommandAndTheExtenderAgree(t *testing.T) {
+// testTheCommandAgrees asks explain about each pod, then creates it, and compares what became of it.
+func testTheCommandAgrees(t *testing.T) {
 	command := filepath.Join(t.TempDir(), "accelfit")
 	_, err := output(exec.Command("go", "build", "-C", "../..", "-o", command, "./cmd/accelfit"))
 	require.NoError(t, err)

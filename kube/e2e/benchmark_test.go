@@ -4,13 +4,17 @@ package e2e
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/types"
 )
 
@@ -31,7 +35,7 @@ func BenchmarkBurstWithRestart(b *testing.B) {
 	midway.Add(1)
 	p := (&plugin{cluster: r.cluster, work: 100 * time.Millisecond, onStart: func(n int) {
 		if n == 20 {
-			r.extender.kill()
+			r.core.kill()
 			midway.Done()
 		}
 	}}).start()
@@ -39,7 +43,7 @@ func BenchmarkBurstWithRestart(b *testing.B) {
 	start := time.Now()
 	r.createAll(gpuPods(90, 13000)...)
 	midway.Wait()
-	r.startExtender()
+	r.startCore()
 	p.awaitStarted(60)
 	b.ReportMetric(time.Since(start).Seconds(), "s/burst")
 	b.ReportMetric(0, "ns/op")
@@ -62,27 +66,67 @@ func BenchmarkSlowPlugin(b *testing.B) {
 	b.ReportMetric(r.metric(`accelfit_binds_total{result="failed"}`), "failed-binds")
 }
 
-// BenchmarkThroughput counts the pods created, bound and started each second on 1,000 nodes of 8 cards.
+// BenchmarkThroughput counts the pods created and bound each second, in a burst of 2,000 for whole cards on 1,000 nodes of 8.
+// The stock kube-scheduler samples nodes, as it does by default, and has no device plugin to wait for.
 func BenchmarkThroughput(b *testing.B) {
-	const count = 1000
-	r := newCluster(b, gpuNodes(1000, 8)...).schedule()
-	r.warmUp()
-	p := r.startPlugin()
-	start := time.Now()
-	r.createAll(gpuPods(count, 20000)...)
-	for started := 100; started <= count; started += 100 {
-		p.awaitStarted(started)
+	b.Run("stock", func(b *testing.B) {
+		c := newCluster(b, wholeCardNodes()...)
+		config := c.newReplica().kubeconfig
+		require.NoError(b, os.WriteFile(config+".config", fmt.Appendf(nil, `{apiVersion: kubescheduler.config.k8s.io/v1, kind: KubeSchedulerConfiguration,
+  leaderElection: {leaderElect: false}, profiles: [{schedulerName: hami-scheduler}], clientConnection: {kubeconfig: %q, qps: 500, burst: 1000}}`, config), 0o600))
+		startFor(b, filepath.Join(plane.bin, "kube-scheduler"), "--config", config+".config", "--secure-port=0")
+		timeBinds(b, c)
+	})
+	ours := func(b *testing.B) {
+		b.Helper()
+		r := newCluster(b, wholeCardNodes()...).schedule()
+		r.startPlugin()
+		timeBinds(b, r.cluster)
+		b.ReportMetric(r.metric(`accelfit_binds_total{result="failed"}`), "failed-binds")
+		b.ReportMetric(r.metric("accelfit_events_dropped_total"), "events-lost")
 	}
-	b.ReportMetric(count/time.Since(start).Seconds(), "pods/s")
+	b.Run("extender", ours)
+	b.Run("plugin", func(b *testing.B) {
+		usePlugin(b)
+		ours(b)
+	})
+}
+
+func wholeCardNodes() []*corev1.Node {
+	all := gpuNodes(1000, 8)
+	for _, node := range all {
+		node.Status.Capacity["nvidia.com/gpu"], node.Status.Allocatable["nvidia.com/gpu"] = resource.MustParse("8"), resource.MustParse("8")
+	}
+	return all
+}
+
+func timeBinds(b *testing.B, c cluster) {
+	b.Helper()
+	c.warmUp()
+	all := make([]*corev1.Pod, 2000)
+	for i := range all {
+		all[i] = unreviewed(newPod(fmt.Sprint("pod-", i), texts{"nvidia.com/gpu": "1"}))
+	}
+	var bound atomic.Int64
+	c.follow(func(old, now *corev1.Pod) {
+		if now != nil && isBound(now) && (old == nil || !isBound(old)) && now.Name != "warm-up" {
+			bound.Add(1)
+		}
+	})
+	start := time.Now()
+	c.createAll(all...)
+	for want := 100; want <= len(all); want += 100 {
+		await(b, fmt.Sprint(want, " pods are bound"), func() bool { return int(bound.Load()) >= want })
+	}
+	b.ReportMetric(float64(len(all))/time.Since(start).Seconds(), "pods/s")
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(r.metric("accelfit_events_dropped_total"), "events-lost")
 }
 
 // BenchmarkFilter times /filter as its caller sees it, over TLS, with the names of 1,000 nodes of 8 cards.
 // The pods that fit go on to fill a quarter of the cards.
 func BenchmarkFilter(b *testing.B) {
 	all := gpuNodes(1000, 8)
-	r := newCluster(b, all...).newReplica("--reservation-timeout=10m").startExtender()
+	r := newCluster(b, all...).newReplica("--reservation-timeout=10m").startCore()
 	var names []string
 	for _, node := range all {
 		names = append(names, node.Name)

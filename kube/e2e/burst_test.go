@@ -85,21 +85,21 @@ func judge(c cluster) (bound int) {
 	return bound
 }
 
-func TestBurst(t *testing.T) {
+func testBurst(t *testing.T) {
 	r := newCluster(t, gpuNodes(manyNodes, 4)...).schedule()
 	burst(r.cluster, manyNodes, func() *replica { return r }, func(proceed func()) { proceed() })
 }
 
-func TestBurstWhileTheExtenderIsKilled(t *testing.T) {
+func testBurstWhileItIsKilled(t *testing.T) {
 	r := newCluster(t, gpuNodes(fewNodes, 4)...).schedule()
 	burst(r.cluster, fewNodes, func() *replica { return r }, func(proceed func()) {
-		r.extender.kill()
+		r.core.kill()
 		proceed()
-		r.startExtender()
+		r.startCore()
 	})
 }
 
-func TestBurstWhileTheAPIServerIsAway(t *testing.T) {
+func testBurstWhileTheAPIServerIsAway(t *testing.T) {
 	r := newCluster(t, gpuNodes(fewNodes, 4)...).schedule()
 	burst(r.cluster, fewNodes, func() *replica { return r }, func(proceed func()) {
 		plane.apiServer.kill()
@@ -107,30 +107,38 @@ func TestBurstWhileTheAPIServerIsAway(t *testing.T) {
 		time.Sleep(2 * time.Second)
 		require.NoError(t, plane.startAPIServer())
 	})
-	assert.False(t, r.extender.ended())
+	assert.False(t, r.core.ended())
 }
 
-// The first leader's extender lives on, with its reservations and its binds in progress.
-func TestBurstWhileTheLeaderChanges(t *testing.T) {
+// An extender that has led lives on, with its reservations and its binds in progress.
+func testBurstWhileTheLeaderChanges(t *testing.T) {
 	c := newCluster(t, gpuNodes(fewNodes, 4)...)
-	first := c.candidate("first", plane.webhookAddress).startExtender().startScheduler()
+	first := c.candidate("first", plane.webhookAddress).startCore().startScheduler()
 	first.awaitCount("accelfit_leader", 1)
-	second := c.candidate("second", freeAddress()).startExtender().startScheduler()
+	second := c.candidate("second", freeAddress()).startCore().startScheduler()
 	idle := gpuPod("idle", burstMiB)
-	assert.Contains(t, second.filter(idle, "node-000").Error, "not the leader")
+	assert.Zero(t, second.count("accelfit_leader"))
+	if !underPlugin {
+		assert.Contains(t, second.filter(idle, "node-000").Error, "not the leader")
+	}
 
 	burst(c, fewNodes, func() *replica { return second }, func(proceed func()) {
+		assert.Positive(t, first.count(`accelfit_binds_total{result="bound"}`))
 		first.scheduler.signal(syscall.SIGTERM) // it gives up the lease as it goes
 		proceed()
 	})
-	assert.Positive(t, first.count(`accelfit_binds_total{result="bound"}`))
 	assert.Positive(t, second.count(`accelfit_binds_total{result="bound"}`))
+	if underPlugin {
+		await(t, "the first leader has stopped", first.core.ended)
+		assert.Zero(t, first.core.cmd.ProcessState.ExitCode())
+		return
+	}
 	assert.Contains(t, first.filter(idle, "node-000").Error, "not the leader")
 	assert.True(t, answersOK(first.address, "/readyz"), "a follower still serves admission")
 }
 
 // Ascend's device plugin removes the lock after a pod's first container, and NVIDIA's without regard to the pod's chips.
-func TestBurstOfPodsWithSeveralContainers(t *testing.T) {
+func testBurstOfPodsWithSeveralContainers(t *testing.T) {
 	node, chips := gpuNode("n", 2), []string{}
 	for i := range 8 {
 		chips = append(chips, fmt.Sprintf(`{"id":"npu-%d","index":%d,"count":4,"devmem":65536,"devcore":20,"type":"Ascend910B3","health":true}`, i, i))

@@ -12,11 +12,14 @@ import (
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/gentype"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
 )
 
 // admin is the tests' own way to the API server.
@@ -142,6 +145,36 @@ func (c cluster) awaitPod(pod *corev1.Pod, what string, condition func(*corev1.P
 		return condition(now)
 	})
 	return now
+}
+
+// follow shows each change of a pod, in the API server's order, until the test ends. A pod that is new or gone is nil on that side.
+func (c cluster) follow(show func(old, now *corev1.Pod)) {
+	c.Helper()
+	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
+		ListerWatcher: cache.NewListWatchFromClient(admin, "pods", "", fields.Everything()), ObjectType: &corev1.Pod{},
+		Handler: cache.ResourceEventHandlerFuncs{
+			AddFunc:    func(now any) { show(nil, now.(*corev1.Pod)) },
+			UpdateFunc: func(old, now any) { show(old.(*corev1.Pod), now.(*corev1.Pod)) },
+			DeleteFunc: func(old any) {
+				if pod, ok := old.(*corev1.Pod); ok {
+					show(pod, nil)
+				}
+			},
+		}})
+	var running wait.Group
+	running.StartWithContext(c.Context(), informer.RunWithContext)
+	c.Cleanup(running.Wait)
+	await(c, "the pods are followed", informer.HasSynced)
+}
+
+// apply creates an object from its manifest, and deletes it when the test ends.
+func (c cluster) apply(path, manifest string) {
+	c.Helper()
+	require.NoError(c, admin.Patch(types.ApplyPatchType).AbsPath(path).Param("fieldManager", "e2e").Body([]byte(manifest)).
+		SetHeader("Accept", "application/json").Do(c.Context()).Error())
+	c.Cleanup(func() {
+		require.NoError(c, admin.Delete().AbsPath(path).SetHeader("Accept", "application/json").Do(context.Background()).Error())
+	})
 }
 
 func isBound(pod *corev1.Pod) bool   { return pod.Spec.NodeName != "" }

@@ -25,7 +25,7 @@ func (r *replica) awaitUndone(pod *corev1.Pod) {
 
 func TestFailedWriteIsRolledBack(t *testing.T) {
 	c := newCluster(t, gpuNode("n", 1))
-	r := c.newReplica().linked().startExtender()
+	r := c.newReplica().linked().startCore()
 	pod := c.create(gpuPod("pod", large))
 	isNodePatch := func(call *http.Request) bool {
 		return call.Method == http.MethodPatch && call.URL.Path == "/api/v1/nodes/n"
@@ -59,7 +59,7 @@ func (r *replica) heldBinding() (*corev1.Pod, *delayed, <-chan string) {
 }
 
 func TestBindingWhoseReplyIsLostStands(t *testing.T) {
-	r := newCluster(t, gpuNode("n", 1)).newReplica().linked().startExtender()
+	r := newCluster(t, gpuNode("n", 1)).newReplica().linked().startCore()
 	pod, held, result := r.heldBinding()
 	require.Equal(t, http.StatusCreated, held.deliver())
 	held.timeOut()
@@ -70,7 +70,7 @@ func TestBindingWhoseReplyIsLostStands(t *testing.T) {
 }
 
 func TestBindingInDoubtHoldsItsRoomUntilCancelled(t *testing.T) {
-	r := newCluster(t, gpuNode("n", 1)).newReplica("--reservation-timeout=1ms").linked().startExtender()
+	r := newCluster(t, gpuNode("n", 1)).newReplica("--reservation-timeout=1ms").linked().startCore()
 	pod, held, result := r.heldBinding()
 	r.link.disturb(isAny, failWith(http.StatusServiceUnavailable))
 	held.timeOut()
@@ -85,20 +85,20 @@ func TestBindingInDoubtHoldsItsRoomUntilCancelled(t *testing.T) {
 }
 
 func TestRestartCancelsTheBindingOnItsWay(t *testing.T) {
-	r := newCluster(t, gpuNode("n", 1)).newReplica().linked().startExtender()
+	r := newCluster(t, gpuNode("n", 1)).newReplica().linked().startCore()
 	pod, held, _ := r.heldBinding()
-	r.extender.kill()
-	r.startExtender().awaitUndone(pod)
+	r.core.kill()
+	r.startCore().awaitUndone(pod)
 	assert.Equal(t, http.StatusConflict, held.deliver())
 }
 
 // The Binding lands after the new process has listed the pod as unbound, and just before that process would cancel it.
 func TestRestartCountsTheBindingThatWinsTheRace(t *testing.T) {
-	r := newCluster(t, gpuNode("n", 1)).newReplica().linked().startExtender()
+	r := newCluster(t, gpuNode("n", 1)).newReplica().linked().startCore()
 	pod, held, _ := r.heldBinding()
-	r.extender.kill()
+	r.core.kill()
 	undo := r.link.delay(t, isPodPatch)
-	r.launchExtender()
+	r.launch()
 	cancelling := undo()
 	require.Equal(t, http.StatusCreated, held.deliver())
 	cancelling.resume()
@@ -119,7 +119,7 @@ func (c cluster) giveLease(host string) {
 func TestDeposedLeaderBindsNothing(t *testing.T) {
 	c := newCluster(t, gpuNode("n", 1))
 	c.giveLease("first")
-	first, second := c.candidate("first", plane.webhookAddress).startExtender(), c.candidate("second", freeAddress()).startExtender()
+	first, second := c.candidate("first", plane.webhookAddress).startCore(), c.candidate("second", freeAddress()).startCore()
 	pod, rival := c.create(gpuPod("pod", large)), c.create(gpuPod("rival", large))
 	annotating := first.link.delay(t, isPodPatch)
 	result := first.bindLater(pod)
@@ -148,7 +148,7 @@ func TestBoundPodsAreHeldWhileTheWatchIsDown(t *testing.T) {
 			r.link.forward.ServeHTTP(w, call)
 		}
 	})
-	r.startExtender()
+	r.startCore()
 	pod := c.create(gpuPod("pod", large))
 	require.Empty(t, r.bind(pod, "n"))
 	require.True(t, r.reserves(gpuPod("short-lived", 1), "n"))

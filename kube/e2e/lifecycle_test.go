@@ -16,7 +16,7 @@ import (
 // Two of these do not fit on one card.
 const large = 30000
 
-func TestRoomIsHeldAndReused(t *testing.T) {
+func testRoomIsHeldAndReused(t *testing.T) {
 	c := newCluster(t, gpuNode("n", 1))
 	old := c.create(placedByHAMi("old", "n", large))
 	c.startPlugin()
@@ -28,7 +28,9 @@ func TestRoomIsHeldAndReused(t *testing.T) {
 	require.NoError(t, pods("default").Delete(t.Context(), old.Name, metav1.DeleteOptions{}))
 	c.create(placedByHAMi("marker", "n", 1)) // the informer shows it after the deletion
 	r.awaitHeld(large + 1)
-	require.False(t, r.reserves(second, "n"), "a terminating pod holds")
+	c.patch(second, `{"metadata":{"annotations":{"try":"again"}}}`)
+	await(t, "the pod is tried again", func() bool { return r.count(`accelfit_decisions_total{result="unfit"}`) > 1 })
+	require.False(t, isBound(c.get(second)), "a terminating pod holds")
 
 	c.delete(old)
 	c.awaitPod(second, "started in the deleted pod's room", isStarted)
@@ -41,18 +43,19 @@ func TestRoomIsHeldAndReused(t *testing.T) {
 	c.delete(third)
 	again := c.awaitPod(c.create(gpuPod("third", 20000)), "started under the same name", isStarted)
 	assert.Equal(t, "n-0,NVIDIA,20000,10:;", again.Annotations[allocatedKey])
-	assert.Contains(t, r.bind(third, "n"), "another has its name")
+	if !underPlugin {
+		assert.Contains(t, r.bind(third, "n"), "another has its name")
+	}
 	r.awaitHeld(20000 + 1)
 }
 
 // kube-scheduler sees none of these changes as a reason to retry.
-func TestRefusedPodIsRetriedWhenRoomAppears(t *testing.T) {
+func testRefusedPodIsRetriedWhenRoomAppears(t *testing.T) {
 	c := newCluster(t, gpuNode("n", 1))
 	c.startPlugin()
+	c.patchNode("n", `{"metadata":{"annotations":{"hami.io/device-cordon":"n-0"}}}`)
 	r := c.schedule("--reservation-timeout=5s")
 
-	c.patchNode("n", `{"metadata":{"annotations":{"hami.io/device-cordon":"n-0"}}}`)
-	await(t, "the cordon is seen", func() bool { return !r.reserves(gpuPod("probe", 1), "n") })
 	cordoned := c.create(gpuPod("cordoned", 1000))
 	require.False(t, isBound(c.awaitDecision(cordoned)))
 	c.patchNode("n", `{"metadata":{"annotations":{"hami.io/device-cordon":null}}}`)
@@ -64,14 +67,17 @@ func TestRefusedPodIsRetriedWhenRoomAppears(t *testing.T) {
 	capped := c.create(gpuPod("capped", 1000))
 	assert.Contains(t, c.awaitEvents(capped, "FilteringFailed", 2), "1 nodes ResourceQuotaNotFit(n)")
 	require.NoError(t, admin.Delete().Namespace("default").Resource("resourcequotas").Name("cards").Do(t.Context()).Error())
-	c.awaitPod(capped, "started", isStarted)
+	if started := c.awaitPod(capped, "started", isStarted); underPlugin {
+		assert.NotContains(t, started.Annotations, "accelfit/room-found", "the plugin wakes a pod with no write to it")
+		return
+	}
 
 	require.True(t, r.reserves(gpuPod("never-bound", large), "n"))
 	c.awaitPod(c.create(gpuPod("next", large)), "started once the reservation has expired", isStarted)
 	assert.Positive(t, r.count("accelfit_reservations_expired_total"))
 }
 
-func TestUrgentPodCausesNoStorm(t *testing.T) {
+func testUrgentPodCausesNoStorm(t *testing.T) {
 	// A storm needs many nodes: it feeds on a failure message that lists them in a new order each time.
 	all := gpuNodes(20, 1)
 	c := newCluster(t, all...)
@@ -79,9 +85,11 @@ func TestUrgentPodCausesNoStorm(t *testing.T) {
 		c.create(placedByHAMi("low-"+node.Name, node.Name, large))
 	}
 	r := c.schedule()
-	urgent := gpuPod("urgent", large)
-	urgent.Spec.PriorityClassName = "urgent"
-	require.False(t, isBound(c.awaitDecision(c.create(urgent))))
+	pod := urgent(gpuPod("urgent", large))
+	if underPlugin { // which would evict for a pod that eviction helps
+		pod.Spec.Containers[0].Resources.Limits = gpuPod("", cardMiB+1).Spec.Containers[0].Resources.Limits
+	}
+	require.False(t, isBound(c.awaitDecision(c.create(pod))))
 
 	time.Sleep(5 * time.Second) // a storm makes some hundreds of calls in this time, and a slow machine only fewer
 	calls := r.count("accelfit_decisions_total")
@@ -92,7 +100,7 @@ func TestUrgentPodCausesNoStorm(t *testing.T) {
 	}
 }
 
-func TestAdmission(t *testing.T) {
+func testAdmission(t *testing.T) {
 	c := newCluster(t, gpuNode("n", 1))
 	c.startPlugin()
 	c.schedule()
@@ -126,7 +134,7 @@ func TestInPlaceOfHAMisImage(t *testing.T) {
 	r.env = []string{"POD_NAMESPACE=default", "POD_NAME=" + self.Name, "HAMI_NODELOCK_EXPIRE=5m"}
 	r.flags = append(r.flags, "--node-scheduler-policy=binpack", "--gpu-scheduler-policy=binpack", "--force-overwrite-default-scheduler=true",
 		"--leader-elect=true", "--enable-ascend=true", "--node-label-selector=gpu=on", "--debug", "-v=4")
-	r.startExtender()
+	r.startCore()
 	for _, turn := range [][2]string{{"second", "follower"}, {"first", "leader"}} {
 		c.giveLease(turn[0])
 		c.awaitPod(self, "labelled "+turn[1], func(now *corev1.Pod) bool { return now.Labels["hami.io/scheduler-role"] == turn[1] })

@@ -98,7 +98,7 @@ func (m makerCase) finishStart(c cluster, pod *corev1.Pod) {
 	c.patchNode(m.node, fmt.Sprintf(`{"metadata":{"annotations":{%q:null}}}`, m.lock))
 }
 
-func TestEveryMakerOnOneCluster(t *testing.T) {
+func testEveryMakerOnOneCluster(t *testing.T) {
 	var all []*corev1.Node
 	for _, m := range makerCases() {
 		all = append(all, m.newNode())
@@ -115,24 +115,27 @@ func TestEveryMakerOnOneCluster(t *testing.T) {
 		held += m.mib
 	}
 
-	r.scheduler.kill()
-	r.extender.kill()
-	r.startExtender().awaitHeld(held)
+	r.restart()
+	r.awaitHeld(held)
 	assert.Equal(t, len(all), r.count("hami_gpu_shared_count"))
 	for _, m := range makerCases() {
 		twin := c.create(newPod("twin-"+m.node, m.limits))
-		assert.Regexp(t, `^1/1 Card(Insufficient|TimeSlicing)`, r.filter(twin, m.node).FailedAndUnresolvableNodes[m.node], m.node)
+		assert.Regexp(t, ` 1 1/1 Card(Insufficient|TimeSlicing)`, c.awaitEvents(twin, "FailedScheduling", 1)[0], m.node)
 	}
 }
 
-func TestACardFromTheConfigurationAlone(t *testing.T) {
+func testACardFromTheConfigurationAlone(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "device-config.yaml")
 	require.NoError(t, os.WriteFile(file, []byte("cards: [{commonWord: Acme, resourceCountName: acme.example/card, resourceMemoryName: acme.example/memory}]"), 0o600))
 	c := newCluster(t, newNode("n", texts{"hami.io/node-Acme-register": "A-0,4,8192,100,Acme One,0,true:"}))
-	r := c.newReplica("--device-config-file", file).startExtender()
+	r := c.newReplica("--device-config-file", file).startCore()
 	pod := c.create(newPod("pod", texts{"acme.example/card": "1", "acme.example/memory": "3000"}))
-	require.True(t, r.reserves(pod, "n"))
-	require.Empty(t, r.bind(pod, "n"))
+	if underPlugin { // kube-scheduler would have to be told the extender's new resources
+		c.awaitPod(pod, "bound", isBound)
+	} else {
+		require.True(t, r.reserves(pod, "n"))
+		require.Empty(t, r.bind(pod, "n"))
+	}
 	assert.Equal(t, "A-0,Acme,3000,0:;", c.get(pod).Annotations["hami.io/Acme-devices-to-allocate"])
 	assert.Contains(t, c.lockOf("n"), ",default,pod")
 }

@@ -1,6 +1,6 @@
 //go:build e2e && linux
 
-// Package e2e tests the extender against real etcd, kube-apiserver and kube-scheduler on loopback,
+// Package e2e tests the extender and the plugin against real etcd, kube-apiserver and kube-scheduler on loopback,
 // with the RBAC, webhook and scheduler configuration of ../deploy. Run it with make e2e.
 package e2e
 
@@ -31,7 +31,7 @@ const adminToken = "admin"
 var plane controlPlane
 
 type controlPlane struct {
-	bin, dir, extender string
+	bin, dir, extender, scheduler string
 	// One certificate for 127.0.0.1 serves the API server and the extender.
 	certFile, keyFile string
 	certPEM           []byte
@@ -83,9 +83,11 @@ func output(cmd *exec.Cmd) (string, error) {
 }
 
 func (p *controlPlane) build() error {
-	p.extender = filepath.Join(p.dir, "accelfit-extender")
-	_, err := output(exec.Command("go", "build", "-o", p.extender, "../cmd/accelfit-extender"))
-	return err
+	p.extender, p.scheduler = filepath.Join(p.dir, "accelfit-extender"), filepath.Join(p.dir, "accelfit-scheduler")
+	return together([][]string{{"..", "./cmd/accelfit-extender"}, {"../plugin", "./cmd/accelfit-scheduler"}}, func(command []string) error {
+		_, err := output(exec.Command("go", "build", "-C", command[0], "-ldflags=-s -w", "-o", p.dir, command[1]))
+		return err
+	})
 }
 
 func (p *controlPlane) makeCredentials() error {

@@ -20,7 +20,7 @@ import (
 func TestBindWithoutAReservationDecidesAgain(t *testing.T) {
 	c := newCluster(t, gpuNode("a", 1), gpuNode("b", 1))
 	c.startPlugin()
-	r := c.newReplica().startExtender()
+	r := c.newReplica().startCore()
 	unfiltered, moved, late := c.create(gpuPod("unfiltered", large)), c.create(gpuPod("moved", large)), c.create(gpuPod("late", large))
 
 	require.True(t, r.reserves(moved, "a"))
@@ -45,7 +45,7 @@ func TestForgedAnnotations(t *testing.T) {
 	forger.Annotations = texts{allocatedKey: "n-0,NVIDIA,40960,100:;", toAllocateKey: "n-0,NVIDIA,40960,100:;", nodeKey: "n",
 		"hami.io/Ascend910B3-devices-allocated": "NPU-0,Ascend910B3,65536,0:;", "hami.io/vgpu-mig-allocations": "[]"}
 	c.create(forger)
-	r := c.newReplica().linked().startExtender()
+	r := c.newReplica().linked().startCore()
 	assert.Zero(t, r.heldMiB())
 
 	binding := r.link.delay(t, isBinding)
@@ -63,7 +63,7 @@ func TestForgedAnnotations(t *testing.T) {
 func TestDryRunLeavesNoTrace(t *testing.T) {
 	c := newCluster(t, gpuNode("full", 1))
 	c.create(placedByHAMi("old", "full", large))
-	r := c.newReplica().startExtender()
+	r := c.newReplica().startCore()
 	pod, offered := c.create(gpuPod("pod", large)), []corev1.Node{*gpuNode("full", 1), *gpuNode("template", 1), *newNode("no-cards", nil)}
 
 	result, err := post[extenderv1.ExtenderFilterResult](r, "/filter", extenderv1.ExtenderArgs{Pod: pod, Nodes: &corev1.NodeList{Items: offered}})
@@ -91,7 +91,7 @@ func TestStaleLocksAreBroken(t *testing.T) {
 	c := newCluster(t, gpuNode("n", 1))
 	c.createAll(placedByHAMi("starting", "n", 1), gpuPod("unbound", 1))
 	c.patch(c.create(placedByHAMi("rejected", "n", 1)), `{"status":{"phase":"Failed"}}`, "status")
-	r := c.newReplica().startExtender()
+	r := c.newReplica().startCore()
 	for name, lock := range map[string]string{
 		"expired":  ago(6*time.Minute) + ",default,starting",
 		"old-form": ago(6 * time.Minute),
@@ -120,7 +120,7 @@ func lockedCluster(t *testing.T) (c cluster, lock string) {
 
 func TestLiveLockIsKeptAndItsNodeAvoided(t *testing.T) {
 	c, lock := lockedCluster(t)
-	r := c.newReplica("--node-lock-retry-timeout=2s").startExtender()
+	r := c.newReplica("--node-lock-retry-timeout=2s").startCore()
 	pod := c.create(gpuPod("pod", large))
 	result := r.bind(pod, "n")
 	assert.Contains(t, result, "stayed locked")
@@ -139,7 +139,7 @@ func TestLiveLockIsKeptAndItsNodeAvoided(t *testing.T) {
 
 func TestBindThatWaitsKeepsItsRoomAndSeesChanges(t *testing.T) {
 	c, _ := lockedCluster(t)
-	r := c.newReplica("--reservation-timeout=1ms", "--node-lock-retry-timeout=2m").startExtender()
+	r := c.newReplica("--reservation-timeout=1ms", "--node-lock-retry-timeout=2m").startCore()
 	pod := c.create(gpuPod("pod", large))
 	result := r.bindLater(pod)
 	r.awaitCount(`hami_gpu_shared_count{device_index="1"`, 1)
@@ -163,7 +163,7 @@ func TestNotReadyUntilSynced(t *testing.T) {
 	c.create(placedByHAMi("old", "n", large))
 	r := c.newReplica().linked()
 	feed := r.link.delay(t, isPodFeed)
-	r.launchExtender()
+	r.launch()
 	held := feed()
 	await(t, "the extender is alive", func() bool { return answersOK(r.address, "/healthz") })
 	assert.False(t, answersOK(r.address, "/readyz"))
@@ -175,7 +175,7 @@ func TestNotReadyUntilSynced(t *testing.T) {
 
 func TestGracefulStopFinishesAWriteAndEndsAWait(t *testing.T) {
 	c := newCluster(t, gpuNode("n", 1))
-	r := c.newReplica("--node-lock-retry-timeout=2m").linked().startExtender()
+	r := c.newReplica("--node-lock-retry-timeout=2m").linked().startCore()
 	writing, waiting := c.create(gpuPod("writing", 1)), c.create(gpuPod("waiting", 1))
 	binding := r.link.delay(t, isBinding)
 	written := r.bindLater(writing)
@@ -183,11 +183,11 @@ func TestGracefulStopFinishesAWriteAndEndsAWait(t *testing.T) {
 	waited := r.bindLater(waiting)
 	r.awaitCount("accelfit_reservations ", 2)
 
-	r.extender.signal(syscall.SIGTERM)
+	r.core.signal(syscall.SIGTERM)
 	assert.Contains(t, <-waited, "stayed locked")
 	held.resume()
 	assert.Empty(t, <-written)
-	await(t, "the extender has stopped", r.extender.ended)
-	assert.Zero(t, r.extender.cmd.ProcessState.ExitCode())
+	await(t, "the extender has stopped", r.core.ended)
+	assert.Zero(t, r.core.cmd.ProcessState.ExitCode())
 	assert.Len(t, c.events(writing, "BindingSucceed"), 1)
 }

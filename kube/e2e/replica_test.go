@@ -18,28 +18,29 @@ import (
 	extenderv1 "k8s.io/kube-scheduler/extender/v1"
 )
 
-// replica is one pod of the Deployment: an extender, and perhaps the kube-scheduler beside it.
+// replica is one pod of the Deployment: an extender and perhaps the kube-scheduler beside it, or accelfit-scheduler, which is both.
 type replica struct {
 	cluster
+	isPlugin            bool
 	address, kubeconfig string
 	env, flags          []string
 	// host is set for a replica that takes part in an election, and link for one whose calls a test can disturb.
 	host string
 	link *link
 
-	extender, scheduler *process
+	core, scheduler *process
 }
 
 // newReplica starts nothing. The webhook is served by the replica that keeps the address given here.
 func (c cluster) newReplica(flags ...string) *replica {
-	r := &replica{cluster: c, address: plane.webhookAddress, kubeconfig: filepath.Join(c.TempDir(), "kubeconfig"), flags: flags}
+	r := &replica{cluster: c, isPlugin: underPlugin, address: plane.webhookAddress, kubeconfig: filepath.Join(c.TempDir(), "kubeconfig"), flags: flags}
 	require.NoError(c, plane.writeKubeconfig(r.kubeconfig, plane.address, plane.token))
 	return r
 }
 
 // schedule starts a whole replica.
 func (c cluster) schedule(flags ...string) *replica {
-	return c.newReplica(flags...).startExtender().startScheduler()
+	return c.newReplica(flags...).startCore().startScheduler()
 }
 
 // linked sends the replica's calls through a link.
@@ -51,27 +52,39 @@ func (r *replica) linked() *replica {
 
 // candidate returns a replica that stands for election as if from its own host.
 func (c cluster) candidate(host, address string) *replica {
-	r := c.newReplica("--leader-elect", "--leader-elect-resource-name=hami-scheduler", "--leader-elect-resource-namespace=accelfit", "--leader-elect-host="+host)
+	r := c.newReplica("--leader-elect", "--leader-elect-resource-name=hami-scheduler", "--leader-elect-resource-namespace=accelfit")
+	if !r.isPlugin {
+		r.flags = append(r.flags, "--leader-elect-host="+host)
+	}
 	r.host, r.address = host, address
 	return r.linked()
 }
 
-func (r *replica) launchExtender() {
-	r.extender = startFor(r, slices.Concat(r.env, []string{"KUBECONFIG=" + r.kubeconfig, plane.extender, "--http_bind", r.address,
-		"--cert_file", plane.certFile, "--key_file", plane.keyFile, "--metrics-bind-address=127.0.0.1:0", "--scheduler-name=hami-scheduler"}, r.flags)...)
+func (r *replica) launch() {
+	command := []string{"KUBECONFIG=" + r.kubeconfig, plane.extender, "--metrics-bind-address=127.0.0.1:0", "--scheduler-name=hami-scheduler"}
+	if r.isPlugin {
+		command = []string{plane.scheduler, "--kubeconfig", r.kubeconfig, "--leader-elect=false"}
+	}
+	r.core = startFor(r, slices.Concat(r.env, command, []string{"--http_bind", r.address, "--cert_file", plane.certFile, "--key_file", plane.keyFile}, r.flags)...)
+	if r.isPlugin {
+		r.scheduler = r.core
+	}
 }
 
-func (r *replica) startExtender() *replica {
+func (r *replica) startCore() *replica {
 	r.Helper()
-	r.launchExtender()
-	await(r, "the extender is ready", func() bool { return r.extender.ended() || answersOK(r.address, "/readyz") })
-	require.False(r, r.extender.ended(), "the extender has stopped")
+	r.launch()
+	await(r, "the replica is ready", func() bool { return r.core.ended() || answersOK(r.address, "/readyz") })
+	require.False(r, r.core.ended(), "the replica has stopped")
 	return r
 }
 
 // startScheduler uses the shipped configuration, with the extender's port and the credentials filled in, and a shorter back-off.
 func (r *replica) startScheduler() *replica {
 	r.Helper()
+	if r.isPlugin {
+		return r
+	}
 	shipped, err := os.ReadFile("../deploy/scheduler-config.yaml")
 	require.NoError(r, err)
 	// A link reads the lease as JSON.
@@ -85,6 +98,14 @@ func (r *replica) startScheduler() *replica {
 	require.NoError(r, os.WriteFile(r.kubeconfig+".config", []byte(config), 0o600))
 	r.scheduler = startFor(r, filepath.Join(plane.bin, "kube-scheduler"), "--config", r.kubeconfig+".config", "--secure-port=0")
 	return r
+}
+
+// restart kills the whole replica, and starts it again.
+func (r *replica) restart() {
+	r.Helper()
+	r.scheduler.kill()
+	r.core.kill()
+	r.startCore().startScheduler()
 }
 
 func post[Out, In any](r *replica, path string, in In) (out Out, _ error) {
@@ -160,10 +181,10 @@ func (r *replica) awaitCount(prefix string, want int) {
 	await(r, fmt.Sprint(prefix, " is ", want), func() bool { return r.count(prefix) == want })
 }
 
-// heldMiB is what the extender counts on all cards, reservations included.
+// heldMiB is what the replica counts on all cards, reservations included.
 func (r *replica) heldMiB() int { return int(r.metric("hami_gpu_memory_allocated_bytes") / (1 << 20)) }
 
 func (r *replica) awaitHeld(mib int) {
 	r.Helper()
-	await(r, fmt.Sprint("the extender counts ", mib, " MiB"), func() bool { return r.heldMiB() == mib })
+	await(r, fmt.Sprint("the replica counts ", mib, " MiB"), func() bool { return r.heldMiB() == mib })
 }

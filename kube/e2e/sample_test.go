@@ -46,7 +46,7 @@ func recorded(t *testing.T, pod, eventReason string) (messages []string) {
 	return messages
 }
 
-func TestSampleCluster(t *testing.T) {
+func testSampleCluster(t *testing.T) {
 	sampleNodes, byName := sample[corev1.Node](t, "Node"), map[string]*corev1.Pod{}
 	for _, node := range sampleNodes {
 		node.ResourceVersion = ""
@@ -84,16 +84,16 @@ func TestSampleCluster(t *testing.T) {
 	}
 	assert.Contains(t, c.events(greedy, "FilteringFailed"), "2 nodes NodeInsufficientDevice(node-b,node-c)")
 
-	assert.Contains(t, r.extender.log(), `NodeFitPod pod="default/notebook" node="node-c" score=0`)
-	assert.Contains(t, r.extender.log(), `NodeUnfitPod pod="default/gpu-pod" node="node-a" reason="3/8 CardInsufficientMemory, 5/8 CardInsufficientCore"`)
-	assert.Contains(t, r.extender.log(), `CardInsufficientMemory pod="default/gpu-pod" node="node-b" device="GPU-87047078-1a9b-5599-8c01-d610d5f6252d" `+
+	assert.Contains(t, r.core.log(), `NodeFitPod pod="default/notebook" node="node-c" score=0`)
+	assert.Contains(t, r.core.log(), `NodeUnfitPod pod="default/gpu-pod" node="node-a" reason="3/8 CardInsufficientMemory, 5/8 CardInsufficientCore"`)
+	assert.Contains(t, r.core.log(), `CardInsufficientMemory pod="default/gpu-pod" node="node-b" device="GPU-87047078-1a9b-5599-8c01-d610d5f6252d" `+
 		`device total memory=40960 device used memory=36000 request memory=8000`)
 	assert.Positive(t, r.count(`accelfit_refusals_total{reason="CardTypeMismatch"}`))
 	assert.Positive(t, r.count(`accelfit_request_duration_seconds_count{handler="filter"}`))
 	assert.Equal(t, 3*39000+4*36000+5*4000+4000, r.heldMiB())
 }
 
-func TestEachVendor(t *testing.T) {
+func testEachVendor(t *testing.T) {
 	gcu := newNode("gcu", nil)
 	gcu.Status.Capacity["enflame.com/gcu"] = resources(texts{"n": "1"})["n"]
 	c := newCluster(t, gpuNode("nvidia", 2), gcu,
@@ -140,7 +140,7 @@ func TestEachVendor(t *testing.T) {
 	assert.Empty(t, plain.Labels)
 }
 
-func TestOneNodeOf300(t *testing.T) {
+func testOneNodeOf300(t *testing.T) {
 	all := gpuNodes(300, 1)
 	all[299] = gpuNode("node-299", 2)
 	c := newCluster(t, all...)

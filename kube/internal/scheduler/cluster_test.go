@@ -24,6 +24,7 @@ import (
 	"k8s.io/client-go/kubernetes/fake"
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 	clienttesting "k8s.io/client-go/testing"
+	"k8s.io/utils/ptr"
 
 	"github.com/accelfit/accelfit/kube/internal/api"
 )
@@ -60,6 +61,7 @@ func inCluster(t *testing.T, test func(*testing.T, *cluster)) {
 		c.PrependReactor("patch", "pods", c.patch)
 		c.PrependReactor("patch", "nodes", c.patch)
 		c.PrependReactor("create", "pods", c.bind)
+		c.PrependReactor("delete", "pods", c.terminate)
 		c.PrependWatchReactor("pods", c.watchPods)
 		test(t, c)
 	})
@@ -134,13 +136,20 @@ func (c *cluster) update(action clienttesting.Action, name, version string, chan
 
 func (c *cluster) patch(action clienttesting.Action) (bool, runtime.Object, error) {
 	call := action.(clienttesting.PatchAction)
-	var patch struct{ Metadata api.Change }
+	var patch struct {
+		Metadata api.Change
+		Status   api.StatusChange
+	}
 	if err := json.Unmarshal(call.GetPatch(), &patch); err != nil {
 		return true, nil, err
 	}
 	return c.update(action, call.GetName(), patch.Metadata.ResourceVersion, func(o object) {
 		o.SetAnnotations(merge(o.GetAnnotations(), patch.Metadata.Annotations))
 		o.SetLabels(merge(o.GetLabels(), patch.Metadata.Labels))
+		if pod, ok := o.(*corev1.Pod); ok {
+			pod.Status.NominatedNodeName = ptr.Deref(patch.Status.NominatedNodeName, pod.Status.NominatedNodeName)
+			pod.Status.Conditions = append(pod.Status.Conditions, patch.Status.Conditions...)
+		}
 	})
 }
 
@@ -160,8 +169,17 @@ func merge(into map[string]string, changes map[string]*string) map[string]string
 
 func (c *cluster) bind(action clienttesting.Action) (bool, runtime.Object, error) {
 	binding := action.(clienttesting.CreateAction).GetObject().(*corev1.Binding)
-	_, _, err := c.update(action, binding.Name, binding.ResourceVersion, func(o object) { o.(*corev1.Pod).Spec.NodeName = binding.Target.Name })
+	_, _, err := c.update(action, binding.Name, binding.ResourceVersion, func(o object) {
+		pod := o.(*corev1.Pod)
+		pod.Spec.NodeName = binding.Target.Name
+		pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{Type: corev1.PodScheduled, LastTransitionTime: metav1.Now()})
+	})
 	return true, binding, err
+}
+
+// terminate leaves the pod in its grace period.
+func (c *cluster) terminate(action clienttesting.Action) (bool, runtime.Object, error) {
+	return c.update(action, action.(clienttesting.DeleteAction).GetName(), "", func(o object) { o.SetDeletionTimestamp(ptr.To(metav1.Now())) })
 }
 
 func (c *cluster) watchPods(clienttesting.Action) (bool, watch.Interface, error) {

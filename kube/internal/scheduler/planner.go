@@ -50,7 +50,7 @@ type Planner struct {
 	evicted sets.Set[allocator.WorkloadID]
 }
 
-// Plan returns at once, with a planner that works as long as ctx lasts.
+// Plan returns at once, with a planner that works as long as ctx lasts. The informer must keep whole pods.
 func (s *Scheduler) Plan(ctx context.Context, host Host) *Planner {
 	p := &Planner{Scheduler: s, host: host, managed: sets.New[corev1.ResourceName](),
 		gangs: map[allocator.Key]*gang{}, nominated: map[allocator.WorkloadID]string{}, evicted: sets.New[allocator.WorkloadID]()}

@@ -82,7 +82,7 @@ func (t *Trial) fill(g Gang) (misled bool, _ error) {
 		plan, err := t.Engine.PlanGang(gang, opts...)
 		var short *allocator.GangError
 		switch isShort := errors.As(err, &short); {
-		case isShort && have >= g.Min:
+		case isShort && t.suffices(g):
 			return misled, nil
 		case isShort && short.Fit <= have:
 			return misled, g.shortfall(short, refused[short.Next])
@@ -98,13 +98,16 @@ func (t *Trial) fill(g Gang) (misled bool, _ error) {
 		case err != nil || whole && short == nil:
 			return misled, err
 		case len(g.Staying)+len(t.Placed) > have:
-		case have >= g.Min:
+		case t.suffices(g):
 			return misled, nil
 		default:
 			return misled, &Shortfall{have, g.counts(have) + ": Kubernetes' filters refuse the nodes that have room for the next"}
 		}
 	}
 }
+
+// suffices reports whether the trial has placed somebody, and the gang then has its minimum.
+func (t *Trial) suffices(g Gang) bool { return len(t.Placed) > 0 && len(g.Staying)+len(t.Placed) >= g.Min }
 
 // unplaced puts last the members that shun others, since the filters see such a rule only in the pod that they judge.
 func (t *Trial) unplaced(g Gang) []Member {
@@ -193,6 +196,9 @@ func (t *Trial) place(m Member, a allocator.Allocation) error {
 }
 
 func (g Gang) counts(fit int) string {
+	if fit >= g.Min {
+		return fmt.Sprintf("%d members fit, which is enough to run", fit)
+	}
 	return fmt.Sprintf("%d of the %d members that it needs fit", fit, g.Min)
 }
 

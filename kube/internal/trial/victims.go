@@ -169,7 +169,7 @@ func (t *Trial) MakeRoomForGang(g Gang, prey Prey) (*Trial, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := f.accept(waiting, plan.Placement); err != nil || len(g.Staying)+len(f.Placed) >= g.Min {
+	if _, err := f.accept(waiting, plan.Placement); err != nil || f.suffices(g) {
 		return f, err
 	}
 	// The filters refuse that plan, as when members shun each other. So each makes its own room, in the same domain.
@@ -178,7 +178,7 @@ func (t *Trial) MakeRoomForGang(g Gang, prey Prey) (*Trial, error) {
 	for _, m := range waiting {
 		switch next, err := f.MakeRoom(m, prey); {
 		case errors.Is(err, ErrNoVictims):
-		case err != nil || len(g.Staying)+len(next.Placed) >= g.Min:
+		case err != nil || next.suffices(g):
 			return next, err
 		default:
 			f = next

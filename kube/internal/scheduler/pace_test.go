@@ -1,0 +1,64 @@
+//go:build go1.25
+
+package scheduler
+
+import (
+	"fmt"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// burst decides as fast as the scheduler answers, and binds in the background, as kube-scheduler does.
+func (r *replica) burst(c *cluster, pods int, nodes []string, start time.Duration) {
+	var binds sync.WaitGroup
+	for i := range pods {
+		pod := gpuPod(fmt.Sprint("pod-", i), 1)
+		c.put(pod)
+		node := r.chosen(pod, nodes...)
+		require.NotEmpty(r.t, node)
+		binds.Go(func() {
+			if assert.NoError(r.t, r.bindTo(pod, node)) {
+				time.Sleep(start)
+				c.finishStart(pod)
+			}
+		})
+	}
+	binds.Wait()
+}
+
+func TestDecisionsWaitForASlowDevicePlugin(t *testing.T) {
+	inCluster(t, func(_ *testing.T, c *cluster) {
+		c.put(gpuNode("n", 4))
+		c.start().burst(c, 40, []string{"n"}, 1500*time.Millisecond)
+	})
+}
+
+func TestDecisionsWaitForASlowAPIServer(t *testing.T) {
+	inCluster(t, func(t *testing.T, c *cluster) {
+		var nodes []string
+		for i := range 40 {
+			nodes = append(nodes, fmt.Sprint("n", i))
+			c.put(gpuNode(nodes[i], 1))
+		}
+		var mu sync.Mutex
+		calls, most := 0, 0
+		c.onBinding(func(deliver func() error) error {
+			mu.Lock()
+			calls++
+			most = max(most, calls)
+			mu.Unlock()
+			time.Sleep(time.Second)
+			mu.Lock()
+			defer mu.Unlock()
+			calls--
+			return deliver()
+		})
+		r := c.start(func(config *Config, _ *FrontEnd) { config.Policy.Node = "spread" })
+		r.burst(c, 40, nodes, 0)
+		assert.InDelta(t, mostWriting, most, 1)
+	})
+}
