@@ -72,8 +72,12 @@ func BenchmarkThroughput(b *testing.B) {
 	b.Run("stock", func(b *testing.B) {
 		c := newCluster(b, wholeCardNodes()...)
 		config := c.newReplica().kubeconfig
-		require.NoError(b, os.WriteFile(config+".config", fmt.Appendf(nil, `{apiVersion: kubescheduler.config.k8s.io/v1, kind: KubeSchedulerConfiguration,
-  leaderElection: {leaderElect: false}, profiles: [{schedulerName: hami-scheduler}], clientConnection: {kubeconfig: %q, qps: 500, burst: 1000}}`, config), 0o600))
+		require.NoError(b, os.WriteFile(config+".config", fmt.Appendf(nil, `
+apiVersion: kubescheduler.config.k8s.io/v1
+kind: KubeSchedulerConfiguration
+leaderElection: {leaderElect: false}
+profiles: [{schedulerName: hami-scheduler}]
+clientConnection: {kubeconfig: %q, qps: 500, burst: 1000}`, config), 0o600))
 		startFor(b, filepath.Join(plane.bin, "kube-scheduler"), "--config", config+".config", "--secure-port=0")
 		timeBinds(b, c)
 	})

@@ -82,6 +82,6 @@ func TestAdviceEndsWithItsContext(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		assert.Contains(t, r.findAdvice(ctx, o), "lower nvidia.com/gpumem")
 		cancel()
-		assert.Contains(t, r.findAdvice(ctx, o), "the search stopped early")
+		assert.Empty(t, r.findAdvice(ctx, o), "it has not even a verdict")
 	})
 }

@@ -68,11 +68,12 @@ func (a *adviser) advise(ctx context.Context, o offer, limit time.Duration, next
 	start := time.Now()
 	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	if message := a.search(limited, o); message != "" {
+	switch message := a.search(limited, o); {
+	case limited.Err() != nil && enqueue(next, o):
 		a.advised.Add(o.pod.UID, start)
-		if limited.Err() == nil || !enqueue(next, o) {
-			a.tell(o, message)
-		}
+	case message != "":
+		a.advised.Add(o.pod.UID, start)
+		a.tell(o, message)
 	}
 	select {
 	case <-ctx.Done():

@@ -29,8 +29,11 @@ func TestDefaultsHoldWithAFileAndWithout(t *testing.T) {
 	check("hami-scheduler", 500, got, err)
 
 	file := filepath.Join(t.TempDir(), "config.yaml")
-	require.NoError(t, os.WriteFile(file, []byte(`{apiVersion: kubescheduler.config.k8s.io/v1, kind: KubeSchedulerConfiguration, clientConnection: {qps: 7},
-  profiles: [{schedulerName: in-file, plugins: {bind: {enabled: [{name: Accelfit}]}}}, {schedulerName: other}]}`), 0o600))
+	require.NoError(t, os.WriteFile(file, []byte(`
+apiVersion: kubescheduler.config.k8s.io/v1
+kind: KubeSchedulerConfiguration
+clientConnection: {qps: 7}
+profiles: [{schedulerName: in-file, plugins: {bind: {enabled: [{name: Accelfit}]}}}, {schedulerName: other}]`), 0o600))
 	got, err = options.LoadConfigFromFile(klog.Background(), file)
 	check("in-file", 7, got, err)
 	assert.Empty(t, got.Profiles[1].Plugins.Bind.Enabled)
