@@ -63,6 +63,9 @@ func (m *model) merit(g allocator.Gang, placed []Allocation) []int {
 
 // eachPlacement tries every way to place, or to leave out, each member, until one is accepted.
 func (m *model) eachPlacement(members []Request, placed []Allocation, accept func([]Allocation) bool) bool {
+	if m.spend != nil {
+		m.spend()
+	}
 	if len(members) == 0 {
 		return accept(placed)
 	}

@@ -16,6 +16,12 @@ import (
 func smallMachine(t *rapid.T, workloads int) *machine {
 	m := &machine{world: drawWorld(t), model: newModel()}
 	m.model.own = sometimes(t, "own rules", 4)
+	steps := 0
+	m.model.spend = func() {
+		if steps++; steps > 20_000 {
+			t.Skip("a few MIG instances can be placed in millions of ways")
+		}
+	}
 	m.engine = newEngine(t, nil, nil, m.model.options()...)
 	m.nodes, m.kinds = 3, m.kinds[:1]
 	for i := range rapid.IntRange(1, 3).Draw(t, "nodes") {

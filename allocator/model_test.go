@@ -20,6 +20,8 @@ type model struct {
 	own bool
 	// elsewhere is what a copy of some nodes has left behind, as it stood.
 	elsewhere []holding
+	// spend, if set, is called for each step of a search by brute force.
+	spend func()
 }
 
 // holding is an allocation, with the node that tells how its grants add up.
@@ -38,7 +40,7 @@ func newModel() *model {
 }
 
 func (m *model) clone() *model {
-	return &model{maps.Clone(m.nodes), maps.Clone(m.held), maps.Clone(m.quotas), m.own, slices.Clone(m.elsewhere)}
+	return &model{maps.Clone(m.nodes), maps.Clone(m.held), maps.Clone(m.quotas), m.own, slices.Clone(m.elsewhere), m.spend}
 }
 
 func (m *model) cloneNodes(keys []Key) *model {
