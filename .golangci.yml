@@ -14,6 +14,9 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
+      # These are whole tests, which a table runs against each front end.
+      - {path: kube/e2e, linters: [thelper], source: "^func test[A-Z]"}
+    rules:
       - {linters: [thelper], source: 'inCluster\(t, func'} # the body of a test, as with synctest.Test
 formatters:
   enable: [gofmt, goimports]

@@ -5,6 +5,7 @@ package e2e
 import (
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -113,6 +114,7 @@ func TestGangs(t *testing.T) {
 	}
 	t.Run("under Kubernetes' filters", testGangsUnderFilters)
 	t.Run("preemption", testGangPreemption)
+	t.Run("time-out", testGangThatCannotBeCompleted)
 	t.Run("twenty", func(t *testing.T) {
 		c := newCluster(t, gpuNodes(7, 4)...)
 		c.schedule()
@@ -186,6 +188,22 @@ func testGangsUnderFilters(t *testing.T) {
 	_, err := nodes().Create(t.Context(), newNode("no-cards", nil), metav1.CreateOptions{})
 	require.NoError(t, err)
 	assert.Equal(t, "no-cards", c.awaitNodes(gang)[4])
+}
+
+func testGangThatCannotBeCompleted(t *testing.T) {
+	c := newCluster(t, gpuNode("n", 3))
+	c.apply(groupsPath+"/stuck", `{apiVersion: scheduling.x-k8s.io/v1alpha1, kind: PodGroup, metadata: {name: stuck}, spec: {minMember: 3, scheduleTimeoutSeconds: 3}}`)
+	c.startPlugin()
+	r := c.newReplica().linked().startCore()
+	r.link.disturb(func(call *http.Request) bool { return strings.HasSuffix(call.URL.Path, "/stuck-2/binding") }, failWith(http.StatusForbidden))
+	gang := members("stuck", 3)
+	c.createAll(gang...)
+	for _, pod := range gang[:2] {
+		c.awaitMessage(pod, "GangTimedOut", "gang stuck has had only 2 of the 3 members that it needs for 3s")
+		assert.NotNil(t, c.get(pod).DeletionTimestamp)
+	}
+	c.deleteAll(gang[:2])
+	c.awaitPod(c.create(newPod("next", texts{"nvidia.com/gpu": "3"})), "started on all the cards", isStarted)
 }
 
 // tally follows the gangs through the API server's pods alone.

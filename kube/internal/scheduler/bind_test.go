@@ -29,7 +29,7 @@ func TestBindsOnANodeTakeTurns(t *testing.T) {
 		assert.Subset(t, bound.Annotations, texts{allocatedKey: "n-0,NVIDIA,600,0:;", hami.BindPhaseKey: "allocating"})
 		assert.Equal(t, []string{"Successfully binding node [n] to default/first"}, c.events(first, bindingSucceed))
 
-		result := r.bindLater(second, "n")
+		result := r.bindLater(second)
 		pass(r.LockWait / 2)
 		assert.Regexp(t, ",default,first$", c.lock())
 		c.finishStart(first)
@@ -140,7 +140,7 @@ func TestBindWaitsForAPodThatOutlastsItsLock(t *testing.T) {
 					r.stop()
 					r = c.start()
 				}
-				result := r.bindLater(next, "n")
+				result := r.bindLater(next)
 				pass(r.LockWait / 2)
 				assert.Empty(t, c.lock())
 				tt.end(c, pair)

@@ -214,11 +214,11 @@ func (p *Planner) refuse(g *gang, m muster, cause error) {
 	}
 }
 
-// tendGang ends a round that cannot be finished, and has one member retried when something has changed.
-func (p *Planner) tendGang(ctx context.Context, g *gang) {
+// tendGang ends a round that cannot be finished, and returns the member to retry if something has changed.
+func (p *Planner) tendGang(ctx context.Context, g *gang) (speaker *corev1.Pod) {
 	if g.round != nil {
 		p.watchRound(ctx, g.round)
-		return
+		return nil
 	}
 	members := p.roster.members(g.key)
 	if group, err := p.host.Group(g.key); err == nil && p.countBound(members) >= group.Min {
@@ -227,15 +227,15 @@ func (p *Planner) tendGang(ctx context.Context, g *gang) {
 	if !slices.ContainsFunc(members, waits) && time.Now().After(g.restUntil) {
 		delete(p.gangs, g.key)
 		p.speakers.Delete(g.key)
-		return
+		return nil
 	}
 	idle := slices.DeleteFunc(slices.Clone(members), func(pod *corev1.Pod) bool {
 		return !p.isToSchedule(pod) || p.ledger.Unbound(podID(pod)) != nil
 	})
 	if state := p.state(g, members); state != g.woken && len(idle) > 0 && time.Now().After(g.restUntil) {
-		speaker := idle[max(slices.IndexFunc(idle, p.Speaks), 0)]
+		speaker = idle[max(slices.IndexFunc(idle, p.Speaks), 0)]
 		g.woken, g.judged = state, 0
 		p.speakers.Store(g.key, speaker.UID)
-		p.retry(ctx, podID(speaker))
 	}
+	return speaker
 }

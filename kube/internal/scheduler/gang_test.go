@@ -213,3 +213,17 @@ func TestOnlyAGangThatNeverRanIsUndone(t *testing.T) {
 		})
 	}
 }
+
+func TestWaitingGangsAreRetriedByPriority(t *testing.T) {
+	inCluster(t, func(t *testing.T, c *cluster) {
+		holder := with(running("holder", "n", cardMiB), priority(9))
+		c.put(gpuNode("n", 1), holder)
+		p := c.plan(map[string]int{"a": 1, "b": 1, "c": 1}, PreemptionOn)
+		for name, rank := range map[string]int32{"a": 2, "b": 3, "c": 1} {
+			p.schedule(c.gang(name, 1, priority(rank))[0])
+		}
+		assert.Empty(t, p.wakes())
+		c.remove(holder)
+		assert.Equal(t, []string{"b-0", "a-0", "c-0"}, p.wakes())
+	})
+}

@@ -145,10 +145,10 @@ func (r *replica) bindTo(pod *corev1.Pod, node string) error {
 	return r.Bind(r.t.Context(), podID(pod), node)
 }
 
-// bindLater returns once the bind has ended, or waits for something.
-func (r *replica) bindLater(pod *corev1.Pod, node string) <-chan error {
+// bindLater binds to node n. It returns once the bind has ended, or waits for something.
+func (r *replica) bindLater(pod *corev1.Pod) <-chan error {
 	result := make(chan error, 1)
-	go func() { result <- r.bindTo(pod, node) }()
+	go func() { result <- r.bindTo(pod, "n") }()
 	synctest.Wait()
 	return result
 }

@@ -52,7 +52,7 @@ func TestAMakersOwnLockIsWaitedForBrokenAndGivenBack(t *testing.T) {
 		pass(2*time.Minute + time.Second)
 		require.NoError(t, r.bindTo(pods[1], "n"))
 
-		waiting := r.bindLater(pods[2], "n")
+		waiting := r.bindLater(pods[2])
 		c.onBinding(func(func() error) error { return errors.New("lost") })
 		pass(time.Second)
 		edit(c, node, func(n *corev1.Node) { delete(n.Annotations, key) })

@@ -58,7 +58,7 @@ const samplingWarningInterval = 10 * time.Minute
 // watchSampling looks at the latest offer. It shows sampling if it has a sample's very size, and left out a node with room for the pod.
 func (s *Scheduler) watchSampling() {
 	o := s.lastOffer.Swap(nil)
-	if o == nil || len(o.nodes) < leastSample || time.Since(s.warnedOfSampling) < samplingWarningInterval {
+	if o == nil || s.OffersAll || len(o.nodes) < leastSample || time.Since(s.warnedOfSampling) < samplingWarningInterval {
 		return
 	}
 	all := len(s.Informers.Nodes.GetStore().ListKeys())

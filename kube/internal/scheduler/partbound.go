@@ -115,19 +115,19 @@ func (s *stall) over(timeout time.Duration) bool {
 	return !s.whole && !s.since.IsZero() && time.Since(s.since) > timeout
 }
 
-// cutShort reports whether the members that are lacking existed when the others were bound, and so replace none that ran.
+// cutShort reports whether the members that are lacking existed when the first was bound, and so replace none that ran.
 func (m muster) cutShort() bool {
-	var last time.Time
+	var first time.Time
 	for _, pod := range m.bound {
 		for _, condition := range pod.Status.Conditions {
-			if condition.Type == corev1.PodScheduled && condition.LastTransitionTime.After(last) {
-				last = condition.LastTransitionTime.Time
+			if condition.Type == corev1.PodScheduled && (first.IsZero() || condition.LastTransitionTime.Time.Before(first)) {
+				first = condition.LastTransitionTime.Time
 			}
 		}
 	}
 	present := len(m.Staying)
 	for _, member := range m.Waiting {
-		if !last.IsZero() && !member.Pod.CreationTimestamp.After(last) {
+		if !first.IsZero() && !member.Pod.CreationTimestamp.After(first) {
 			present++
 		}
 	}

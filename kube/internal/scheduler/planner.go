@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -11,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
+	corehelpers "k8s.io/component-helpers/scheduling/corev1"
 
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/kube/internal/ledger"
@@ -233,8 +235,17 @@ func (p *Planner) tend(ctx context.Context) {
 			p.evicted.Delete(id)
 		}
 	}
+	var speakers []*corev1.Pod
 	for _, g := range p.gangs {
-		p.tendGang(ctx, g)
+		if speaker := p.tendGang(ctx, g); speaker != nil {
+			speakers = append(speakers, speaker)
+		}
+	}
+	slices.SortFunc(speakers, func(a, b *corev1.Pod) int { // the first is taken up before the queue has the rest to sort
+		return cmp.Or(cmp.Compare(corehelpers.PodPriority(b), corehelpers.PodPriority(a)), a.CreationTimestamp.Compare(b.CreationTimestamp.Time), byName(a, b))
+	})
+	for _, speaker := range speakers {
+		p.retry(ctx, podID(speaker))
 	}
 }
 

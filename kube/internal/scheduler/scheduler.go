@@ -48,6 +48,8 @@ type FrontEnd struct {
 	Election  Election
 	// Wake has kube-scheduler try a refused pod again, since it cannot see room being made on a card.
 	Wake func(context.Context, allocator.WorkloadID) error
+	// OffersAll is set by a front end that cannot be shown a mere sample of the nodes.
+	OffersAll bool
 }
 
 // Scheduler is safe for concurrent use.

@@ -81,7 +81,7 @@ func TestNewLeaderCancelsTheBindingOnItsWay(t *testing.T) {
 			time.Sleep(time.Minute)
 			return deliver()
 		})
-		result := first.bindLater(pod, "n")
+		result := first.bindLater(pod)
 
 		c.giveLease("second")
 		assert.Equal(t, "n", second.chosen(gpuPod("rival", 600), "n"))

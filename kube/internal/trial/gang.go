@@ -107,7 +107,9 @@ func (t *Trial) fill(g Gang) (misled bool, _ error) {
 }
 
 // suffices reports whether the trial has placed somebody, and the gang then has its minimum.
-func (t *Trial) suffices(g Gang) bool { return len(t.Placed) > 0 && len(g.Staying)+len(t.Placed) >= g.Min }
+func (t *Trial) suffices(g Gang) bool {
+	return len(t.Placed) > 0 && len(g.Staying)+len(t.Placed) >= g.Min
+}
 
 // unplaced puts last the members that shun others, since the filters see such a rule only in the pod that they judge.
 func (t *Trial) unplaced(g Gang) []Member {

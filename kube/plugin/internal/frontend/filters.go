@@ -84,12 +84,13 @@ func (f *filters) run(pod *corev1.Pod, names []string, after trial.Change) (tria
 	statuses := make([]*fwk.Status, len(nodes))
 	f.framework.Parallelizer().Until(f.ctx, len(nodes), func(i int) { statuses[i] = f.judge(state, pod, nodes[i], after.Gone) }, Name)
 	for i, status := range statuses {
-		if status.IsSuccess() {
+		switch {
+		case status.IsSuccess():
 			verdict.Passed = append(verdict.Passed, nodes[i].Node().Name)
-		} else if !status.IsRejected() {
-			return verdict, status.AsError()
-		} else {
+		case status.IsRejected():
 			verdict.Refused[status.Message()]++
+		default:
+			return verdict, status.AsError()
 		}
 	}
 	return verdict, f.ctx.Err()

@@ -90,7 +90,7 @@ func (p *Plugin) start(ctx context.Context, config scheduler.Config, election sc
 	}
 	informers := p.framework.SharedInformerFactory()
 	shared, budgets := informers.Core().V1(), informers.Policy().V1().PodDisruptionBudgets().Lister()
-	core, err := scheduler.Start(ctx, config, scheduler.FrontEnd{Client: client, Metrics: metrics.New(legacyregistry.Registerer()), Election: election, Wake: p.wake,
+	core, err := scheduler.Start(ctx, config, scheduler.FrontEnd{Client: client, Metrics: metrics.New(legacyregistry.Registerer()), Election: election, Wake: p.wake, OffersAll: true,
 		Informers: scheduler.Informers{Nodes: shared.Nodes().Informer(), Quotas: shared.ResourceQuotas().Informer(), Pods: shared.Pods().Informer()}})
 	if err != nil {
 		return err
