@@ -16,7 +16,6 @@ linters:
     rules:
       # These are whole tests, which a table runs against each front end.
       - {path: kube/e2e, linters: [thelper], source: "^func test[A-Z]"}
-    rules:
       - {linters: [thelper], source: 'inCluster\(t, func'} # the body of a test, as with synctest.Test
 formatters:
   enable: [gofmt, goimports]
