@@ -33,7 +33,7 @@ func (g *guest) settle() {
 
 func (g *guest) Nodes() ([]allocator.Key, int) { return g.usable, len(g.gang.Members) }
 
-func (g *guest) scope(more ...allocator.PlanOption) []allocator.PlanOption {
+func (g *guest) scope() (more []allocator.PlanOption) {
 	if len(g.only) > 0 {
 		more = append(more, allocator.OnlyNodes(g.usable...))
 	}
@@ -56,10 +56,5 @@ func (g *guest) Fits() error {
 }
 
 func (g *guest) Victims(spared func(allocator.Allocation) bool) (allocator.GangPreemption, error) {
-	opts := g.scope(allocator.AnyPriority(), allocator.Protect(spared))
-	if !g.single {
-		return g.engine.PreemptGang(g.gang, opts...)
-	}
-	p, err := g.engine.Preempt(g.gang.Members[0], opts...)
-	return allocator.GangPreemption{Placement: allocator.GangPlacement{Allocations: []allocator.Allocation{p.Allocation}}, Victims: p.Victims, Incomplete: p.Incomplete}, err
+	return relocate.Victims(g.engine, g.gang, g.single, spared, g.scope())
 }

@@ -47,13 +47,18 @@ func newExplain() *cobra.Command {
 	flags.StringVarP(&c.namespace, "namespace", "n", "", "only the pods of this `NAMESPACE`, which also goes to manifests that name none")
 	flags.StringVar(&c.options.Node, "node", "", "hold the pod to this `NODE`")
 	flags.BoolVarP(&c.verbose, "verbose", "v", false, "list every pod and node, and every check that each card fails")
-	flags.StringVar(&c.options.Scheduler, "scheduler-name", "hami-scheduler", "the `NAME` under which the scheduler runs")
-	flags.StringVar((*string)(&c.policy.Node), "node-scheduler-policy", "binpack", "the scheduler's default `POLICY` for nodes")
-	flags.StringVar((*string)(&c.policy.Card), "gpu-scheduler-policy", "spread", "the scheduler's default `POLICY` for cards")
-	complete(command, "node-scheduler-policy", "binpack", "spread")
-	complete(command, "gpu-scheduler-policy", "spread", "binpack", "topology-aware", "mutex")
+	addSchedulerFlags(command, &c.options.Scheduler, &c.policy)
 	_ = command.RegisterFlagCompletionFunc("node", c.completeNodes) // the flag is defined above
 	return command
+}
+
+func addSchedulerFlags(command *cobra.Command, name *string, policy *allocator.Policy) {
+	flags := command.Flags()
+	flags.StringVar(name, "scheduler-name", "hami-scheduler", "the `NAME` under which the scheduler runs")
+	flags.StringVar((*string)(&policy.Node), "node-scheduler-policy", "binpack", "the scheduler's default `POLICY` for nodes")
+	flags.StringVar((*string)(&policy.Card), "gpu-scheduler-policy", "spread", "the scheduler's default `POLICY` for cards")
+	complete(command, "node-scheduler-policy", "binpack", "spread")
+	complete(command, "gpu-scheduler-policy", "spread", "binpack", "topology-aware", "mutex")
 }
 
 func (c *explainCommand) run(command *cobra.Command, args []string) error {

@@ -21,6 +21,7 @@ func subcommands() []func() *cobra.Command {
 		newExplain,
 		newWhy,
 		newNodes,
+		newPlan,
 		newCodes,
 		newSimulate,
 		newDemo,

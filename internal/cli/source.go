@@ -26,6 +26,8 @@ type source struct {
 	// workloads adds them to a live cluster, and subject the one that is asked about, whatever its kind.
 	workloads bool
 	subject   string
+	// disruption adds what bears on evictions.
+	disruption bool
 }
 
 func (s *source) addFlags(command *cobra.Command) {
@@ -41,7 +43,7 @@ func (s *source) addFlags(command *cobra.Command) {
 func (s *source) load(command *cobra.Command, opts ...allocator.Option) (*snapshot.Snapshot, error) {
 	d := &dump.Dump{Namespace: s.namespace}
 	if s.live || len(s.files) == 0 {
-		live := dump.Live{Flags: s.kubectlFlags(), DeviceConfig: s.deviceConfig == "", Workloads: s.workloads, Subject: s.subject}
+		live := dump.Live{Flags: s.kubectlFlags(), DeviceConfig: s.deviceConfig == "", Workloads: s.workloads, Disruption: s.disruption, Subject: s.subject}
 		if err := d.ReadCluster(command.Context(), live); err != nil {
 			return nil, err
 		}

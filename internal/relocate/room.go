@@ -229,3 +229,13 @@ func (r *hosting) deepen(cordon []allocator.Key, limit int) (longer bool) {
 	r.cordoned(cordon, func() { visit(r.movableOn(cordon)) })
 	return longer
 }
+
+// Victims is [Guest.Victims] on an engine. A single request is given as the one member of a gang.
+func Victims(e *allocator.Engine, g allocator.Gang, single bool, spared func(allocator.Allocation) bool, opts []allocator.PlanOption) (allocator.GangPreemption, error) {
+	opts = append(slices.Clip(opts), allocator.AnyPriority(), allocator.Protect(spared))
+	if !single {
+		return e.PreemptGang(g, opts...)
+	}
+	p, err := e.Preempt(g.Members[0], opts...)
+	return allocator.GangPreemption{Placement: allocator.GangPlacement{Allocations: []allocator.Allocation{p.Allocation}}, Victims: p.Victims, Incomplete: p.Incomplete}, err
+}

@@ -26,6 +26,8 @@ type State struct {
 	neighbours    neighbours
 	quotas        quotas
 
+	closed closure
+
 	journal []change
 	// placed counts every pod that was added, those that were taken back too.
 	placed int
@@ -83,11 +85,17 @@ func (s *State) Checkpoint() (rollBack func()) {
 	engine, length := s.engine, len(s.journal)
 	s.engine = engine.Clone()
 	return func() {
-		for _, c := range slices.Backward(s.journal[length:]) {
-			s.apply(change{c.resident, -c.sign, c.replaces})
-		}
-		s.engine, s.journal = engine, s.journal[:length]
+		s.unwind(length)
+		s.engine = engine
 	}
+}
+
+// unwind takes back the journal's changes past a length. The engine is the caller's to restore.
+func (s *State) unwind(length int) {
+	for _, c := range slices.Backward(s.journal[length:]) {
+		s.apply(change{c.resident, -c.sign, c.replaces})
+	}
+	s.journal = s.journal[:length]
 }
 
 // Remove deletes a pod that is on a node of the snapshot, and reports whether there was one.

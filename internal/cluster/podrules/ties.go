@@ -14,17 +14,21 @@ func (o Owner) Above() (_ Owner, ok bool) {
 	return Owner{kind, o.Name[:max(dash, 0)]}, kind != "" && dash > 0
 }
 
-// jobKeys are the labels and annotations that join pods of different owners in one job.
-var jobKeys = []string{
-	"scheduling.k8s.io/group-name", GroupLabel, "pod-group.scheduling.sigs.k8s.io/name", "pod-group-name",
-	"kueue.x-k8s.io/pod-group-name", "jobset.sigs.k8s.io/jobset-name", "leaderworkerset.sigs.k8s.io/name",
+// groupKeys are the labels and annotations that name a pod's gang.
+var groupKeys = []string{"scheduling.k8s.io/group-name", GroupLabel, "pod-group.scheduling.sigs.k8s.io/name", "pod-group-name", "kueue.x-k8s.io/pod-group-name"}
+
+// jobKeys are those that join pods of different owners in one job.
+var jobKeys = slices.Concat(groupKeys, []string{
+	"jobset.sigs.k8s.io/jobset-name", "leaderworkerset.sigs.k8s.io/name",
 	"training.kubeflow.org/job-name", "volcano.sh/job-name", "ray.io/cluster", "spark-app-selector",
-}
+})
 
 // Ties are what a pod belongs to, which decides whether its eviction may be advised.
 type Ties struct {
 	// Jobs has its owners, and each of jobKeys that it carries in place of a kind.
 	Jobs []Owner
+	// Group names its gang, if it has one.
+	Group string
 }
 
 // TiesOf reads a pod's metadata. A template's owner is its workload.
@@ -40,6 +44,9 @@ func TiesOf(owners []Owner, labels, annotations map[string]string) (t Ties) {
 		for _, name := range []string{labels[key], annotations[key]} {
 			if name != "" {
 				t.Jobs = append(t.Jobs, Owner{key, name})
+			}
+			if t.Group == "" && slices.Contains(groupKeys, key) {
+				t.Group = name
 			}
 		}
 	}

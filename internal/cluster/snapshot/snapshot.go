@@ -14,9 +14,11 @@ import (
 
 // Snapshot is a cluster at the moment of a dump.
 type Snapshot struct {
-	Codec  *hami.Codec
-	Engine *allocator.Engine
-	Pods   []dump.Pod
+	Codec   *hami.Codec
+	Engine  *allocator.Engine
+	Pods    []dump.Pod
+	Budgets []dump.Budget
+	Groups  []dump.Group
 	// Nodes are sorted by key.
 	Nodes    []*Node
 	Warnings []Warning
@@ -52,7 +54,7 @@ func Load(d *dump.Dump, codec *hami.Codec, opts ...allocator.Option) (*Snapshot,
 	if err != nil {
 		return nil, err
 	}
-	s := &Snapshot{Codec: codec, Engine: cluster.Engine(), Pods: d.Pods, byKey: map[allocator.Key]*Node{}, missing: map[allocator.Key]bool{}}
+	s := &Snapshot{Codec: codec, Engine: cluster.Engine(), Pods: d.Pods, Budgets: d.Budgets, Groups: d.Groups, byKey: map[allocator.Key]*Node{}, missing: map[allocator.Key]bool{}}
 	for i := range d.Nodes {
 		n := &Node{Node: &d.Nodes[i], Unreadable: d.Nodes[i].Fault != nil}
 		s.Nodes, s.byKey[n.Key] = append(s.Nodes, n), n

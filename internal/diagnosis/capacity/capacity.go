@@ -14,9 +14,12 @@ import (
 // Result is the use of some nodes. It is plain data, and holds no engine.
 type Result struct {
 	// Nodes are sorted by key.
-	Nodes    []Node
-	ByKind   []Totals
-	Warnings []string
+	Nodes   []Node
+	ByKind  []Totals
+	ByModel []Model
+	// ByNamespace is sorted, and has each kind apart.
+	ByNamespace []Namespace
+	Warnings    []string
 }
 
 // Node is one node's cards, in the order that it registered them.
@@ -91,7 +94,7 @@ func Measure(s *snapshot.Snapshot, names []string) (Result, error) {
 		result.Nodes = append(result.Nodes, node)
 		cards = append(cards, node.Cards...)
 	}
-	result.ByKind = sumByKind(cards)
+	result.ByKind, result.ByModel, result.ByNamespace = sumByKind(cards), sumByModel(cards), sumByNamespace(s, cards, len(names) == 0)
 	for _, w := range s.Warnings {
 		if named(w.Node) {
 			result.Warnings = append(result.Warnings, w.Text)

@@ -31,6 +31,8 @@ type Dump struct {
 	Quotas      []Quota
 	Namespaces  []Namespace
 	LimitRanges []LimitRange
+	Budgets     []Budget
+	Groups      []Group
 	// DeviceConfigs are the ConfigMaps that hold a device configuration.
 	DeviceConfigs []DeviceConfig
 	// Unread says what could not be read of a live cluster, and what follows from that.
@@ -80,6 +82,10 @@ type Pod struct {
 	// Owners names the workloads that made it.
 	Owners []Owner
 	Ties   podrules.Ties
+	// Controlled is set if an owner would make it again, and Unready if its status says that it is not ready.
+	Controlled, Unready bool
+	// Created is its creationTimestamp, which sorts as text.
+	Created string
 
 	// Refusal is why its status says that it is not scheduled, is not admitted, or cannot create its pods.
 	Refusal Remark
@@ -237,6 +243,13 @@ func (d *Dump) addPod(p *parsed, pod Pod) {
 // addOther takes an object of a kind whose shape we do not know, for the pods or the device configuration in it.
 func (d *Dump) addOther(p *parsed) {
 	key := p.Metadata.key(d.Namespace)
+	switch p.Kind {
+	case "PodDisruptionBudget":
+		put(d, &d.Budgets, identity{p.Kind, key, ""}, p.budget(key))
+		return
+	case "PodGroup": // one that waits is a workload too
+		put(d, &d.Groups, identity{"group", key, ""}, p.group(key))
+	}
 	if text := p.deviceConfig(); text != "" {
 		put(d, &d.DeviceConfigs, identity{p.Kind, key, ""}, DeviceConfig{Origin{Source: p.source}, key, text})
 		return

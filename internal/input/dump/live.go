@@ -21,6 +21,8 @@ type Live struct {
 	Flags []string
 	// DeviceConfig adds HAMi's ConfigMap. Workloads adds the commonest kinds, and what else bears on the pods that they make.
 	DeviceConfig, Workloads bool
+	// Disruption adds the PodDisruptionBudgets and PodGroups.
+	Disruption bool
 	// Subject is what was asked about. If it ends in KIND/NAME, that object is added whatever its kind.
 	Subject string
 }
@@ -46,6 +48,9 @@ func (d *Dump) ReadCluster(ctx context.Context, live Live) error {
 	r.makeDo(ctx, err)
 	if live.DeviceConfig {
 		r.readDeviceConfig(ctx)
+	}
+	if live.Disruption {
+		r.readDisruption(ctx)
 	}
 	if live.Workloads {
 		r.makeDo(ctx, r.get(ctx, "deployments,statefulsets,daemonsets,jobs,limitranges,namespaces", allNamespaces))

@@ -24,10 +24,10 @@ type object struct {
 }
 
 type metadata struct {
-	Name, GenerateName, Namespace, UID, DeletionTimestamp text
-	Labels, Annotations                                   texts
-	Generation                                            int
-	OwnerReferences                                       []Owner
+	Name, GenerateName, Namespace, UID, CreationTimestamp, DeletionTimestamp text
+	Labels, Annotations                                                      texts
+	Generation                                                               int
+	OwnerReferences                                                          []ownerReference
 }
 
 type spec struct {
@@ -54,6 +54,11 @@ type spec struct {
 	ScopeSelector struct{ MatchExpressions []podrules.Scope }
 	// A LimitRange's.
 	Limits []limitRangeItem
+	// A Job's.
+	BackoffLimit     *int
+	PodFailurePolicy *struct{}
+	// A PodGroup's.
+	MinMember int
 	// A workload's.
 	VolumeClaimTemplates               []struct{ Metadata metadata }
 	Replicas, Parallelism, Completions *int
@@ -155,13 +160,15 @@ func (o *object) pod(body *object, origin Origin, namespace string) Pod {
 		p.Claims = append(p.Claims, claim.Name)
 	}
 	p.Traits = body.traits()
+	_, p.Unready = o.Status.condition("False", "Ready")
+	p.Created = string(o.Metadata.CreationTimestamp)
+	var owners []Owner
 	for _, owner := range o.Metadata.OwnerReferences {
-		p.Owners = append(p.Owners, owner)
+		owners, p.Owners, p.Controlled = append(owners, owner.Owner), append(p.Owners, owner.Owner), p.Controlled || owner.controls()
 		if above, ok := owner.Above(); ok {
 			p.Owners = append(p.Owners, above)
 		}
 	}
-	owners := o.Metadata.OwnerReferences
 	if o.Kind != "Pod" {
 		owners = []Owner{{Kind: o.Kind, Name: p.Key.Name}}
 	}

@@ -7,8 +7,42 @@ import (
 
 // Capacity is the output of nodes.
 type Capacity struct {
-	Nodes    []Node   `json:"nodes"`
-	Warnings []string `json:"warnings"`
+	Nodes      []Node      `json:"nodes"`
+	Models     []Model     `json:"models"`
+	Namespaces []Namespace `json:"namespaces"`
+	Warnings   []string    `json:"warnings"`
+}
+
+// Model is a [capacity.Model].
+type Model struct {
+	Kind           string  `json:"kind"`
+	Model          string  `json:"model"`
+	Cards          int     `json:"cards"`
+	IdleCards      int     `json:"idleCards"`
+	UnhealthyCards int     `json:"unhealthyCards"`
+	Capacity       Amounts `json:"capacity"`
+	Allocated      Amounts `json:"allocated"`
+	FreeMiB        int64   `json:"freeMiB"`
+	StrandedMiB    int64   `json:"strandedMiB"`
+	UnhealthyMiB   int64   `json:"unhealthyMiB"`
+}
+
+// Namespace is a [capacity.Namespace].
+type Namespace struct {
+	Namespace  string  `json:"namespace"`
+	Kind       string  `json:"kind"`
+	Pods       int     `json:"pods"`
+	Allocated  Amounts `json:"allocated"`
+	QuotaMiB   *int64  `json:"quotaMiB"`
+	QuotaCores *int64  `json:"quotaCores"`
+}
+
+func model(m capacity.Model) Model {
+	return Model{m.Kind, m.Name, m.Cards, m.IdleCards, m.UnhealthyCards, Amounts(m.Capacity), Amounts(m.Allocated), m.FreeMiB, m.StrandedMiB, m.UnhealthyMiB}
+}
+
+func namespace(n capacity.Namespace) Namespace {
+	return Namespace{n.Name, n.Kind, n.Pods, Amounts(n.Allocated), n.Quota.MemoryMiB, n.Quota.Cores}
 }
 
 // Node is a [capacity.Node].
@@ -43,7 +77,7 @@ type Holder struct {
 
 // Nodes has every card of every node.
 func Nodes(r capacity.Result) Capacity {
-	return Capacity{Nodes: each(r.Nodes, node), Warnings: list(r.Warnings)}
+	return Capacity{Nodes: each(r.Nodes, node), Models: each(r.ByModel, model), Namespaces: each(r.ByNamespace, namespace), Warnings: list(r.Warnings)}
 }
 
 func node(n capacity.Node) Node {

@@ -30,6 +30,9 @@ func Nodes(p *term.Printer, r capacity.Result, verbose bool) {
 			bare = append(bare, n.Key.Short())
 		}
 	}
+	if len(nodes) > mostDrawn {
+		s.summary(r, len(nodes))
+	}
 	if verbose || len(nodes) <= mostDrawn {
 		for _, n := range nodes {
 			s.node(&n)
@@ -37,9 +40,8 @@ func Nodes(p *term.Printer, r capacity.Result, verbose bool) {
 	} else {
 		s.overview(nodes)
 	}
-	if len(nodes) > 1 {
-		s.Heading("All " + wording.Count(len(nodes), "node"))
-		s.totals(r.ByKind)
+	if len(nodes) > 1 && len(nodes) <= mostDrawn {
+		s.summary(r, len(nodes))
 	}
 	if len(bare) > 0 {
 		s.Gap()

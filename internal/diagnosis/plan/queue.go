@@ -1,0 +1,127 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/input/dump"
+)
+
+// party is a pod, or the pods of a gang, to be placed together. A template is listed once for each replica.
+type party struct {
+	pods []*dump.Pod
+	gang allocator.Key
+	// wanted marks one that the plan is for, and late one that comes only once the plan has been followed.
+	wanted, late bool
+	likeness     string
+	// refusal is why it was last turned away.
+	refusal error
+}
+
+func (p *party) priority() int32 { return p.pods[0].Priority }
+
+// otherScheduler names the scheduler of a pod that ours does not place.
+func (w *world) otherScheduler(p *dump.Pod) string {
+	admission, _ := w.Admit(p, w.options.Scheduler) // a pod that it refuses is malformed, which its placing says
+	if theirs := cmp.Or(admission.SchedulerName, p.SchedulerName); theirs != w.options.Scheduler && w.Codec.AsksForCards(p.Pod) {
+		return theirs
+	}
+	return ""
+}
+
+// enqueue lines up the wanted pods, and those that wait for our scheduler to give them cards.
+func (w *world) enqueue(wanted []*dump.Pod) {
+	isWanted, named := map[*dump.Pod]bool{}, map[allocator.Key]bool{}
+	var pods []*dump.Pod
+	for _, p := range wanted {
+		if !isWanted[p] || p.Kind != "Pod" {
+			pods = append(pods, p)
+		}
+		isWanted[p], named[p.Key] = true, named[p.Key] || p.Kind == "Pod"
+	}
+	for i := range w.Pods {
+		if p := &w.Pods[i]; waits(p) && !named[p.Key] && len(p.Gates) == 0 && w.Codec.AsksForCards(p.Pod) && w.otherScheduler(p) == "" {
+			pods = append(pods, p)
+		}
+	}
+	slices.SortStableFunc(pods, func(a, b *dump.Pod) int {
+		return cmp.Or(cmp.Compare(turn(a), turn(b)), cmp.Compare(b.Priority, a.Priority), cmp.Compare(a.Created, b.Created), a.Key.Compare(b.Key))
+	})
+	w.queue = nil
+	gangs := map[allocator.Key]*party{}
+	for _, p := range pods {
+		gang := w.gangOf(p)
+		joined := gangs[gang]
+		if joined == nil {
+			joined = &party{gang: gang}
+			w.queue = append(w.queue, joined)
+		}
+		if gang.Name != "" {
+			gangs[gang] = joined
+		}
+		joined.pods, joined.wanted, joined.late = append(joined.pods, p), joined.wanted || isWanted[p], joined.late || turn(p) > 0
+	}
+}
+
+func waits(p *dump.Pod) bool {
+	return p.Exists() && p.NodeName == "" && !p.Finished() && !p.Deleted
+}
+
+// turn is 1 for a pod that no scheduler sees yet, and 0 for the others.
+func turn(p *dump.Pod) int {
+	if waits(p) && len(p.Gates) == 0 {
+		return 0
+	}
+	return 1
+}
+
+// least is how many of a waiting party must fit for any to start.
+func (w *world) least(p *party) int {
+	minimum := w.groups[p.gang].Min
+	if minimum == 0 {
+		return len(p.pods)
+	}
+	least := max(minimum-w.running[p.gang], 1)
+	if p.wanted {
+		return max(least, len(p.pods))
+	}
+	return least
+}
+
+// admit places, in turn, the waiting parties that are chosen and fit.
+func (w *world) admit(chosen func(*party) bool) {
+	w.admitAll(func(p *party) bool { return !p.late && chosen(p) })
+}
+
+func (w *world) admitAll(chosen func(*party) bool) {
+	refused := map[string]error{}
+	w.queue = slices.DeleteFunc(slices.Clone(w.queue), func(p *party) bool {
+		if !chosen(p) {
+			return false
+		}
+		if p.refusal = refused[w.likeness(p)]; p.refusal != nil {
+			return false
+		}
+		var placed []allocator.Allocation
+		if least := w.least(p); least > len(p.pods) {
+			p.refusal = errTooFew
+		} else {
+			placed, p.refusal = w.place(p, least)
+		}
+		if refused[w.likeness(p)] = p.refusal; len(p.pods[0].Facts.Affinity) > 0 { // a later pod may bring what it needs
+			refused[w.likeness(p)] = nil
+		}
+		w.started = append(slices.Clip(w.started), placed...)
+		return p.refusal == nil
+	})
+}
+
+// open lifts the cordon, lets in the chosen parties, and returns those that are wanted and still wait.
+func (w *world) open(chosen func(*party) bool) []*party {
+	w.state.Cordon(nil)
+	w.admitAll(chosen)
+	return slices.DeleteFunc(slices.Clone(w.queue), func(p *party) bool { return !p.wanted })
+}
+
+func everyone(*party) bool { return true }

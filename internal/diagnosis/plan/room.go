@@ -1,0 +1,157 @@
+package plan
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/cluster/placement"
+	"github.com/accelfit/accelfit/internal/cluster/snapshot"
+	"github.com/accelfit/accelfit/internal/diagnosis/explain"
+	"github.com/accelfit/accelfit/internal/input/dump"
+	"github.com/accelfit/accelfit/internal/relocate"
+	"github.com/accelfit/accelfit/internal/wording"
+)
+
+// maxWanted bounds the pods that one plan is for.
+const maxWanted = 4096
+
+// Room finds the fewest moves that let in a waiting pod with its gang, or all of a workload.
+func Room(ctx context.Context, s *snapshot.Snapshot, name string, options Options) (Result, error) {
+	w, err := newWorld(s, options)
+	if err != nil {
+		return Result{}, err
+	}
+	pods, title, err := w.find(name)
+	if err != nil {
+		return Result{}, err
+	}
+	if len(pods) == 0 {
+		return w.finish(Result{Met: true, Headline: wording.Sentence(title + " waits for no node")})
+	}
+	stuck, err := w.sortOut(pods)
+	if err != nil {
+		return Result{}, err
+	}
+	if len(stuck) > 0 {
+		return w.finish(Result{Headline: "No moves let " + title + " in.", Stuck: stuck})
+	}
+	w.enqueue(pods)
+	g := newGuest(w)
+	found, err := relocate.Room(ctx, w.problem(), g)
+	if err != nil {
+		return Result{}, err
+	}
+	left := w.open(everyone)
+	r := w.read(found)
+	r.Uncordon = slices.DeleteFunc(slices.Clone(r.Cordon), func(node allocator.Key) bool { return s.Node(node).Rules.Unschedulable })
+	switch {
+	case len(left) > 0:
+		r.Starts, r.Headline = nil, "No moves were found that let "+title+" in. "+wording.Sentence(w.why(left[0].pods[0], left[0].refusal))
+	case len(r.Moves) == 0:
+		r.Headline = wording.Sentence(title + " fits already")
+	default:
+		r.Headline = fmt.Sprintf("Room for %s takes %s.", title, wording.Count(len(r.Moves), "move"))
+	}
+	return w.finish(r, pods...)
+}
+
+// find also knows a workload or a gang that the input has only the pods of.
+func (w *world) find(name string) (pods []*dump.Pod, title string, _ error) {
+	subject, err := explain.Find(w.Snapshot, name, w.options.Namespace)
+	switch {
+	case err == nil && subject.Holds():
+		return nil, subject.Title(), nil
+	case err == nil && subject.Kind != "PodGroup":
+		return explain.Unplaced(w.Snapshot, []*dump.Pod{subject}, maxWanted+1), subject.Title(), nil
+	}
+	parts := strings.Split(name, "/")
+	last := parts[len(parts)-1]
+	for _, p := range explain.Waiting(w.Snapshot, w.options.Namespace) {
+		named := func(kind, name string) bool {
+			is := func(word string) bool { return word == p.Key.Namespace || (&dump.Pod{Kind: kind}).IsKind(word) }
+			return name == last && !slices.ContainsFunc(parts[:len(parts)-1], func(word string) bool { return !is(word) })
+		}
+		if p.Kind == "Pod" && (named("PodGroup", p.Ties.Group) || slices.ContainsFunc(p.Owners, func(o dump.Owner) bool { return named(o.Kind, o.Name) })) {
+			pods = append(pods, p)
+		}
+	}
+	switch {
+	case len(pods) == 0:
+		return nil, name, err
+	case pods[0].Key.Namespace != pods[len(pods)-1].Key.Namespace:
+		return nil, "", fmt.Errorf("several namespaces have %s: say which with -n", name)
+	}
+	return pods, "all of " + pods[0].Key.Namespace + "/" + last, nil
+}
+
+// sortOut refuses pods that are malformed or too many, and lists those that no room would start.
+func (w *world) sortOut(pods []*dump.Pod) (stuck []Stuck, _ error) {
+	if len(pods) > maxWanted {
+		return nil, fmt.Errorf("over %d pods wait, which is more than one plan is for", maxWanted)
+	}
+	for _, p := range slices.Compact(slices.Clone(pods)) {
+		if _, err := w.candidate(p); err != nil {
+			return nil, p.Blame(err)
+		}
+		if other := w.otherScheduler(p); other != "" {
+			stuck = append(stuck, Stuck{Pod: p.Key, Why: "its schedulerName is " + other + ", so " + w.options.Scheduler + " never sees it"})
+		} else if len(p.Claims) > 0 {
+			stuck = append(stuck, Stuck{Pod: p.Key, Why: "it asks for devices through a DRA claim, which is not judged"})
+		}
+	}
+	return stuck, nil
+}
+
+// guest is the wanted parties of the queue.
+type guest struct {
+	*world
+	pods  []*dump.Pod
+	nodes []allocator.Key
+	gang  allocator.Gang
+	rules []allocator.PlanOption
+}
+
+func newGuest(w *world) *guest {
+	g := &guest{world: w}
+	for _, p := range w.queue {
+		if p.wanted {
+			g.pods = append(g.pods, p.pods...)
+		}
+	}
+	passing := func(r placement.Refusal) bool { return r.Passing }
+	g.gang, g.rules = w.asGang(g.pods, passing)
+	g.gang.Levels = w.groups[w.gangOf(g.pods[0])].Levels
+	for _, n := range w.Nodes {
+		if g.pods[0].Key.Sees(n.Key) {
+			g.nodes = append(g.nodes, n.Key)
+		}
+	}
+	for u := range w.units {
+		if own := w.movers[u].gang; own.Name != "" && own == w.gangOf(g.pods[0]) {
+			w.units[u].Pinned = errOwnGang
+		}
+	}
+	return g
+}
+
+func (g *guest) Nodes() ([]allocator.Key, int) { return g.nodes, len(g.pods) }
+
+func (g *guest) Enters() error { return g.tryWith(everyone) }
+
+func (g *guest) Fits() error { return g.tryWith(func(p *party) bool { return p.wanted }) }
+
+func (g *guest) tryWith(chosen func(*party) bool) (refusal error) {
+	g.suppose(func() {
+		if left := g.open(chosen); len(left) > 0 {
+			refusal = left[0].refusal
+		}
+	})
+	return refusal
+}
+
+func (g *guest) Victims(spared func(allocator.Allocation) bool) (allocator.GangPreemption, error) {
+	return relocate.Victims(g.state.Engine(), g.gang, len(g.pods) == 1 && len(g.gang.Levels) == 0, spared, g.rules)
+}

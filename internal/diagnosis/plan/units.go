@@ -1,0 +1,153 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/input/dump"
+	"github.com/accelfit/accelfit/internal/relocate"
+)
+
+// gangOf is zero for a pod that runs by itself. Volcano makes up a group for any such pod.
+func (w *world) gangOf(p *dump.Pod) allocator.Key {
+	key := allocator.Key{Namespace: p.Key.Namespace, Name: p.Ties.Group}
+	if key.Name == "" || strings.HasPrefix(key.Name, "podgroup-") && w.groups[key].Min <= 1 {
+		return allocator.Key{}
+	}
+	return key
+}
+
+// gatherUnits sorts the running pods into what moves together. One that is being deleted goes by itself, and is left alone.
+func (w *world) gatherUnits() {
+	gangs, owners, budgets := map[allocator.Key]int{}, map[ownerKey]*dump.Pod{}, w.gatherBudgets()
+	for i := range w.Pods {
+		if p := &w.Pods[i]; p.Kind != "Pod" {
+			owners[ownerKey{p.Key.Namespace, dump.Owner{Kind: p.Kind, Name: p.Key.Name}}] = p
+		}
+	}
+	var running []*dump.Pod
+	for _, n := range w.Nodes {
+		running = append(running, n.Pods...)
+	}
+	slices.SortStableFunc(running, func(a, b *dump.Pod) int { return a.Key.Compare(b.Key) })
+	for _, p := range slices.DeleteFunc(running, func(p *dump.Pod) bool { return p.Deleted }) {
+		gang := w.gangOf(p)
+		u, known := gangs[gang]
+		if !known {
+			u, w.units, w.movers = len(w.units), append(w.units, relocate.Unit{}), append(w.movers, party{gang: gang})
+		}
+		if gang.Name != "" {
+			gangs[gang] = u
+			w.running[gang]++
+		}
+		held, _ := w.Engine.Allocation(p.Key, p.UID)
+		why := whyPinned(p, owners)
+		if len(held.Grants) == 0 && !p.Ties.OfNode() && w.Codec.AsksForCards(p.Pod) && len(p.Containers) > 0 && !w.onlyInitAsks(p) {
+			held.Grants, why = []allocator.Grant{{}}, "it asks for cards, and the input does not say which it holds"
+		}
+		unit := &w.units[u]
+		unit.Members, w.movers[u].pods = append(unit.Members, held), append(w.movers[u].pods, p)
+		unit.Clings = unit.Clings || len(p.Facts.Affinity) > 0
+		if why != "" && unit.Pinned == nil {
+			unit.Pinned = &podError{p, errors.New(why)}
+		}
+	}
+	for u := range w.units {
+		if w.units[u].Pinned == nil {
+			w.units[u].Pinned = overBudget(w.movers[u].pods, budgets[w.movers[u].pods[0].Key.Namespace])
+		}
+	}
+}
+
+func (w *world) onlyInitAsks(p *dump.Pod) bool {
+	later := p.Pod
+	later.InitContainers = nil
+	return !w.Codec.AsksForCards(later)
+}
+
+type ownerKey struct {
+	namespace string
+	dump.Owner
+}
+
+func whyPinned(p *dump.Pod, owners map[ownerKey]*dump.Pod) string {
+	switch {
+	case p.Fault != nil:
+		return "it is malformed: " + p.Fault.Error()
+	case p.Ties.OfNode():
+		return "it belongs to its node, as a DaemonSet's or a static pod"
+	case !p.Controlled:
+		return "no controller would start it again"
+	}
+	for _, owner := range p.Owners {
+		switch o := owners[ownerKey{p.Key.Namespace, owner}]; {
+		case o == nil:
+		case o.NeverRetries:
+			return o.Title() + " has a backoffLimit of 0, and would fail"
+		case o.PinnedTo != "":
+			return o.Title() + " holds its pods to a node with nodeName"
+		}
+	}
+	return ""
+}
+
+// budget is a disruption budget as it stands between two steps of a plan, when every replacement is ready.
+type budget struct {
+	*dump.Budget
+	evictions int
+	healthy   bool
+}
+
+func isReady(p *dump.Pod) bool { return p.Holds() && !p.Unready && !p.Deleted && p.Phase != "Pending" }
+
+func (w *world) gatherBudgets() map[string][]budget {
+	pods, budgets := map[string][]*dump.Pod{}, map[string][]budget{}
+	for i := range w.Pods {
+		if p := &w.Pods[i]; len(w.Budgets) > 0 && p.Exists() && !p.Finished() {
+			pods[p.Key.Namespace] = append(pods[p.Key.Namespace], p)
+		}
+	}
+	for i := range w.Budgets {
+		b, all, ready := budget{Budget: &w.Budgets[i]}, 0, 0
+		for _, p := range pods[b.Key.Namespace] {
+			if !b.Pods.Matches(p.Facts.Labels) {
+				continue
+			}
+			if all++; isReady(p) {
+				ready++
+			}
+		}
+		b.evictions, b.healthy = b.Allows(all, ready)
+		budgets[b.Key.Namespace] = append(budgets[b.Key.Namespace], b)
+	}
+	return budgets
+}
+
+// overBudget follows the API server's rules for evicting these pods at once.
+func overBudget(pods []*dump.Pod, budgets []budget) error {
+	taken := map[int]int{}
+	for _, p := range pods {
+		covers := func(b budget) bool { return b.Pods.Matches(p.Facts.Labels) }
+		at := slices.IndexFunc(budgets, covers)
+		if at < 0 || p.Phase == "Pending" {
+			continue
+		}
+		b := budgets[at]
+		if slices.ContainsFunc(budgets[at+1:], covers) {
+			return &podError{p, fmt.Errorf("PodDisruptionBudget %s and another both cover it, so Kubernetes refuses its eviction", b.Key.Name)}
+		}
+		if p.Unready && (b.EvictsUnready || b.healthy) {
+			continue
+		}
+		switch taken[at]++; {
+		case b.evictions <= 0:
+			return &podError{p, fmt.Errorf("PodDisruptionBudget %s allows no eviction", b.Key.Name)}
+		case taken[at] > b.evictions:
+			return fmt.Errorf("its gang moves whole, and PodDisruptionBudget %s allows only %d to go at once", b.Key.Name, b.evictions)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,237 @@
+package plan
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/cluster/placement"
+	"github.com/accelfit/accelfit/internal/cluster/snapshot"
+	"github.com/accelfit/accelfit/internal/input/dump"
+	"github.com/accelfit/accelfit/internal/relocate"
+)
+
+// world is the cluster while a plan is replayed.
+type world struct {
+	*snapshot.Snapshot
+	options    Options
+	state      *placement.State
+	candidates map[*dump.Pod]*placement.Candidate
+	groups     map[allocator.Key]dump.Group
+	// running counts each gang's members that have a node.
+	running map[allocator.Key]int
+	// movers has the pods of each of the units.
+	units  []relocate.Unit
+	movers []party
+	// queue is what still waits, in the scheduler's order, and started what no longer does. Neither is changed in place.
+	queue   []*party
+	started []allocator.Allocation
+}
+
+// podError is why one pod of a party cannot be evicted or placed.
+type podError struct {
+	pod *dump.Pod
+	err error
+}
+
+func (e *podError) Error() string { return e.err.Error() }
+func (e *podError) Unwrap() error { return e.err }
+
+var errComesBack = errors.New("it tolerates the cordon, and would come back")
+
+func newWorld(s *snapshot.Snapshot, options Options) (*world, error) {
+	if len(s.Nodes) == 0 {
+		return nil, errors.New("the input has no nodes: save them with kubectl get nodes,pods,resourcequotas,poddisruptionbudgets -A -o yaml")
+	}
+	for i := range s.Budgets {
+		if b := &s.Budgets[i]; b.Fault != nil { // it may protect any pod
+			return nil, b.Blame(b.Fault)
+		}
+	}
+	w := &world{Snapshot: s, options: options, state: placement.New(s, options.Scheduler),
+		candidates: map[*dump.Pod]*placement.Candidate{}, groups: map[allocator.Key]dump.Group{}, running: map[allocator.Key]int{}}
+	for _, g := range s.Groups {
+		w.groups[g.Key] = g
+	}
+	w.gatherUnits()
+	w.enqueue(nil)
+	return w, nil
+}
+
+// problem allows fewer steps where many unlike pods wait, since each is tried again and again.
+func (w *world) problem() relocate.Problem {
+	const shapesPerStep = 4
+	shapes := map[string]bool{}
+	for _, p := range w.queue {
+		shapes[w.likeness(p)] = true
+	}
+	return relocate.Problem{World: w, Units: w.units, Nodes: len(w.Nodes) + len(w.Nodes)*len(shapes)/shapesPerStep}
+}
+
+func (w *world) candidate(p *dump.Pod) (c *placement.Candidate, err error) {
+	if c = w.candidates[p]; c == nil {
+		c, err = w.state.Candidate(p)
+		w.candidates[p] = c
+	}
+	return c, err
+}
+
+func (w *world) Try(fn func() bool) {
+	queue, started := w.queue, w.started
+	w.state.Try(func() bool {
+		keep := fn()
+		if !keep {
+			w.queue, w.started = queue, started
+		}
+		return keep
+	})
+}
+
+func (w *world) suppose(fn func()) {
+	w.Try(func() bool {
+		fn()
+		return false
+	})
+}
+
+func (w *world) Cordon(nodes []allocator.Key) {
+	w.state.Cordon(nodes)
+	w.admit(func(*party) bool { return true })
+}
+
+func (w *world) Evict(unit int) {
+	for i := range w.units[unit].Members {
+		w.state.Remove(w.units[unit].Members[i].ID())
+	}
+}
+
+// Replace lets the pods that waited longer go first, unless their priority is lower.
+func (w *world) Replace(unit int) ([]allocator.Allocation, error) {
+	movers, before := &w.movers[unit], len(w.started)
+	w.admit(func(p *party) bool { return p.priority() >= movers.priority() && w.couldHelp(unit, p) })
+	placed, err := w.place(movers, len(movers.pods))
+	if err != nil {
+		return nil, err
+	}
+	for i, a := range placed {
+		if slices.Contains(w.state.Cordoned(), a.Node) {
+			return nil, &podError{movers.pods[i], errComesBack}
+		}
+	}
+	w.admit(func(p *party) bool { return w.couldHelp(unit, p) })
+	return append(placed, w.started[before:]...), nil
+}
+
+// couldHelp is false where a move surely gives a waiting party nothing: it frees only cordoned cards, and no quota or affinity is involved.
+func (w *world) couldHelp(unit int, waiting *party) bool {
+	movers, namespace := w.movers[unit].pods, waiting.pods[0].Key.Namespace
+	entangled := func(p *dump.Pod) bool {
+		return len(p.Facts.Affinity)+len(p.Facts.AntiAffinity) > 0 || p.Rules.IgnoresCordon()
+	}
+	return len(movers) > 1 || movers[0].Key.Namespace == namespace && len(w.Namespaces[namespace].Quotas) > 0 ||
+		entangled(movers[0]) || slices.ContainsFunc(waiting.pods, entangled)
+}
+
+func (w *world) Fits(unit int) (err error) {
+	w.suppose(func() { _, err = w.place(&w.movers[unit], len(w.movers[unit].pods)) })
+	return err
+}
+
+func (w *world) Likeness(unit int) string { return w.likeness(&w.movers[unit]) }
+
+func (w *world) likeness(p *party) string {
+	if p.likeness != "" {
+		return p.likeness
+	}
+	for _, pod := range p.pods {
+		c, err := w.candidate(pod)
+		if err != nil {
+			p.likeness += pod.Key.String()
+			continue
+		}
+		p.likeness += fmt.Sprint(p.gang, pod.Kind, pod.Priority, c.Request.Containers, c.Request.Policy, c.Request.Host) + c.Signature()
+	}
+	return p.likeness
+}
+
+// place puts the party's pods in turn, and keeps them only if at least so many found a node. The error is that of the first that found none.
+func (w *world) place(p *party, least int) (placed []allocator.Allocation, refusal error) {
+	w.Try(func() bool {
+		homes, err := w.withinLevels(p, least)
+		if refusal = err; err != nil {
+			return false
+		}
+		for i, pod := range p.pods {
+			c, err := w.candidate(pod)
+			if err == nil {
+				var one []allocator.Allocation
+				one, err = c.Place(1, homes[i])
+				placed = append(placed, one...)
+			}
+			if err != nil {
+				refusal = cmp.Or(refusal, error(&podError{pod, err}))
+			}
+			if len(placed)+len(p.pods)-i-1 < least {
+				return false
+			}
+		}
+		refusal = nil
+		return true
+	})
+	if refusal != nil {
+		return nil, refusal
+	}
+	return placed, nil
+}
+
+// withinLevels gives each pod the node that the engine picks for a gang with a topology. Without one, any will do.
+func (w *world) withinLevels(p *party, least int) ([][]allocator.Key, error) {
+	homes, levels := make([][]allocator.Key, len(p.pods)), w.groups[p.gang].Levels
+	if len(levels) == 0 {
+		return homes, nil
+	}
+	g, opts := w.asGang(p.pods, func(placement.Refusal) bool { return false })
+	g.Min, g.Levels = least, levels
+	opts = append(opts, allocator.ExceptNodes(w.state.Cordoned()...))
+	found, err := w.state.Engine().PlanGang(g, opts...)
+	for i := range g.Members {
+		homes[i] = []allocator.Key{}
+		if at := slices.IndexFunc(found.Allocations, func(a allocator.Allocation) bool { return a.Key == g.Members[i].Key }); at >= 0 {
+			homes[i] = append(homes[i], found.Allocations[at].Node)
+		}
+	}
+	return homes, err
+}
+
+// asGang is the pods as the engine sees them, each held to the nodes that Kubernetes allows it, or refuses it for a cause that is waived.
+func (w *world) asGang(pods []*dump.Pod, waived func(placement.Refusal) bool) (g allocator.Gang, opts []allocator.PlanOption) {
+	g.Name = "the plan's gang"
+	alike, order := map[string][]allocator.Key{}, []*placement.Candidate{}
+	for i, pod := range pods {
+		c, err := w.candidate(pod)
+		if err != nil {
+			continue // its placing says why
+		}
+		r, signature := c.Request, c.Signature()
+		r.Key.Name = fmt.Sprint("member ", i)
+		if g.Members = append(g.Members, r); alike[signature] == nil {
+			order = append(order, c)
+		}
+		alike[signature] = append(alike[signature], r.Key)
+	}
+	for _, c := range order {
+		opts = append(append(opts, c.Closed()...), allocator.OnlyNodesFor(alike[c.Signature()], w.openTo(c, waived)...))
+	}
+	return g, opts
+}
+
+func (w *world) openTo(c *placement.Candidate, waived func(placement.Refusal) bool) (nodes []allocator.Key) {
+	for _, n := range w.Nodes {
+		if refusal, refused := c.Refusal(n); c.Request.Key.Sees(n.Key) && (!refused || waived(refusal)) {
+			nodes = append(nodes, n.Key)
+		}
+	}
+	return nodes
+}

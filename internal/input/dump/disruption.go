@@ -1,0 +1,101 @@
+package dump
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/cluster/podrules"
+	"github.com/accelfit/accelfit/internal/input/manifest"
+)
+
+// Budget is a PodDisruptionBudget.
+type Budget struct {
+	Origin
+	Key  allocator.Key
+	Pods *podrules.Selector
+	// EvictsUnready is set if a pod that is not ready may always go.
+	EvictsUnready bool
+
+	minAvailable, maxUnavailable text
+	status                       budgetStatus
+}
+
+type budgetStatus struct {
+	DisruptionsAllowed             *int
+	CurrentHealthy, DesiredHealthy int
+}
+
+// Allows is how many ready pods may be evicted at once, and whether enough are ready. Without a status it goes by these counts of its pods.
+func (b *Budget) Allows(pods, ready int) (evictions int, healthy bool) {
+	if s := b.status; s.DisruptionsAllowed != nil {
+		return *s.DisruptionsAllowed, s.CurrentHealthy >= s.DesiredHealthy
+	}
+	amount, _ := share(cmp.Or(b.maxUnavailable, b.minAvailable, "0"), pods) // a bad one is the budget's Fault
+	wanted := int(math.Ceil(amount))
+	if b.maxUnavailable != "" {
+		wanted = pods - wanted
+	}
+	return max(ready-wanted, 0), ready >= wanted
+}
+
+func (p *parsed) budget(key allocator.Key) Budget {
+	var given struct {
+		Spec struct {
+			Selector                     *labelSelector
+			MinAvailable, MaxUnavailable text
+			UnhealthyPodEvictionPolicy   string
+		}
+		Status budgetStatus
+	}
+	title := "poddisruptionbudget " + key.String()
+	origin, s := Origin{p.source, manifest.NameMismatch(title, json.Unmarshal(p.json, &given))}, &given.Spec
+	amount := cmp.Or(s.MaxUnavailable, s.MinAvailable, "0")
+	if _, ok := share(amount, 1); !ok && origin.Fault == nil {
+		origin.Fault = &allocator.FieldError{Object: title, Field: "spec.minAvailable or spec.maxUnavailable", Got: fmt.Sprintf("%.40q", amount), Want: "a whole number or a percentage"}
+	}
+	return Budget{origin, key, s.Selector.selector(), s.UnhealthyPodEvictionPolicy == "AlwaysAllow", s.MinAvailable, s.MaxUnavailable, given.Status}
+}
+
+// Group is a PodGroup.
+type Group struct {
+	Key allocator.Key
+	// Min is 0 if it states none.
+	Min    int
+	Levels []allocator.Level
+}
+
+func (p *parsed) group(key allocator.Key) Group {
+	return Group{key, p.Spec.MinMember, podrules.GroupLevels(p.Metadata.Annotations.strings())}
+}
+
+type ownerReference struct {
+	Owner
+	Controller *bool
+}
+
+// controls trusts one of Kubernetes' own workloads where the field is left out, as it is in a pod that was written down by hand.
+func (o ownerReference) controls() bool {
+	if o.Controller == nil {
+		return IsBuiltIn(o.Kind)
+	}
+	return *o.Controller
+}
+
+// readDisruption adds what bears on evictions. A cluster that lacks a kind of PodGroup has no such gangs.
+func (r clusterReader) readDisruption(ctx context.Context) {
+	r.makeDo(ctx, r.get(ctx, "poddisruptionbudgets", allNamespaces))
+	if !slices.ContainsFunc(r.Pods, func(p Pod) bool { return p.Ties.Group != "" }) {
+		return
+	}
+	for _, kind := range []string{"podgroups.scheduling.x-k8s.io", "podgroups.scheduling.volcano.sh"} {
+		if err := r.get(ctx, kind, allNamespaces); err != nil && !strings.Contains(err.Error(), "doesn't have a resource type") {
+			r.makeDo(ctx, err)
+		}
+	}
+}

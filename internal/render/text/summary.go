@@ -1,0 +1,50 @@
+package text
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/accelfit/accelfit/internal/diagnosis/capacity"
+	"github.com/accelfit/accelfit/internal/render/term"
+	"github.com/accelfit/accelfit/internal/wording"
+)
+
+const mostNamespaces = 15
+
+// summary draws the totals by kind, model and namespace.
+func (s screen) summary(r capacity.Result, nodes int) {
+	s.Heading("All " + wording.Count(nodes, "node"))
+	s.totals(r.ByKind)
+	number := func(n int64) term.Text { return term.Plain.Fmt("%d", n) }
+	table := term.NewTable("MODEL", "CARDS", "IDLE", "ALLOCATED (MiB)", "FREE", "STRANDED", "UNHEALTHY")
+	for _, m := range r.ByModel {
+		unhealthy := number(0)
+		if m.UnhealthyCards > 0 {
+			unhealthy = term.Red.Fmt("%d on %s", m.UnhealthyMiB, wording.Count(m.UnhealthyCards, "card"))
+		}
+		table.Row(term.Plain.Of(m.Name), number(int64(m.Cards)), number(int64(m.IdleCards)), gauge(m.Allocated.MemoryMiB, m.Capacity.MemoryMiB),
+			number(m.FreeMiB), number(m.StrandedMiB), unhealthy)
+	}
+	s.Gap()
+	s.Table(table)
+	if len(r.ByNamespace) == 0 {
+		return
+	}
+	against := func(used int64, quota *int64) term.Text {
+		if quota == nil {
+			return number(used)
+		}
+		return term.Join(term.Plain.Fmt("%d of %d ", used, *quota), bar(used, *quota))
+	}
+	largest := slices.SortedStableFunc(slices.Values(r.ByNamespace), func(a, b capacity.Namespace) int {
+		return cmp.Compare(b.Allocated.MemoryMiB, a.Allocated.MemoryMiB)
+	})
+	shown := s.limit(mostNamespaces, len(largest))
+	table = term.NewTable("NAMESPACE", "KIND", "PODS", "MiB (OF QUOTA)", "CORES (OF QUOTA)")
+	for _, n := range largest[:shown] {
+		table.Row(term.Plain.Of(n.Name), term.Dim.Of(n.Kind), number(int64(n.Pods)), against(n.Allocated.MemoryMiB, n.Quota.MemoryMiB), against(n.Allocated.Cores, n.Quota.Cores))
+	}
+	s.Gap()
+	s.Table(table)
+	s.More(len(largest) - shown)
+}
