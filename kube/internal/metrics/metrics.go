@@ -7,7 +7,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/hami"
@@ -18,6 +17,9 @@ type Metrics struct {
 	Decisions, Refusals, Binds *prometheus.CounterVec
 	Latency                    *prometheus.HistogramVec
 	Expired, EventsDropped     prometheus.Counter
+	// Preemptions counts the pods and gangs that evicted others, and Evictions the pods that were evicted, for any cause.
+	Preemptions, Evictions prometheus.Counter
+	ForeignPlacements      prometheus.Counter
 
 	registry prometheus.Registerer
 }
@@ -28,13 +30,14 @@ type State interface {
 	Engine() *allocator.Engine
 	Leads() bool
 	Claims() int
+	Survey() Survey
 }
 
-// NewRegistry is for a process that has none. Its handler does not let one metric that cannot be gathered hide the rest.
+// NewRegistry is for a process that has none.
 func NewRegistry() (prometheus.Registerer, http.Handler) {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	return registry, promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError, Registry: registry})
+	return registry, Handler(registry, registry)
 }
 
 // New registers the counts.
@@ -42,12 +45,15 @@ func New(registry prometheus.Registerer) *Metrics {
 	with := promauto.With(registry)
 	counter := func(name, help string) prometheus.CounterOpts { return prometheus.CounterOpts{Name: name, Help: help} }
 	return &Metrics{
-		registry:      registry,
-		Decisions:     with.NewCounterVec(counter("accelfit_decisions_total", "Filter calls, by result."), []string{"result"}),
-		Refusals:      with.NewCounterVec(counter("accelfit_refusals_total", "Decisions in which no node fit, once under each code that refused a node."), []string{"reason"}),
-		Binds:         with.NewCounterVec(counter("accelfit_binds_total", "Bind calls, by result."), []string{"result"}),
-		Expired:       with.NewCounter(counter("accelfit_reservations_expired_total", "Reservations whose bind never came.")),
-		EventsDropped: with.NewCounter(counter("accelfit_events_dropped_total", "Events that were not written.")),
+		registry:          registry,
+		Decisions:         with.NewCounterVec(counter("accelfit_decisions_total", "Filter calls, by result."), []string{"result"}),
+		Refusals:          with.NewCounterVec(counter("accelfit_refusals_total", "Decisions in which no node fit, once under each code that refused a node."), []string{"reason"}),
+		Binds:             with.NewCounterVec(counter("accelfit_binds_total", "Bind calls, by result."), []string{"result"}),
+		Expired:           with.NewCounter(counter("accelfit_reservations_expired_total", "Reservations whose bind never came.")),
+		EventsDropped:     with.NewCounter(counter("accelfit_events_dropped_total", "Events that were not written.")),
+		Preemptions:       with.NewCounter(counter("accelfit_preemptions_total", "Times that a pod or a gang evicted others.")),
+		Evictions:         with.NewCounter(counter("accelfit_evicted_pods_total", "Pods evicted for a preemptor, or because their gang timed out.")),
+		ForeignPlacements: with.NewCounter(counter("accelfit_foreign_placements_total", "Pods that another scheduler gave cards on this one's nodes.")),
 		Latency: with.NewHistogramVec(prometheus.HistogramOpts{Name: "accelfit_request_duration_seconds", Help: "Time to answer a call.",
 			Buckets: prometheus.ExponentialBuckets(0.00025, 2, 18)}, []string{"handler"}),
 	}
@@ -71,7 +77,7 @@ func (m *Metrics) Timed(handler string, next http.Handler) http.HandlerFunc {
 // Watch adds the gauges. Call it once.
 func (m *Metrics) Watch(state State, names []hami.Names) {
 	with := promauto.With(m.registry)
-	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "accelfit_leader", Help: "1 if this replica decides."}, func() float64 {
+	with.NewGaugeFunc(prometheus.GaugeOpts{Name: leaderName, Help: "1 if this replica decides."}, func() float64 {
 		if state.Leads() {
 			return 1
 		}
@@ -79,5 +85,5 @@ func (m *Metrics) Watch(state State, names []hami.Names) {
 	})
 	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "accelfit_reservations", Help: "Pods that hold room and are not yet seen bound."},
 		func() float64 { return float64(state.Claims()) })
-	m.registry.MustRegister(usage{state, names})
+	m.registry.MustRegister(usage{state, names}, health{state, names})
 }

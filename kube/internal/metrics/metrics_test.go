@@ -14,11 +14,24 @@ import (
 	"github.com/accelfit/accelfit/vendors"
 )
 
-type state struct{ engine *allocator.Engine }
+type state struct {
+	engine  *allocator.Engine
+	follows bool
+	survey  Survey
+}
 
 func (s state) Engine() *allocator.Engine { return s.engine }
-func (state) Leads() bool                 { return true }
+func (s state) Leads() bool               { return !s.follows }
+func (s state) Survey() Survey            { return s.survey }
 func (state) Claims() int                 { return 3 }
+
+func scrape(s state, path string) string {
+	registry, handler := NewRegistry()
+	New(registry).Watch(s, []hami.Names{{Kind: "NVIDIA", Memory: "nvidia.com/gpumem", Cores: "nvidia.com/gpucores"}})
+	reply := httptest.NewRecorder()
+	handler.ServeHTTP(reply, httptest.NewRequest(http.MethodGet, path, nil))
+	return reply.Body.String()
+}
 
 func TestGaugesHaveHAMisNamesAndLabels(t *testing.T) {
 	engine, err := allocator.New(vendors.All())
@@ -30,14 +43,12 @@ func TestGaugesHaveHAMisNamesAndLabels(t *testing.T) {
 		Containers: []allocator.Container{{Demands: []allocator.Demand{{Kind: "NVIDIA", Count: 1, MemoryMiB: 512, Cores: 30}}}}})
 	require.NoError(t, err)
 
-	registry, scrape := NewRegistry()
-	m, reply := New(registry), httptest.NewRecorder()
-	m.Watch(state{engine}, []hami.Names{{Kind: "NVIDIA", Memory: "nvidia.com/gpumem", Cores: "nvidia.com/gpucores"}})
-	scrape.ServeHTTP(reply, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+	text := scrape(state{engine: engine}, "/metrics")
 	const card = `device_index="2",device_type="T4",device_uuid="GPU-0",node="n",zone="vGPU"}`
 	for _, line := range []string{
 		`hami_gpu_memory_limit_bytes{` + card + ` 1.073741824e+09`,
 		`hami_gpu_memory_allocated_bytes{device_cores="100",` + card + ` 5.36870912e+08`,
+		`hami_node_gpu_memory_allocated_ratio{` + card + ` 0.5`,
 		`hami_gpu_core_limit_ratio{` + card + ` 100`,
 		`hami_gpu_core_allocated_ratio{` + card + ` 30`,
 		`hami_gpu_shared_count{` + card + ` 1`,
@@ -46,7 +57,7 @@ func TestGaugesHaveHAMisNamesAndLabels(t *testing.T) {
 		`hami_resource_quota_limit{namespace="team-a",quota_name="nvidia.com/gpumem",zone="vGPU"} 900`,
 		`accelfit_leader 1`, `accelfit_reservations 3`,
 	} {
-		assert.Contains(t, reply.Body.String(), "\n"+line+"\n")
+		assert.Contains(t, text, "\n"+line+"\n")
 	}
 }
 

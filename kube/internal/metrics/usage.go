@@ -14,9 +14,10 @@ const bytesPerMiB = 1 << 20
 
 var (
 	cardLabels      = []string{"node", "device_uuid", "device_index", "device_type"}
-	memoryLimit     = describe("hami_gpu_memory_limit_bytes", "A card's memory.", cardLabels...)
+	memoryLimit     = describe("hami_gpu_memory_limit_bytes", "A card's memory, or what is held of it if it is unhealthy.", cardLabels...)
 	memoryAllocated = describe("hami_gpu_memory_allocated_bytes", "The memory held on a card.", append(slices.Clip(cardLabels), "device_cores")...)
-	coreLimit       = describe("hami_gpu_core_limit_ratio", "A card's cores, in percent.", cardLabels...)
+	memoryRatio     = describe("hami_node_gpu_memory_allocated_ratio", "The share of a card's memory that is held, from 0 to 1.", cardLabels...)
+	coreLimit       = describe("hami_gpu_core_limit_ratio", "A card's cores in percent, or what is held of them if it is unhealthy.", cardLabels...)
 	coreAllocated   = describe("hami_gpu_core_allocated_ratio", "The cores held on a card, in percent.", cardLabels...)
 	sharedCount     = describe("hami_gpu_shared_count", "The slots taken on a card.", cardLabels...)
 	quotaUsed       = describe("hami_resource_quota_used", "What a namespace holds of a resource.", "namespace", "quota_name", "limit")
@@ -36,7 +37,11 @@ type usage struct {
 type sink chan<- prometheus.Metric
 
 func (out sink) gauge(desc *prometheus.Desc, value int64, labels ...string) {
-	metric, err := prometheus.NewConstMetric(desc, prometheus.GaugeValue, float64(value), labels...)
+	out.fraction(desc, float64(value), labels...)
+}
+
+func (out sink) fraction(desc *prometheus.Desc, value float64, labels ...string) {
+	metric, err := prometheus.NewConstMetric(desc, prometheus.GaugeValue, value, labels...)
 	if err != nil {
 		metric = prometheus.NewInvalidMetric(desc, err)
 	}
@@ -44,7 +49,7 @@ func (out sink) gauge(desc *prometheus.Desc, value int64, labels ...string) {
 }
 
 func (usage) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{memoryLimit, memoryAllocated, coreLimit, coreAllocated, sharedCount, quotaUsed, quotaLimit} {
+	for _, desc := range []*prometheus.Desc{memoryLimit, memoryAllocated, memoryRatio, coreLimit, coreAllocated, sharedCount, quotaUsed, quotaLimit} {
 		out <- desc
 	}
 }
@@ -78,8 +83,15 @@ func (u usage) asAsked(card allocator.Card) allocator.Card {
 
 func (out sink) card(node string, card allocator.Card) {
 	labels := []string{node, card.ID, strconv.Itoa(card.Index), card.Model}
-	out.gauge(memoryLimit, card.Capacity.MemoryMiB*bytesPerMiB, labels...)
-	out.gauge(coreLimit, card.Capacity.Cores, labels...)
+	usable := card.Capacity
+	if card.Unhealthy {
+		usable = card.Used
+	}
+	out.gauge(memoryLimit, usable.MemoryMiB*bytesPerMiB, labels...)
+	out.gauge(coreLimit, usable.Cores, labels...)
+	if card.Capacity.MemoryMiB > 0 {
+		out.fraction(memoryRatio, float64(card.Used.MemoryMiB)/float64(card.Capacity.MemoryMiB), labels...)
+	}
 	out.gauge(coreAllocated, card.Used.Cores, labels...)
 	out.gauge(sharedCount, card.Used.Slots, labels...)
 	out.gauge(memoryAllocated, card.Used.MemoryMiB*bytesPerMiB, append(labels, strconv.FormatInt(card.Capacity.Cores, 10))...)

@@ -8,7 +8,6 @@ import (
 	"os"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/runtime"
 	apiserver "k8s.io/apiserver/pkg/server"
@@ -24,6 +23,7 @@ import (
 	"k8s.io/kubernetes/cmd/kube-scheduler/app/options"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 
+	"github.com/accelfit/accelfit/kube/internal/metrics"
 	"github.com/accelfit/accelfit/kube/internal/scheduler"
 	"github.com/accelfit/accelfit/kube/internal/server"
 	"github.com/accelfit/accelfit/kube/internal/settings"
@@ -99,7 +99,7 @@ func (c *command) run(signalled context.Context) error {
 
 	core, webhook := plugin.(*frontend.Plugin).Core, &c.serving.Webhook
 	webhook.Codec, webhook.SchedulerName = core.Codec, core.Name
-	scrape := promhttp.HandlerFor(legacyregistry.DefaultGatherer, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
+	scrape := metrics.Handler(legacyregistry.DefaultGatherer, nil)
 	routes := server.Routes(core.Metrics.Timed("webhook", server.Webhook(webhook.Admit)), scrape, core.Ready)
 	failed := make(chan error, 2)
 	go func() {
