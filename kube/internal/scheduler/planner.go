@@ -171,7 +171,7 @@ func (p *Planner) newTrial(c cycle, copied ledger.Copy, gone []allocator.Workloa
 	}
 	ctx, cancel := context.WithTimeout(c.ctx, searchTime)
 	return &trial.Trial{
-		Context: ctx, Engine: copied.Engine, Filters: c.filters,
+		Reader: trial.Pods{}, Context: ctx, Engine: copied.Engine, Filters: c.filters,
 		// kube-scheduler's snapshot may still have a victim that has left, and no other must go in its place.
 		Gone: func(pod *corev1.Pod) bool { return uids.Has(pod.UID) || p.latest(podID(pod)) == nil },
 		Usable: func(r allocator.Request, nodes []string) []string {

@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 	corehelpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/klog/v2"
 	"k8s.io/utils/ptr"
@@ -48,7 +46,7 @@ func (p *Planner) preempt(c cycle, g trial.Gang) (note string, err error) {
 			return why, nil
 		}
 	}
-	priority := lowestPriority(g)
+	priority := g.Priority()
 	prey, leaving := p.preyBelow(priority)
 	leaving = append(leaving, waitingIDs(g)...)
 	if held, err := p.holdAgain(c, g, leaving); held || err != nil {
@@ -67,7 +65,7 @@ func (p *Planner) preempt(c cycle, g trial.Gang) (note string, err error) {
 	}
 	t, cancel := p.newTrial(c, copied, leaving)
 	defer cancel()
-	plan, err := makeRoom(t, g, prey)
+	plan, err := t.MakeRoom(g, prey)
 	switch {
 	case errors.Is(err, trial.ErrNoVictims):
 		p.unholdAll(c.ctx, g)
@@ -81,27 +79,9 @@ func (p *Planner) preempt(c cycle, g trial.Gang) (note string, err error) {
 	return p.carryOut(c, g, copied, plan, outranked)
 }
 
-func makeRoom(t *trial.Trial, g trial.Gang, prey trial.Prey) (*trial.Trial, error) {
-	if g.Name == "" {
-		return t.MakeRoom(g.Waiting[0], prey)
-	}
-	return t.MakeRoomForGang(g, prey)
-}
-
-func lowestPriority(g trial.Gang) int32 {
-	lowest := int32(math.MaxInt32)
-	for _, r := range g.Staying {
-		lowest = min(lowest, r.Priority)
-	}
-	for _, m := range g.Waiting {
-		lowest = min(lowest, m.Request.Priority)
-	}
-	return lowest
-}
-
 // preyBelow sorts the bound pods of lower priority into those that could be evicted, and those whose room is coming free anyway.
 func (p *Planner) preyBelow(priority int32) (prey trial.Prey, leaving []allocator.WorkloadID) {
-	prey = trial.Prey{Pods: map[types.UID]*corev1.Pod{}, Budgets: p.host.Budgets(), Minimum: func(gang allocator.Key) int {
+	prey = trial.Prey{Pods: map[allocator.WorkloadID]*corev1.Pod{}, Budgets: trial.Budgets(p.host.Budgets()), Minimum: func(gang allocator.Key) int {
 		if group, err := p.host.Group(gang); err == nil {
 			return group.Min
 		}
@@ -111,7 +91,7 @@ func (p *Planner) preyBelow(priority int32) (prey trial.Prey, leaving []allocato
 		if p.leaving(pod) {
 			leaving = append(leaving, podID(pod))
 		} else if !p.leftToOthers(pod.Spec.NodeName) {
-			prey.Pods[pod.UID] = pod
+			prey.Pods[podID(pod)] = pod
 		}
 	}
 	return prey, leaving
@@ -143,7 +123,7 @@ func (p *Planner) holdAgain(c cycle, g trial.Gang, leaving []allocator.WorkloadI
 	copied := p.ledger.Copy()
 	t, cancel := p.newTrial(c, copied, leaving)
 	defer cancel()
-	plan, err := makeRoom(t, pinned, trial.Prey{})
+	plan, err := t.MakeRoom(pinned, trial.Prey{})
 	if errors.Is(err, trial.ErrNoVictims) {
 		return false, nil
 	} else if err != nil {

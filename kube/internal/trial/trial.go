@@ -1,127 +1,74 @@
-// Package trial joins the engine's searches, which know cards, CPU and memory, with Kubernetes' filters, which know the rest.
-// The engine proposes and the filters check. It works on a copy, and writes nothing.
+// Package trial runs the searches for a gang's room and for victims, which the command shares, on Kubernetes' own objects.
 package trial
 
 import (
-	"context"
 	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	corehelpers "k8s.io/component-helpers/scheduling/corev1"
 
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/cluster/trial"
 	"github.com/accelfit/accelfit/kube/internal/objects"
 )
 
-// Filters judges a pod by Kubernetes' own rules, on these nodes or with nil on all, as they would be after the change.
-type Filters func(pod *corev1.Pod, nodes []string, after Change) (Verdict, error)
+// The shared types, for Kubernetes' pods.
+type (
+	Trial     = trial.Trial[*corev1.Pod]
+	Gang      = trial.Gang[*corev1.Pod]
+	Member    = trial.Member[*corev1.Pod]
+	Placed    = trial.Placed[*corev1.Pod]
+	Prey      = trial.Prey[*corev1.Pod]
+	Filters   = trial.Filters[*corev1.Pod]
+	Change    = trial.Change[*corev1.Pod]
+	Verdict   = trial.Verdict
+	Shortfall = trial.Shortfall
+)
 
-// Change is how the cluster would differ.
-type Change struct {
-	// Gone, unless nil, tells which of the pods on a node, or nominated to it, to leave out.
-	Gone   func(*corev1.Pod) bool
-	Placed []Placed
-}
+// ErrNoVictims is [trial.ErrNoVictims].
+var ErrNoVictims = trial.ErrNoVictims
 
-// Placed is a pod that is not bound yet, and its room.
-type Placed struct {
-	Pod *corev1.Pod
-	allocator.Allocation
-}
-
-// Verdict has the nodes that pass, and counts the others by cause.
-type Verdict struct {
-	Passed  []string
-	Refused map[string]int
-}
-
-// Member is a pod that waits for a node.
-type Member struct {
-	Pod     *corev1.Pod
-	Request allocator.Request
-	// Only, unless empty, is the one node that it may have.
-	Only string
-}
-
-// Trial is a cluster in which pods are placed and evicted. A search leaves it as it is, and returns another.
-type Trial struct {
-	Context context.Context
-	Engine  *allocator.Engine
-	Filters Filters
-	// Usable narrows the nodes that passed the filters to those that the scheduler would use.
-	Usable func(allocator.Request, []string) []string
-	// Gone tells the pods that the engine no longer counts, and the filters must not either.
-	Gone func(*corev1.Pod) bool
-
-	Placed  []Placed
-	Victims []*corev1.Pod
-
-	evicted map[types.UID]bool
-	// within, unless nil, tells the nodes that are being tried.
-	within func(node string) bool
-}
-
-// Allocations lists the room of the placed pods.
-func (t *Trial) Allocations() []allocator.Allocation {
-	allocations := make([]allocator.Allocation, len(t.Placed))
-	for i, p := range t.Placed {
-		allocations[i] = p.Allocation
-	}
-	return allocations
-}
-
-func (t *Trial) fork() *Trial {
-	f := *t
-	f.Engine, f.Placed, f.Victims, f.evicted = t.Engine.Clone(), slices.Clone(t.Placed), slices.Clone(t.Victims), map[types.UID]bool{}
-	maps.Copy(f.evicted, t.evicted)
-	return &f
-}
-
-// filter runs the filters on the trial's cluster, with some more pods gone.
-func (t *Trial) filter(pod *corev1.Pod, nodes []string, alsoGone map[types.UID]*corev1.Pod) (Verdict, error) {
-	if err := t.Context.Err(); err != nil {
-		return Verdict{}, err
-	}
-	gone := func(p *corev1.Pod) bool { return t.evicted[p.UID] || alsoGone[p.UID] != nil || t.Gone(p) }
-	return t.Filters(pod, nodes, Change{gone, t.Placed})
-}
-
-func (t *Trial) passes(pod *corev1.Pod, node allocator.Key, alsoGone map[types.UID]*corev1.Pod) (bool, error) {
-	verdict, err := t.filter(pod, []string{node.Name}, alsoGone)
-	return len(verdict.Passed) > 0, err
-}
-
-// open returns the nodes that are open to a member, and why the filters refuse the others.
-func (t *Trial) open(m Member, alsoGone map[types.UID]*corev1.Pod) (nodes []allocator.Key, refused map[string]int, err error) {
-	var among []string
-	if m.Only != "" {
-		among = []string{m.Only}
-	}
-	verdict, err := t.filter(m.Pod, among, alsoGone)
-	for _, name := range t.Usable(m.Request, verdict.Passed) {
-		if t.within == nil || t.within(name) {
-			nodes = append(nodes, objects.NodeKey(name))
+// Budgets reads disruption budgets as kube-scheduler does.
+func Budgets(given []*policyv1.PodDisruptionBudget) (budgets []trial.Budget[*corev1.Pod]) {
+	for _, b := range given {
+		if selector, err := metav1.LabelSelectorAsSelector(b.Spec.Selector); err == nil && !selector.Empty() {
+			budgets = append(budgets, trial.Budget[*corev1.Pod]{Allows: int(b.Status.DisruptionsAllowed), Covers: func(pod *corev1.Pod) bool {
+				_, counted := b.Status.DisruptedPods[pod.Name]
+				return pod.Namespace == b.Namespace && !counted && len(pod.Labels) > 0 && selector.Matches(labels.Set(pod.Labels))
+			}})
 		}
 	}
-	return nodes, verdict.Refused, err
+	return budgets
 }
 
-// likeness is equal for members that share one run of the filters over every node. Each is still checked on the node that it gets.
-func likeness(m Member) string {
-	spec := &m.Pod.Spec
-	alike := corev1.PodSpec{NodeName: m.Only, NodeSelector: spec.NodeSelector, Affinity: spec.Affinity, Tolerations: spec.Tolerations,
+// Pods is a [trial.Reader].
+type Pods struct{}
+
+// Facts is part of [trial.Reader].
+func (Pods) Facts(pod *corev1.Pod) trial.Facts {
+	return trial.Facts{ID: allocator.WorkloadID{Key: objects.Key(pod), UID: string(pod.UID)}, Node: pod.Spec.NodeName, Priority: corehelpers.PodPriority(pod),
+		InGang: objects.Gang(pod).Name != "", Shuns: pod.Spec.Affinity != nil && pod.Spec.Affinity.PodAntiAffinity != nil}
+}
+
+// Likeness is part of [trial.Reader].
+func (Pods) Likeness(pod *corev1.Pod) string {
+	spec := &pod.Spec
+	alike := corev1.PodSpec{NodeSelector: spec.NodeSelector, Affinity: spec.Affinity, Tolerations: spec.Tolerations,
 		TopologySpreadConstraints: spec.TopologySpreadConstraints, Overhead: spec.Overhead, Resources: spec.Resources, Priority: spec.Priority}
 	for _, c := range slices.Concat(spec.InitContainers, spec.Containers) {
 		alike.Containers = append(alike.Containers, corev1.Container{Resources: c.Resources, Ports: c.Ports})
 	}
 	hasClaim := func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil || v.Ephemeral != nil }
 	if len(spec.ResourceClaims) > 0 || slices.ContainsFunc(spec.Volumes, hasClaim) {
-		alike.Hostname = m.Pod.Name
+		alike.Hostname = pod.Name
 	}
-	labels := maps.Clone(m.Pod.Labels) // without those by which a controller numbers its pods
+	labels := maps.Clone(pod.Labels) // without those by which a controller numbers its pods
 	maps.DeleteFunc(labels, func(key, _ string) bool { return strings.HasSuffix(key, "index") || strings.HasSuffix(key, "pod-name") })
 	specText, _ := json.Marshal(alike) // plain data always encodes
 	labelsText, _ := json.Marshal(labels)

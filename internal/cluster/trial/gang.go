@@ -5,24 +5,52 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
-
 	"github.com/accelfit/accelfit/allocator"
-	"github.com/accelfit/accelfit/kube/internal/objects"
 	"github.com/accelfit/accelfit/reason"
 )
 
 // Gang is the pods of one PodGroup. Min counts those that stay.
-type Gang struct {
+type Gang[P any] struct {
 	Name    string
 	Min     int
 	Levels  []allocator.Level
 	Staying []allocator.Request
-	Waiting []Member
+	Waiting []Member[P]
+}
+
+// Keep adds a member that has its room.
+func (g *Gang[P]) Keep(a allocator.Allocation) {
+	if a.Request == nil { // it cannot be read, and the engine would move it
+		g.Min--
+		return
+	}
+	r := *a.Request
+	r.Host, r.Gang = a.Host, g.Name
+	g.Staying = append(g.Staying, r)
+}
+
+// Absentees is an error if the gang has too few members to try.
+func (g Gang[P]) Absentees() error {
+	if present := len(g.Staying) + len(g.Waiting); present < g.Min {
+		return fmt.Errorf("%d of the %d members that it needs exist, and are not gated", present, g.Min)
+	}
+	return nil
+}
+
+// Priority is that of its lowest member, at which it preempts.
+func (g Gang[P]) Priority() int32 {
+	lowest := int32(math.MaxInt32)
+	for _, r := range g.Staying {
+		lowest = min(lowest, r.Priority)
+	}
+	for _, m := range g.Waiting {
+		lowest = min(lowest, m.Request.Priority)
+	}
+	return lowest
 }
 
 // Shortfall reports a gang of which too few members fit.
@@ -34,7 +62,7 @@ type Shortfall struct {
 func (s *Shortfall) Error() string { return s.message }
 
 // Arrange places as many of the waiting members as it can, if that makes up the minimum. Otherwise the error is a [*Shortfall].
-func (t *Trial) Arrange(g Gang) (*Trial, error) {
+func (t *Trial[P]) Arrange(g Gang[P]) (*Trial[P], error) {
 	var best *Shortfall
 	for base := t.fork(); ; {
 		f := base.fork()
@@ -55,20 +83,20 @@ func (t *Trial) Arrange(g Gang) (*Trial, error) {
 	}
 }
 
-func (g Gang) confined() bool { return len(g.Levels) > 0 && g.Levels[0].Required }
+func (g Gang[P]) confined() bool { return len(g.Levels) > 0 && g.Levels[0].Required }
 
 // beside tests for the nodes that have this one's values of the required labels.
-func (t *Trial) beside(g Gang, node allocator.Key) func(string) bool {
+func (t *Trial[P]) beside(g Gang[P], node allocator.Key) func(string) bool {
 	first, _ := t.Engine.Node(node)
 	return func(name string) bool {
-		other, _ := t.Engine.Node(objects.NodeKey(name))
+		other, _ := t.Engine.Node(nodeKey(name))
 		return !slices.ContainsFunc(g.Levels, func(l allocator.Level) bool { return l.Required && other.Labels[l.Label] != first.Labels[l.Label] })
 	}
 }
 
 // fill has the engine plan, keeps the members that the filters pass, and plans again for the rest: members may shun or need each other.
 // It is misled if the filters refused any part of a plan.
-func (t *Trial) fill(g Gang) (misled bool, _ error) {
+func (t *Trial[P]) fill(g Gang[P]) (misled bool, _ error) {
 	for {
 		waiting, have := t.unplaced(g), len(g.Staying)+len(t.Placed)
 		if len(waiting) == 0 {
@@ -107,21 +135,21 @@ func (t *Trial) fill(g Gang) (misled bool, _ error) {
 }
 
 // suffices reports whether the trial has placed somebody, and the gang then has its minimum.
-func (t *Trial) suffices(g Gang) bool {
+func (t *Trial[P]) suffices(g Gang[P]) bool {
 	return len(t.Placed) > 0 && len(g.Staying)+len(t.Placed) >= g.Min
 }
 
 // unplaced puts last the members that shun others, since the filters see such a rule only in the pod that they judge.
-func (t *Trial) unplaced(g Gang) []Member {
-	placed := map[types.UID]bool{}
+func (t *Trial[P]) unplaced(g Gang[P]) []Member[P] {
+	placed := map[allocator.WorkloadID]bool{}
 	for _, p := range t.Placed {
-		placed[p.Pod.UID] = true
+		placed[p.ID()] = true
 	}
-	var plain, shunning []Member
+	var plain, shunning []Member[P]
 	for _, m := range g.Waiting {
-		switch affinity := m.Pod.Spec.Affinity; {
-		case placed[m.Pod.UID]:
-		case affinity != nil && affinity.PodAntiAffinity != nil:
+		switch {
+		case placed[m.Request.ID()]:
+		case t.Facts(m.Pod).Shuns:
 			shunning = append(shunning, m)
 		default:
 			plain = append(plain, m)
@@ -131,9 +159,10 @@ func (t *Trial) unplaced(g Gang) []Member {
 }
 
 // scope gives each member the nodes that are open to it, and by member why the filters refuse the others.
-func (t *Trial) scope(members []Member, alsoGone map[types.UID]*corev1.Pod) ([]allocator.PlanOption, map[allocator.Key]map[string]int, error) {
+func (t *Trial[P]) scope(members []Member[P], alsoGone map[allocator.WorkloadID]P) ([]allocator.PlanOption, map[allocator.Key]map[string]int, error) {
 	alike := map[string][]allocator.Key{}
-	var firsts []Member
+	var firsts []Member[P]
+	likeness := func(m Member[P]) string { return m.Only + " " + t.Likeness(m.Pod) }
 	for _, m := range members {
 		like := likeness(m)
 		if alike[like] = append(alike[like], m.Request.Key); len(alike[like]) == 1 {
@@ -156,7 +185,7 @@ func (t *Trial) scope(members []Member, alsoGone map[types.UID]*corev1.Pod) ([]a
 }
 
 // describe asks for the minimum, or past that for one more.
-func (t *Trial) describe(g Gang, waiting []Member) allocator.Gang {
+func (t *Trial[P]) describe(g Gang[P], waiting []Member[P]) allocator.Gang {
 	members := slices.Clone(g.Staying)
 	for _, p := range t.Placed {
 		members = append(members, *p.Request)
@@ -169,7 +198,7 @@ func (t *Trial) describe(g Gang, waiting []Member) allocator.Gang {
 }
 
 // accept places, in turn, the members that the filters pass where the plan has them. It reports whether that was all.
-func (t *Trial) accept(waiting []Member, plan allocator.GangPlacement) (whole bool, _ error) {
+func (t *Trial[P]) accept(waiting []Member[P], plan allocator.GangPlacement) (whole bool, _ error) {
 	planned := map[allocator.WorkloadID]allocator.Allocation{}
 	for _, a := range plan.Allocations {
 		planned[a.ID()] = a
@@ -192,19 +221,19 @@ func (t *Trial) accept(waiting []Member, plan allocator.GangPlacement) (whole bo
 	return whole, nil
 }
 
-func (t *Trial) place(m Member, a allocator.Allocation) error {
-	t.Placed = append(t.Placed, Placed{m.Pod, a})
+func (t *Trial[P]) place(m Member[P], a allocator.Allocation) error {
+	t.Placed = append(t.Placed, Placed[P]{m.Pod, a})
 	return t.Engine.Restore(a)
 }
 
-func (g Gang) counts(fit int) string {
+func (g Gang[P]) counts(fit int) string {
 	if fit >= g.Min {
 		return fmt.Sprintf("%d members fit, which is enough to run", fit)
 	}
 	return fmt.Sprintf("%d of the %d members that it needs fit", fit, g.Min)
 }
 
-func (g Gang) shortfall(short *allocator.GangError, refused map[string]int) *Shortfall {
+func (g Gang[P]) shortfall(short *allocator.GangError, refused map[string]int) *Shortfall {
 	var causes []string
 	for _, event := range short.Report.Events(reason.WithNodeCodes) {
 		const longestList = 120
@@ -215,7 +244,7 @@ func (g Gang) shortfall(short *allocator.GangError, refused map[string]int) *Sho
 	}
 	message := g.counts(short.Fit)
 	switch {
-	case !slices.ContainsFunc(g.Waiting, func(m Member) bool { return m.Request.Key == short.Next }):
+	case !slices.ContainsFunc(g.Waiting, func(m Member[P]) bool { return m.Request.Key == short.Next }):
 		return &Shortfall{short.Fit, short.Error()} // the members that stay are at fault
 	case short.Domain != "":
 		message += fmt.Sprintf(", at best where %s is %q", short.Within, short.Domain)

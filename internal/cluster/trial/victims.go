@@ -7,13 +7,7 @@ import (
 	"math"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
-	"k8s.io/apimachinery/pkg/types"
-	corehelpers "k8s.io/component-helpers/scheduling/corev1"
-
 	"github.com/accelfit/accelfit/allocator"
-	"github.com/accelfit/accelfit/kube/internal/objects"
 )
 
 // mostNodesTried bounds the nodes on which victims are sought for the filters' sake, and not the cards'.
@@ -23,21 +17,29 @@ const mostNodesTried = 16
 var ErrNoVictims = errors.New("evicting pods of lower priority would not help")
 
 // Prey is who may be evicted.
-type Prey struct {
-	Pods    map[types.UID]*corev1.Pod
-	Budgets []*policyv1.PodDisruptionBudget
+type Prey[P any] struct {
+	Pods    map[allocator.WorkloadID]P
+	Budgets []Budget[P]
 	// Minimum is how many members a gang must keep, if it keeps any.
 	Minimum func(gang allocator.Key) int
 }
 
-// MakeRoom places the pod, with the victims that the engine finds cheapest.
+// MakeRoom finds victims for a gang's minimum, or for nobody. A pod alone is a gang of one, with no name.
+func (t *Trial[P]) MakeRoom(g Gang[P], prey Prey[P]) (*Trial[P], error) {
+	if g.Name == "" {
+		return t.makeRoomForPod(g.Waiting[0], prey)
+	}
+	return t.makeRoomForGang(g, prey)
+}
+
+// makeRoomForPod places the pod, with the victims that the engine finds cheapest.
 // Where a filter still refuses it, as for a port, it takes the pods in the way too, and weighs that against other nodes.
-func (t *Trial) MakeRoom(m Member, prey Prey) (*Trial, error) {
+func (t *Trial[P]) makeRoomForPod(m Member[P], prey Prey[P]) (*Trial[P], error) {
 	nodes, _, err := t.open(m, prey.Pods)
 	if err != nil {
 		return nil, err
 	}
-	var best *Trial
+	var best *Trial[P]
 	for range mostNodesTried {
 		f, node, err := t.preempt(m, prey, nodes)
 		if errors.Is(err, ErrNoVictims) {
@@ -66,38 +68,38 @@ func (t *Trial) MakeRoom(m Member, prey Prey) (*Trial, error) {
 }
 
 // preempt evicts the engine's victims, and places the pod if the filters then pass it.
-func (t *Trial) preempt(m Member, prey Prey, nodes []allocator.Key) (*Trial, allocator.Key, error) {
+func (t *Trial[P]) preempt(m Member[P], prey Prey[P], nodes []allocator.Key) (*Trial[P], allocator.Key, error) {
 	var plan allocator.Preemption
 	f, err := t.evictFor(prey, func(rules ...allocator.PlanOption) (_ []allocator.Allocation, err error) {
 		plan, err = t.Engine.Preempt(m.Request, append(rules, allocator.OnlyNodes(nodes...), allocator.WithContext(t.Context))...)
 		return plan.Victims, err
 	})
 	if err == nil {
-		_, err = f.accept([]Member{m}, allocator.GangPlacement{Allocations: []allocator.Allocation{plan.Allocation}})
+		_, err = f.accept([]Member[P]{m}, allocator.GangPlacement{Allocations: []allocator.Allocation{plan.Allocation}})
 	}
 	return f, plan.Allocation.Node, err
 }
 
 // clearWay finds who else must leave the node as kube-scheduler would: it takes all, and puts back each that it can, the dearest first.
 // It breaks up no gang, and returns nil if that is what it would take.
-func (t *Trial) clearWay(m Member, prey Prey, node allocator.Key, forCards *Trial) (*Trial, error) {
+func (t *Trial[P]) clearWay(m Member[P], prey Prey[P], node allocator.Key, forCards *Trial[P]) (*Trial[P], error) {
 	inTheWay := maps.Clone(prey.Pods)
-	maps.DeleteFunc(inTheWay, func(uid types.UID, pod *corev1.Pod) bool {
-		return pod.Spec.NodeName != node.Name || forCards.evicted[uid] || objects.Gang(pod).Name != ""
+	maps.DeleteFunc(inTheWay, func(id allocator.WorkloadID, pod P) bool {
+		return t.Facts(pod).Node != node.Short() || forCards.evicted[id] || t.Facts(pod).InGang
 	})
 	if passes, err := forCards.passes(m.Pod, node, inTheWay); !passes {
 		return nil, err
 	}
-	budgets, f := newBudgets(prey, forCards.Victims), t.fork()
-	rank := func(pod *corev1.Pod) []int { return []int{budgets.breaches(pod), int(corehelpers.PodPriority(pod))} }
-	for _, pod := range slices.SortedFunc(maps.Values(inTheWay), func(a, b *corev1.Pod) int {
-		return cmp.Or(slices.Compare(rank(b), rank(a)), objects.Key(a).Compare(objects.Key(b)))
+	budgets, f := forCards.budgets(prey), t.fork()
+	rank := func(pod P) []int { return []int{budgets.breaches(pod), int(t.Facts(pod).Priority)} }
+	for _, pod := range slices.SortedFunc(maps.Values(inTheWay), func(a, b P) int {
+		return cmp.Or(slices.Compare(rank(b), rank(a)), t.Facts(a).ID.Compare(t.Facts(b).ID))
 	}) {
-		delete(inTheWay, pod.UID)
+		delete(inTheWay, t.Facts(pod).ID)
 		if passes, err := forCards.passes(m.Pod, node, inTheWay); err != nil {
 			return nil, err
 		} else if !passes {
-			inTheWay[pod.UID] = pod
+			inTheWay[t.Facts(pod).ID] = pod
 			f.evict(pod)
 			forCards.evict(pod)
 		}
@@ -114,31 +116,31 @@ func (t *Trial) clearWay(m Member, prey Prey, node allocator.Key, forCards *Tria
 }
 
 // cost orders plans as the engine does: by budgets broken, then the highest priority, then the number of victims.
-func (t *Trial) cost(prey Prey) []int {
-	broken, highest := 0, math.MinInt32
-	for _, b := range newBudgets(prey, t.Victims).list {
-		broken += max(-b.left, 0)
-	}
+func (t *Trial[P]) cost(prey Prey[P]) []int {
+	highest := math.MinInt32
 	for _, pod := range t.Victims {
-		highest = max(highest, int(corehelpers.PodPriority(pod)))
+		highest = max(highest, int(t.Facts(pod).Priority))
 	}
-	return []int{broken, highest, len(t.Victims)}
+	return []int{t.Breaches(prey), highest, len(t.Victims)}
 }
 
-func (t *Trial) evict(pod *corev1.Pod) {
-	if !t.evicted[pod.UID] {
-		t.Engine.Release(objects.Key(pod), string(pod.UID))
-		t.Victims, t.evicted[pod.UID] = append(t.Victims, pod), true
+func (t *Trial[P]) evict(pod P) {
+	if id := t.Facts(pod).ID; !t.evicted[id] {
+		t.Engine.Release(id.Key, id.UID)
+		t.Victims, t.evicted[id] = append(t.Victims, pod), true
 	}
 }
 
 // evictFor runs a search until it overdraws no budget that it could be kept from, and returns a trial without its victims.
-func (t *Trial) evictFor(prey Prey, search func(rules ...allocator.PlanOption) ([]allocator.Allocation, error)) (*Trial, error) {
-	podOf := func(a allocator.Allocation) *corev1.Pod { return prey.Pods[types.UID(a.UID)] }
-	for budgets := newBudgets(prey, t.Victims); ; {
+func (t *Trial[P]) evictFor(prey Prey[P], search func(rules ...allocator.PlanOption) ([]allocator.Allocation, error)) (*Trial[P], error) {
+	isPrey := func(a allocator.Allocation) bool {
+		_, is := prey.Pods[a.ID()]
+		return is
+	}
+	for budgets := t.budgets(prey); ; {
 		found, err := search(allocator.FreeQuota(), allocator.ShrinkGangs(prey.Minimum),
-			allocator.Protect(func(a allocator.Allocation) bool { return podOf(a) == nil }),
-			allocator.LastResort(func(a allocator.Allocation) bool { return podOf(a) != nil && budgets.breaches(podOf(a)) > 0 }))
+			allocator.Protect(func(a allocator.Allocation) bool { return !isPrey(a) }),
+			allocator.LastResort(func(a allocator.Allocation) bool { return isPrey(a) && budgets.breaches(prey.Pods[a.ID()]) > 0 }))
 		if unfit := new(allocator.UnfitError); errors.As(err, &unfit) {
 			return nil, ErrNoVictims
 		} else if err != nil {
@@ -146,7 +148,7 @@ func (t *Trial) evictFor(prey Prey, search func(rules ...allocator.PlanOption) (
 		}
 		f := t.fork()
 		for _, a := range found {
-			f.evict(podOf(a))
+			f.evict(prey.Pods[a.ID()])
 		}
 		if !budgets.tighten(f.Victims[len(t.Victims):]) {
 			return f, nil
@@ -154,8 +156,7 @@ func (t *Trial) evictFor(prey Prey, search func(rules ...allocator.PlanOption) (
 	}
 }
 
-// MakeRoomForGang finds victims for the gang's minimum, or for nobody.
-func (t *Trial) MakeRoomForGang(g Gang, prey Prey) (*Trial, error) {
+func (t *Trial[P]) makeRoomForGang(g Gang[P], prey Prey[P]) (*Trial[P], error) {
 	waiting := t.unplaced(g)
 	scope, _, err := t.scope(waiting, prey.Pods)
 	if err != nil {
@@ -176,7 +177,7 @@ func (t *Trial) MakeRoomForGang(g Gang, prey Prey) (*Trial, error) {
 	f = t.fork()
 	f.within = t.beside(g, plan.Placement.Allocations[0].Node)
 	for _, m := range waiting {
-		switch next, err := f.MakeRoom(m, prey); {
+		switch next, err := f.makeRoomForPod(m, prey); {
 		case errors.Is(err, ErrNoVictims):
 		case err != nil || next.suffices(g):
 			return next, err
