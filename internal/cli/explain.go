@@ -27,7 +27,7 @@ type explainCommand struct {
 }
 
 func newExplain() *cobra.Command {
-	c := &explainCommand{source: source{workloads: true}}
+	c := &explainCommand{source: source{workloads: true, disruption: true}}
 	command := &cobra.Command{
 		Use:   "explain [[NAMESPACE/][KIND/]NAME]",
 		Short: "Say where a pod would go, or why it goes nowhere and what would make it fit",
@@ -36,6 +36,7 @@ func newExplain() *cobra.Command {
 		Example: `  accelfit explain                                  # every pending pod of the current cluster
   accelfit explain team-a/train-0 -f cluster.yaml   # one pod of a saved dump
   accelfit explain deployment/web -n team-a         # a workload with all its replicas
+  accelfit explain podgroup/train -n team-a         # a gang as a whole
   accelfit explain --live -f job.yaml               # a manifest that is not submitted yet`,
 		Args:              cobra.MaximumNArgs(1),
 		RunE:              c.run,
@@ -103,8 +104,7 @@ func (c *explainCommand) targets(s *snapshot.Snapshot, args []string) ([]*dump.P
 	if len(args) == 0 {
 		return explain.Waiting(s, c.namespace), nil
 	}
-	pod, err := explain.Find(s, args[0], c.namespace)
-	return []*dump.Pod{pod}, err
+	return explain.Named(s, args[0], c.namespace)
 }
 
 func (c *explainCommand) completePods(command *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {

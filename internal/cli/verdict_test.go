@@ -8,6 +8,7 @@ import (
 
 	"github.com/accelfit/accelfit/advice"
 	"github.com/accelfit/accelfit/internal/diagnosis/explain"
+	"github.com/accelfit/accelfit/internal/render/jsonform"
 )
 
 func TestAHeldPodHasNoNode(t *testing.T) {
@@ -71,6 +72,24 @@ func TestTheOtherPodsAreCountedByOutcome(t *testing.T) {
 	got := accelfit(cluster(node("a"), pending("big", 20000), pending("fit", 1), pending("gated", 1).with(doc{spec: "schedulingGates: [{name: g}]"}),
 		pending("claim", 1).with(doc{spec: "resourceClaims: [{name: c}]"})), "explain -f -")
 	assert.Contains(t, got.prose(), "Other waiting pods: 1 fit, 0 do not, 1 held back, 1 not judged")
+}
+
+func TestAPodGroupAndItsVictims(t *testing.T) {
+	member := doc{metadata: "labels: {scheduling.x-k8s.io/pod-group: train}, ", spec: "priority: 9"}
+	input := cluster(node("a"), node("b"), running("low", "a", 6000), pending("w0", 6000).with(member), pending("w1", 6000).with(member),
+		doc{kind: "PodGroup", name: "train", spec: "minMember: 2"})
+	output, status := explainJSON(t, input, "podgroup/train")
+	assert.Equal(t, 1, status)
+	assert.Empty(t, output.Warnings)
+	require.Len(t, output.Pods, 2)
+	for _, got := range output.Pods {
+		assert.Equal(t, explain.VerdictHeld, got.Verdict)
+		assert.Equal(t, &jsonform.PodGroup{Name: "default/train", MinMember: 2, Members: 2, Room: 1, Nodes: []string{}}, got.PodGroup)
+		assert.Equal(t, &jsonform.Preemption{Victims: []jsonform.Victim{{Pod: "default/low", Node: "a"}}, Nodes: []string{"a", "b"}}, got.Preemption)
+	}
+	text := accelfit(input, "explain -f -").prose()
+	assert.Regexp(t, "b 1 × T4 has room .* would evict 1 pod, to run it on a, b.* default/low a 0", text)
+	assert.NotContains(t, text, "chosen")
 }
 
 func TestACardThatIsNotHAMisIsStillACard(t *testing.T) {

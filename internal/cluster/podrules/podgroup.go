@@ -9,8 +9,10 @@ import (
 const (
 	// GroupLabel names the PodGroup, of scheduling.x-k8s.io, that a pod starts with.
 	GroupLabel = "scheduling.x-k8s.io/pod-group"
-	// RequiredTopologyKey and PreferredTopologyKey are annotations of a PodGroup. Each lists node labels, the widest first.
-	RequiredTopologyKey, PreferredTopologyKey = "accelfit/required-topology", "accelfit/preferred-topology"
+	// RequiredTopologyKey is a PodGroup's annotation. It lists the node labels whose values all members share, the widest first.
+	RequiredTopologyKey = "accelfit/required-topology"
+	// PreferredTopologyKey lists those of which they take as few values as they can.
+	PreferredTopologyKey = "accelfit/preferred-topology"
 )
 
 // GroupLevels reads a PodGroup's annotations. The preferred levels lie within the required ones. The engine checks the labels.

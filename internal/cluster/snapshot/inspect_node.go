@@ -83,10 +83,15 @@ func (in inspection) countNotOffered(n *inspectedNode, warn warner) {
 		if !isStopped && (stated || n.slots[k.Kind] == 0) {
 			continue
 		}
-		if name := in.newName(n, k, stated); name != "" {
+		if name := in.newName(n, k, stated); name != "" && k.Register != "" {
+			in.Renamed[name] = k.Count
 			warn("node %s registers %s cards but offers %s, not %s: the resource seems renamed. %s", n.Key.Short(), k.Kind, name, k.Count, configHint)
 		} else if isStopped {
-			warn("node %s has 0 allocatable %s: its device plugin has stopped, so its %s cards are left out", n.Key.Short(), k.Count, k.Kind)
+			counted := k.Count
+			if !stated { // some makers' plugins offer only cores and memory
+				counted = k.Cores
+			}
+			warn("node %s has 0 allocatable %s: its device plugin has stopped, so its %s cards are left out", n.Key.Short(), counted, k.Kind)
 		}
 	}
 }

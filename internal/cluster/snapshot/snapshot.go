@@ -24,6 +24,8 @@ type Snapshot struct {
 	Warnings []Warning
 	// Namespaces has those that the dump says anything of beyond their pods.
 	Namespaces map[string]Namespace
+	// Renamed has the resources under which nodes seem to count their cards, each with the name that the configuration has.
+	Renamed map[string]string
 	// DeviceConfig says where the codec's configuration came from. It is empty for the defaults.
 	DeviceConfig string
 
@@ -54,7 +56,9 @@ func Load(d *dump.Dump, codec *hami.Codec, opts ...allocator.Option) (*Snapshot,
 	if err != nil {
 		return nil, err
 	}
-	s := &Snapshot{Codec: codec, Engine: cluster.Engine(), Pods: d.Pods, Budgets: d.Budgets, Groups: d.Groups, byKey: map[allocator.Key]*Node{}, missing: map[allocator.Key]bool{}}
+	d.GivePriorities()
+	s := &Snapshot{Codec: codec, Engine: cluster.Engine(), Pods: d.Pods, Budgets: d.Budgets, Groups: d.Groups,
+		Renamed: map[string]string{}, byKey: map[allocator.Key]*Node{}, missing: map[allocator.Key]bool{}}
 	for i := range d.Nodes {
 		n := &Node{Node: &d.Nodes[i], Unreadable: d.Nodes[i].Fault != nil}
 		s.Nodes, s.byKey[n.Key] = append(s.Nodes, n), n
@@ -65,6 +69,9 @@ func Load(d *dump.Dump, codec *hami.Codec, opts ...allocator.Option) (*Snapshot,
 		s.broken(Warning{}, q.Origin, cmp.Or(q.Fault, cluster.SetQuota(q.Quota)))
 	}
 	s.gatherNamespaces(d)
+	for _, class := range d.PriorityClasses {
+		s.broken(Warning{}, class.Origin, class.Fault)
+	}
 	for i := range d.Pods {
 		if p := &d.Pods[i]; p.Holds() {
 			s.hold(cluster, p)

@@ -2,6 +2,7 @@ package explain
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -44,6 +45,9 @@ func (q *inquiry) advise() error {
 		q.locate(&a.Advice[i].Steps)
 		q.locate(a.Advice[i].Together)
 	}
+	if own := q.ownJobInTheWay(); len(own) > 0 {
+		q.note("own-job", fmt.Sprintf("No eviction is advised, since pods of its own job hold the room that it needs (%s). Add cards, or run fewer of them at once.", wording.Some(keys(own), 2)))
+	}
 	if slices.ContainsFunc(a.Notes, func(n Note) bool { return n.Cause == causeOtherPlugin }) && len(a.Events) == 1 {
 		return nil // that note says better why no node has the cards
 	}
@@ -51,6 +55,27 @@ func (q *inquiry) advise() error {
 		q.note("asks-for-the-absent", wording.Sentence(clause))
 	}
 	return nil
+}
+
+// ownJobInTheWay lists the running pods of a pod's own job, if it would not fit beside them even with all others gone.
+func (q *inquiry) ownJobInTheWay() (own []*dump.Pod) {
+	if q.subject.Kind != "Pod" || q.answer.Verdict != advice.NotNow || q.deadlock != "" || len(q.startedJobs(q.pod)) == 0 {
+		return nil
+	}
+	var others []allocator.Allocation
+	for _, n := range q.Nodes {
+		for _, p := range n.Pods {
+			if p.Key.Namespace == q.pod.Key.Namespace && p.Ties.SameJob(q.pod.Ties) && !p.Deleted {
+				own = append(own, p)
+			} else {
+				others = append(others, allocator.Allocation{Key: p.Key, UID: p.UID})
+			}
+		}
+	}
+	if _, err := q.Engine.Plan(q.request, allocator.OnlyNodes(q.scope.allowed...), allocator.Without(others...)); err == nil || errors.Is(err, allocator.ErrSearchLimit) {
+		return nil
+	}
+	return own
 }
 
 // adviseCrew corrects what was found for one pod, where others of its workload need room as well.
@@ -65,7 +90,7 @@ func (q *inquiry) adviseCrew() {
 	if lacking := r.Wanted - r.Room; lacking > 1 && len(a.Advice) > 0 {
 		a.Summary += fmt.Sprintf(". Advice that names a node was tried for one more pod, and %d lack room", lacking)
 	}
-	if r.Room > 0 && len(r.Parts) == 0 && q.subject.Kind != "DaemonSet" && len(q.crew.old) == 0 {
+	if r.Room > 0 && len(r.Parts) == 0 && q.subject.Kind != "DaemonSet" && len(q.crew.old) == 0 && (q.podGroup == nil || r.Room >= q.podGroup.summary.Min) {
 		a.Advice = slices.Insert(a.Advice, 0, podadvice.Advice{Text: fmt.Sprintf("run %s at once in place of %d", wording.Count(r.Room, "pod"), r.Wanted)})
 	}
 }
@@ -155,7 +180,7 @@ func (e *explainer) runningPod(id allocator.WorkloadID) *dump.Pod {
 		e.running = map[allocator.WorkloadID]*dump.Pod{}
 		for i := range e.Pods {
 			if p := &e.Pods[i]; p.Holds() {
-				e.running[allocator.WorkloadID{Key: p.Key, UID: p.UID}] = p
+				e.running[workloadID(p)] = p
 			}
 		}
 	}

@@ -18,8 +18,11 @@ var (
 	nodeCount       = regexp.MustCompile(`^\d+ `)
 	// passingTrouble matches the errors of HAMi's scheduler and ours that say only that no node had room, or that a node was locked.
 	passingTrouble = regexp.MustCompile(`no available node|has been locked|locking node`)
-	insufficient   = regexp.MustCompile(`Insufficient (\S+)$`)
-	exceededQuota  = regexp.MustCompile(`exceeded quota: ([^\s,]+)`)
+	// gangWaits matches the plugin's word on a gang, and captures why its next member does not fit. cardEvent is one of those causes, less its count.
+	gangWaits     = regexp.MustCompile(`^gang \S+ waits: (?:.* does not: (.*)|.* are not gated|its PodGroup does not exist)$`)
+	cardEvent     = regexp.MustCompile(`^$|^nodes [\w ]+\(|^no node is open to it$`)
+	insufficient  = regexp.MustCompile(`Insufficient (\S+)$`)
+	exceededQuota = regexp.MustCompile(`exceeded quota: ([^\s,]+)`)
 )
 
 // quote gives a message on one line, cut where it could fill a screen.
@@ -32,8 +35,12 @@ func (e *explainer) unexplained(p *dump.Pod) string {
 	if p.Refusal.Message == "" || p.Refusal.Reason == "SchedulingGated" || passingTrouble.MatchString(p.Refusal.Message) || p.Finished() {
 		return ""
 	}
-	for cause := range strings.SplitSeq(schedulerCauses.FindStringSubmatch(strings.TrimSpace(p.Refusal.Message))[1], ", ") {
-		if cause = nodeCount.ReplaceAllString(cause, ""); !e.checks(cause) || e.affinityInDoubt(p, cause) {
+	causes := schedulerCauses.FindStringSubmatch(strings.TrimSpace(p.Refusal.Message))[1]
+	if parts := gangWaits.FindStringSubmatch(causes); parts != nil && e.groups[groupKey(p)] != nil {
+		causes = parts[1]
+	}
+	for cause := range strings.SplitSeq(causes, ", ") {
+		if cause = nodeCount.ReplaceAllString(cause, ""); !cardEvent.MatchString(cause) && !e.checks(cause) || e.affinityInDoubt(p, cause) {
 			return cause
 		}
 	}

@@ -24,6 +24,7 @@ func (q *inquiry) examine(planned allocator.Allocation) error {
 		q.applyNoteRules()
 		err := q.advise()
 		q.weighCrowdedNodes()
+		q.weighPreemption()
 		return err
 	}
 	annotations, err := q.annotations(planned)
@@ -34,7 +35,9 @@ func (q *inquiry) examine(planned allocator.Allocation) error {
 	a.Node, a.Annotations = planned.Node, annotations
 	q.setGrants(planned.Grants)
 	a.Verdict = advice.Fits
-	a.MoreCopies = max(q.countCopies()-1, 0)
+	if q.podGroup == nil {
+		a.MoreCopies = max(q.countCopies()-1, 0)
+	}
 	q.applyNoteRules()
 	return nil
 }

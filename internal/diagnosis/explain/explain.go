@@ -12,6 +12,7 @@ import (
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/internal/cluster/placement"
 	"github.com/accelfit/accelfit/internal/cluster/snapshot"
+	"github.com/accelfit/accelfit/internal/cluster/trial"
 	"github.com/accelfit/accelfit/internal/input/dump"
 )
 
@@ -25,6 +26,8 @@ type Options struct {
 	Now time.Time
 	// Brief goes past [Decided] only for the few answers that fare worst, since that takes a visit to every node.
 	Brief bool
+	// Listed stops at [Surveyed], and at [Decided] once 200,000 nodes have been visited.
+	Listed bool
 	// Cards adds each card of each node that lacks them.
 	Cards bool
 }
@@ -42,8 +45,12 @@ type explainer struct {
 	hardware map[allocator.Key]string
 	running  map[allocator.WorkloadID]*dump.Pod
 	started  map[job]bool
-	// advised sums the nodes on which advice has been sought.
-	advised int
+	groups   map[allocator.Key]*podGroup
+	budgets  []trial.Budget[*dump.Pod]
+	// pinned has the pods and templates that [Options.Node] holds to one node.
+	pinned map[*dump.Pod]bool
+	// advised sums the nodes on which advice has been sought, and preempted those on which victims have.
+	advised, preempted int
 }
 
 // inquiry is one answer in the making, on the evidence of the first of its pods.
@@ -65,6 +72,11 @@ type inquiry struct {
 	evidence *step
 	// deadlock is what [inquiry.findDeadlock] found.
 	deadlock string
+
+	// podGroup is set if the input has the subject's. Then either seats has the room that it gives pod, or unseated says that some of the subject gets none.
+	podGroup *podGroup
+	seats    []allocator.Allocation
+	unseated bool
 }
 
 // Explain judges each pod alone against the snapshot, as if the others were not waiting.
@@ -73,6 +85,12 @@ func Explain(s *snapshot.Snapshot, pods []*dump.Pod, options Options) (Result, e
 		cluster: placement.New(s, options.Scheduler), options: options, scopes: map[string]*scope{}, hardware: map[allocator.Key]string{}}
 	if err := e.checkNodeOption(pods); err != nil {
 		return Result{}, err
+	}
+	e.groups, e.pinned = newPodGroups(e.roster), map[*dump.Pod]bool{}
+	if options.Node != "" {
+		for _, p := range e.unplaced(pods, 1) {
+			e.pinned[p] = true
+		}
 	}
 	inquiries := e.group(pods)
 	for _, q := range inquiries {
@@ -111,8 +129,12 @@ func (e *explainer) checkNodeOption(pods []*dump.Pod) error {
 
 // depth is how far to go into the answer of that rank, of so many.
 func (e *explainer) depth(rank, answers int) Depth {
-	const fewAnswers, fewNodes, mostSurveyed = 3, 6, 6
+	const fewAnswers, fewNodes, mostSurveyed, mostVisits = 3, 6, 6, 200_000
 	switch {
+	case e.options.Listed && rank*len(e.Nodes) < mostVisits:
+		return Surveyed
+	case e.options.Listed:
+		return Decided
 	case !e.options.Brief, rank == 0, answers <= fewAnswers && len(e.Nodes) <= fewNodes:
 		return Examined
 	case rank <= mostSurveyed:
@@ -165,6 +187,9 @@ func (q *inquiry) reject(err error) {
 
 // plan tries the whole cluster first, which the engine's index answers without a visit to every node.
 func (q *inquiry) plan() error {
+	if q.seats != nil {
+		return nil
+	}
 	if q.options.Node == "" {
 		a, err := q.Engine.Plan(q.request)
 		if err != nil && !errors.Is(err, allocator.ErrSearchLimit) {
@@ -194,6 +219,9 @@ func (q *inquiry) deepen(depth Depth) error {
 		err = q.examine(planned)
 	}
 	leave()
+	if depth == Examined {
+		q.weighGangPreemption()
+	}
 	if q.rehearsed.stuck != nil && q.answer.Verdict == advice.NotNow {
 		q.adviseCrew()
 	}

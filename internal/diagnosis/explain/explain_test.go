@@ -52,12 +52,15 @@ func answerFor(t *testing.T, input string, options Options) Answer {
 }
 
 func TestNoteRules(t *testing.T) {
+	const inJob = "ownerReferences: [{kind: Job, name: j}]"
 	plain := node("a", "", "")
 	for want, input := range map[Cause]string{
 		"other-plugin":        "---\nkind: Node\nmetadata: {name: a}\nstatus: {allocatable: {cpu: 8, nvidia.com/gpu: 4}}\n" + pod("p", 1, ""),
 		"queue-not-checked":   plain + workload("Job", ", labels: {kueue.x-k8s.io/queue-name: q}", "", 1),
 		"old-pods":            plain + workload("Deployment", "", "strategy: {type: Recreate}", 7000) + replica("p-old-1", 6000, "a"),
 		"unchanged":           plain + workload("Deployment", "", "", 6000) + replica("p-old-1", 6000, "a"),
+		"pod-group-absent":    plain + strings.Replace(workers(1, 1, ""), "w0", "p", 1),
+		"own-job":             plain + bound("x", "a", 6000, inJob, "") + strings.Replace(pod("p", 6000, ""), "uid: u", "uid: u, "+inJob, 1),
 		"node-lock":           node("a", "hami.io/mutex.lock: '2026-01-02T03:04:05Z,team,slow'", "") + pod("p", 1, ""),
 		"room-elsewhere":      node("a", "", "spec: {unschedulable: true}") + pod("p", 1, ""),
 		"pod-ended":           plain + pod("p", 1, "") + "status: {phase: Failed}",

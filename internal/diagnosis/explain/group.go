@@ -3,8 +3,8 @@ package explain
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/accelfit/accelfit/allocator"
@@ -27,6 +27,9 @@ func (e *explainer) group(pods []*dump.Pod) (inquiries []*inquiry) {
 			q.answer.Outcome, q.pod, q.answer.Replicas = Placed, q.crew.bound()[0], q.countReplicas()
 		case p.Kind == "Pod":
 			signature := e.signature(p, q.request) + q.candidate.Signature() + encode(e.startedJobs(p))
+			if q.podGroup != nil {
+				signature += q.podGroup.Name + encode(q.seats)
+			}
 			if q.crew != nil {
 				signature += replicaSet(p)
 			}
@@ -64,10 +67,16 @@ func (q *inquiry) read() (err error) {
 	q.request = q.candidate.Request
 	if q.subject.Kind != "Pod" {
 		q.crew = q.crewOf(q.subject)
-	} else if q.crew = q.rolloutOf(q.subject); q.crew == nil {
-		return nil
+	} else {
+		q.crew = q.rolloutOf(q.subject)
 	}
-	return q.plot()
+	if q.crew != nil {
+		err = q.plot()
+	}
+	if err == nil && !q.subject.Holds() {
+		q.joinPodGroup()
+	}
+	return err
 }
 
 // admit reads a pod or a template. An error names the field as it stands in the object, which may be a workload.
@@ -97,8 +106,8 @@ func dotted(pointer string) string {
 func (e *explainer) signature(p *dump.Pod, r allocator.Request) string {
 	r.Key.Name, r.UID = "", ""
 	return encode(r) + encode(p.InitContainers) + encode(p.Containers) + encode(p.Gates) + encode(p.Claims) +
-		encode([]string{p.SchedulerName, string(state(p)), p.Queue, kaiAnnotation(p), e.quotedCondition(p), e.ticket(p).String(),
-			strconv.FormatBool(e.OptsOut(p)), strconv.FormatBool(len(p.Annotations) == 0), e.hamiAnnotations(p)})
+		encode([]string{p.SchedulerName, string(state(p)), p.Queue, gangLabel(p), kaiAnnotation(p), e.quotedCondition(p), e.ticket(p).String(),
+			fmt.Sprint(e.OptsOut(p), len(p.Annotations) == 0, p.NeverPreempts, p.PriorityUnknown), e.hamiAnnotations(p)})
 }
 
 func (e *explainer) hamiAnnotations(p *dump.Pod) string {

@@ -21,6 +21,7 @@ var holdRules = []struct {
 	{"dra-claim", Unjudged, claimsDevices},
 	{"kai", Unjudged, asksKAI},
 	{"no-template", Unjudged, hasNoTemplate},
+	{"unsupported-maker", Unjudged, asksUnsupportedMaker},
 	{"renamed-resource", Unjudged, asksUnderAnotherName},
 	{"too-many-replicas", Unjudged, hasTooManyReplicas},
 	{"rollout-deadlock", Held, deadlocked},
@@ -29,6 +30,7 @@ var holdRules = []struct {
 	{"scheduling-gates", Held, gated},
 	{"resource-quota", Held, overQuota},
 	{"cannot-create", Held, cannotCreatePods},
+	{"pod-group", Held, lacksItsGang},
 	{"condition", Held, refusedByKubernetes},
 	{"other-scheduler", Held, otherScheduler},
 	{causeNotStarted, Held, neverStarted},
@@ -73,6 +75,8 @@ func suspended(q *inquiry) (clause, remedy string) {
 		return "", ""
 	case w.SuspendedBy == "spec.paused" && len(q.crew.bound()) > 0 && len(q.crew.old) == 0: // a paused Deployment still scales
 		return "", ""
+	case w.SuspendedBy == "status.state.phase":
+		return "it is suspended, and makes no pods while its phase is Aborted", "Resume it: vcctl job resume -N " + w.Key.Name + " -n " + w.Key.Namespace
 	case w.Queue != "":
 		return "it is suspended, and makes no pods until its queue " + w.Queue + " admits it",
 			"Kueue resumes it then. For its place in the queue: kubectl describe workloads.kueue.x-k8s.io -n " + w.Key.Namespace

@@ -57,6 +57,8 @@ func TestHoldRules(t *testing.T) {
 		{"suspended", Held, plain + workload("Job", "", "suspend: true", 1), "while spec.suspend is true"},
 		{"suspended", Held, plain + workload("PyTorchJob", "", "runPolicy: {suspend: true}", 1), "while spec.runPolicy.suspend is true"},
 		{"suspended", Held, plain + workload("Deployment", "", "paused: true", 1), "while spec.paused is true"},
+		{"suspended", Held, plain + workload("VolcanoJob", ", uid: v", "", 1) + "status: {state: {phase: Aborted}}", "vcctl job resume -N p"},
+		{"unsupported-maker", Unjudged, plain + strings.Replace(pod("p", 1, ""), "nvidia.com/gpumem", "enflame.com/vgcu", 1), "enflame.com/vgcu"},
 		{"queue", Held, plain + workload("Job", "", "", 1) + ticket, `"insufficient quota for nvidia.com/gpu"`},
 		{"queue", Held, plain + workload("Job", "", "", 1) + "---\nkind: PodGroup\nmetadata: {name: g, ownerReferences: [{kind: Job, name: p}]}\n" +
 			"status: {phase: Pending, conditions: [{type: Unschedulable, status: 'True', message: queue resource quota insufficient}]}", "queue resource quota insufficient"},
@@ -83,4 +85,15 @@ func TestTroubleshootingHasEveryHoldRule(t *testing.T) {
 	for _, rule := range holdRules {
 		assert.Contains(t, string(page), "| `"+string(rule.cause)+"` |")
 	}
+}
+
+func TestARenamedCardIsNeverPassedOver(t *testing.T) {
+	asking := strings.Replace(pod("p", 1, ""), "nvidia.com/gpumem", "example.com/slice", 1)
+	assert.Len(t, Waiting(load(t, node("a", "", "status: {allocatable: {example.com/slice: 10}}")+asking), ""), 1)
+	assert.Empty(t, Waiting(load(t, node("a", "", "status: {allocatable: {nvidia.com/gpu: 10, example.com/slice: 10}}")+asking), ""))
+}
+
+func TestCardsThatNoRegisterNamesAreNotRenamed(t *testing.T) {
+	const offers = "{cambricon.com/mlu.smlu.vcore: 200, cambricon.com/mlu.smlu.vmemory: 192, cambricon.com/real-mlu-counts: 2}"
+	assert.Empty(t, load(t, "kind: Node\nmetadata: {name: a}\nstatus: {capacity: "+offers+", allocatable: "+offers+"}").Warnings)
 }

@@ -24,6 +24,7 @@ var noteRules = []struct {
 	{"unchanged", takenAsUnchanged},
 	{causeOtherPlugin, servedByAnotherPlugin},
 	{"queue-not-checked", queueNotChecked},
+	{"pod-group-absent", podGroupAbsent},
 	{"node-lock", nodeLocked},
 	{"node-lock", otherLocks},
 	{"room-elsewhere", roomElsewhere},

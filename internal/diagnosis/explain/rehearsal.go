@@ -20,6 +20,8 @@ type step struct {
 	count         int
 	// node, if set, is the one that a DaemonSet's pod is for.
 	node string
+	// seats, if set, is the room that their PodGroup has for them.
+	seats []allocator.Allocation
 }
 
 // rehearsal is how far a crew got.
@@ -85,7 +87,7 @@ func (q *inquiry) stepsOf(r *role, one step) (steps []step) {
 func (q *inquiry) rehearse(floor int, until *step) rehearsal {
 	r := rehearsal{placed: map[*dump.Pod]int{}}
 	end := func(p *dump.Pod) {
-		q.cluster.Remove(allocator.WorkloadID{Key: p.Key, UID: p.UID})
+		q.cluster.Remove(workloadID(p))
 		r.gone = append(r.gone, p)
 	}
 	for _, p := range q.crew.ending {
@@ -105,7 +107,7 @@ func (q *inquiry) rehearse(floor int, until *step) rehearsal {
 			if len(old) > 0 {
 				batch = 1
 			}
-			placed, err := s.candidate.Place(batch, q.nodesOf(s))
+			placed, err := q.place(s, batch)
 			r.placed[s.template], r.total, left = r.placed[s.template]+len(placed), r.total+len(placed), left-len(placed)
 			if err != nil {
 				r.stuck = s
@@ -116,17 +118,19 @@ func (q *inquiry) rehearse(floor int, until *step) rehearsal {
 	return r
 }
 
-// nodesOf is nil for a step that may use any node.
-func (q *inquiry) nodesOf(s *step) []allocator.Key {
+func (q *inquiry) place(s *step, count int) ([]allocator.Allocation, error) {
+	if s.seats != nil {
+		return s.candidate.Take(s.seats[:count])
+	}
 	only := cmp.Or(s.node, q.options.Node)
 	if only == "" {
-		return nil
+		return s.candidate.Place(count, nil)
 	}
 	nodes := []allocator.Key{}
 	for _, n := range q.visible(s.pod.Key, only) {
 		nodes = append(nodes, n.Key)
 	}
-	return nodes
+	return s.candidate.Place(count, nodes)
 }
 
 // try rehearses under a floor, and changes nothing.
@@ -150,6 +154,9 @@ func (q *inquiry) judgeCrew() {
 		}
 	}
 	q.pod, q.candidate, q.request = q.evidence.pod, q.evidence.candidate, q.evidence.candidate.Request
+	if q.seats = nil; q.rehearsed.stuck == nil {
+		q.seats = q.evidence.seats
+	}
 	q.deadlock = q.findDeadlock()
 	if q.subject.Kind != "Pod" {
 		q.answer.Replicas = q.countReplicas()
@@ -202,7 +209,7 @@ func (q *inquiry) fitsIfEmpty() bool {
 	for _, n := range q.Nodes {
 		for _, p := range n.Pods {
 			if !own[p] && !slices.ContainsFunc(unlike, func(s step) bool { return s.candidate.Needs(p) }) {
-				q.cluster.Remove(allocator.WorkloadID{Key: p.Key, UID: p.UID})
+				q.cluster.Remove(workloadID(p))
 			}
 		}
 	}

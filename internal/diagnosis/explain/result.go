@@ -32,6 +32,8 @@ type Answer struct {
 	Holds []Hold
 	// Replicas is zero for a pod. If a workload has no room for all, the rest of the answer is about the first pod that finds none.
 	Replicas Replicas
+	// PodGroup is nil unless the input has its PodGroup.
+	PodGroup *PodGroup
 	Depth    Depth
 	Survey
 	Details
@@ -59,6 +61,31 @@ type Replicas struct {
 type Part struct {
 	Name         string
 	Wanted, Room int
+}
+
+// PodGroup counts the members of a gang.
+type PodGroup struct {
+	Key allocator.Key
+	// Room is how many of the Members have a node or fit together. None starts unless that is Min.
+	Min, Members, Room int
+	// Nodes are those that the waiting members would go to.
+	Nodes []string
+}
+
+// Preemption is what the plugin would do for a pod, or for its PodGroup's minimum.
+type Preemption struct {
+	// Victims is empty if the pods that are ending leave enough room.
+	Victims []Victim
+	Nodes   []string
+	// Breaches counts the evictions that a disruption budget does not allow.
+	Breaches int
+}
+
+// Victim is a pod that would be evicted.
+type Victim struct {
+	Key      allocator.Key
+	Node     string
+	Priority int32
 }
 
 // State is how far a pod has come.
@@ -146,6 +173,8 @@ const (
 type Survey struct {
 	// Fit is best first. It has the nodes with room even if the pod is held.
 	Fit []FitNode
+	// Chosen is set if the pod would go to the first.
+	Chosen bool
 	// Unfit has the nodes that lack the cards, and Excluded those that are refused whatever their cards.
 	Unfit    []UnfitNode
 	Excluded []ExcludedNode
@@ -231,6 +260,8 @@ type Details struct {
 	Summary string
 	// Advice has the least disturbing first.
 	Advice []podadvice.Advice
+	// Preemption is nil unless that would let it in.
+	Preemption *Preemption
 	// Incomplete is set when a search stopped early, so that a place or better advice may exist.
 	Incomplete bool
 }

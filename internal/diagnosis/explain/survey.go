@@ -10,20 +10,27 @@ import (
 
 // survey asks every node, and returns what the pod would be given.
 func (q *inquiry) survey() (allocator.Allocation, error) {
-	q.scope = q.scopeOf(q.candidate, q.options.Node)
+	if q.seats == nil {
+		q.scope = q.scopeOf(q.candidate, q.options.Node)
+	} else { // its PodGroup leaves it no choice
+		q.scope = &scope{planOptions: []allocator.PlanOption{allocator.OnlyNodes(q.seats[0].Node)}}
+	}
 	report, err := q.Engine.Explain(q.request, q.scope.planOptions...)
 	if err != nil {
 		return allocator.Allocation{}, err
 	}
 	a := &q.answer
 	q.conclude(outcomeOf(report)) // it may change: a search that is held to fewer nodes has other steps to spend
-	a.Closing = report.Summary()
+	a.Chosen, a.Closing = a.Outcome == Fits, report.Summary()
 	tallies := map[string]reason.Tally{}
 	for result := range report.Nodes() {
 		q.addNode(report, result)
 		tallies[result.Node.Short()] = result.Tally
 	}
 	a.Excluded = append(a.Excluded, q.scope.excluded...)
+	if report.Fits() && q.seats != nil {
+		return q.seats[0], nil
+	}
 	if report.Fits() {
 		sortBestFirst(a.Fit, report.Node(report.Allocation.Node))
 		return report.Allocation, nil

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/hami"
 	"github.com/accelfit/accelfit/internal/cluster/snapshot"
 	"github.com/accelfit/accelfit/internal/input/dump"
 	"github.com/accelfit/accelfit/internal/wording"
@@ -18,7 +19,7 @@ func Waiting(s *snapshot.Snapshot, namespace string) (pods []*dump.Pod) {
 	r := newRoster(s)
 	for i := range s.Pods {
 		p := &s.Pods[i]
-		if needsNode(p) && (namespace == "" || p.Key.Namespace == namespace) && wantsCards(s.Codec, p) && r.waits(p) {
+		if needsNode(p) && (namespace == "" || p.Key.Namespace == namespace) && (wantsCards(s.Codec, p) || renamedCard(s, p) != "") && r.waits(p) {
 			pods = append(pods, p)
 		}
 	}
@@ -54,6 +55,22 @@ func latestVersions(sorted []*dump.Pod) (pods []*dump.Pod) {
 		pods = append(pods, p)
 	}
 	return pods
+}
+
+// Named is [Find] that also takes a PodGroup's name, for its members.
+func Named(s *snapshot.Snapshot, name, namespace string) ([]*dump.Pod, error) {
+	found, err := Find(s, name, namespace)
+	if err == nil {
+		return []*dump.Pod{found}, nil
+	}
+	var groups []dump.Pod
+	for _, g := range s.Groups {
+		groups = append(groups, dump.Pod{Kind: "PodGroup", Pod: hami.Pod{Key: g.Key}})
+	}
+	if group, _ := Find(&snapshot.Snapshot{Pods: groups, Codec: s.Codec}, name, namespace); group != nil {
+		return members(s, group.Key)
+	}
+	return nil, err
 }
 
 // Find returns the pod or workload that a name means: NAME, NAMESPACE/NAME, KIND/NAME or NAMESPACE/KIND/NAME.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/accelfit/accelfit/hami"
 	"github.com/accelfit/accelfit/internal/cluster/podrules"
+	"github.com/accelfit/accelfit/internal/cluster/snapshot"
 	"github.com/accelfit/accelfit/internal/input/dump"
 )
 
@@ -86,20 +87,42 @@ func hasNoTemplate(q *inquiry) (clause, remedy string) {
 		"Explain one of its pods, or a manifest of one."
 }
 
-// asksUnderAnotherName finds a resource that a node offers in the place of the one that should count its registered cards.
-func asksUnderAnotherName(q *inquiry) (clause, remedy string) {
-	for _, name := range otherCards(q.Codec, q.pod) {
-		kinds := q.Codec.Names()
-		for _, n := range q.Nodes {
-			for _, kind := range kinds {
-				if n.Annotations[kind.Register] != "" && offers(n, name) && !offers(n, kind.Count) {
-					return fmt.Sprintf("it asks for %s, which seems to be this cluster's name for %s", name, kind.Count),
-						"Give HAMi's device configuration with --device-config-file, or add its ConfigMap to the input."
-				}
+// asksUnsupportedMaker finds cards that some version of HAMi serves and we do not, so that we cannot tell which nodes have them.
+func asksUnsupportedMaker(q *inquiry) (clause, remedy string) {
+	_, unserved := q.Codec.Resources()
+	for _, c := range q.request.Containers {
+		for _, d := range c.Demands {
+			if _, known := q.Names(d.Kind); !known && slices.Contains(unserved, d.Kind) {
+				return "it asks for " + d.Kind + ", which accelfit does not support", "Run accelfit why on its events."
 			}
 		}
 	}
 	return "", ""
+}
+
+// renamedCard returns a resource of the workload's that seems to be the cluster's name for a card, or nothing.
+// Beside a card that we know, only the name's own look counts, since an adapter may be offered as many times by chance.
+func renamedCard(s *snapshot.Snapshot, w *dump.Pod) string {
+	if len(s.Renamed) == 0 {
+		return ""
+	}
+	for _, p := range w.Templates() {
+		for _, name := range podrules.Amounts(&p.Pod).Names() {
+			if s.Renamed[name] != "" && (looksLikeCard(s.Codec, name) || !s.Codec.AsksForCards(p.Pod)) {
+				return name
+			}
+		}
+	}
+	return ""
+}
+
+func asksUnderAnotherName(q *inquiry) (clause, remedy string) {
+	name := renamedCard(q.Snapshot, q.subject)
+	if name == "" {
+		return "", ""
+	}
+	return fmt.Sprintf("it asks for %s, which seems to be this cluster's name for %s", name, q.Renamed[name]),
+		"Give HAMi's device configuration with --device-config-file, or add its ConfigMap to the input."
 }
 
 func hasTooManyReplicas(q *inquiry) (clause, remedy string) {

@@ -9,8 +9,11 @@ import (
 
 // Unplaced lists what each subject has yet to place: a pod itself, or a workload's waiting pods and its template once for each that it lacks.
 // A template is listed no more than most times.
-func Unplaced(s *snapshot.Snapshot, subjects []*dump.Pod, most int) (pods []*dump.Pod) {
-	r := newRoster(s)
+func Unplaced(s *snapshot.Snapshot, subjects []*dump.Pod, most int) []*dump.Pod {
+	return newRoster(s).unplaced(subjects, most)
+}
+
+func (r roster) unplaced(subjects []*dump.Pod, most int) (pods []*dump.Pod) {
 	for _, subject := range subjects {
 		if subject.Kind == "Pod" {
 			pods = append(pods, subject)

@@ -33,6 +33,8 @@ type Dump struct {
 	LimitRanges []LimitRange
 	Budgets     []Budget
 	Groups      []Group
+	// PriorityClasses take effect in [Dump.GivePriorities].
+	PriorityClasses []PriorityClass
 	// DeviceConfigs are the ConfigMaps that hold a device configuration.
 	DeviceConfigs []DeviceConfig
 	// Unread says what could not be read of a live cluster, and what follows from that.
@@ -84,6 +86,8 @@ type Pod struct {
 	Ties   podrules.Ties
 	// Controlled is set if an owner would make it again, and Unready if its status says that it is not ready.
 	Controlled, Unready bool
+	// NeverPreempts is its preemptionPolicy. PriorityUnknown is set for a new pod whose PriorityClass the input lacks.
+	NeverPreempts, PriorityUnknown bool
 	// Created is its creationTimestamp, which sorts as text.
 	Created string
 
@@ -247,14 +251,20 @@ func (d *Dump) addOther(p *parsed) {
 	case "PodDisruptionBudget":
 		put(d, &d.Budgets, identity{p.Kind, key, ""}, p.budget(key))
 		return
+	case "PriorityClass":
+		put(d, &d.PriorityClasses, identity{p.Kind, p.Metadata.key(""), ""}, p.priorityClass())
+		return
 	case "PodGroup": // one that waits is a workload too
 		put(d, &d.Groups, identity{"group", key, ""}, p.group(key))
+		if p.Status.refusal() == (Remark{}) {
+			return
+		}
 	}
 	if text := p.deviceConfig(); text != "" {
 		put(d, &d.DeviceConfigs, identity{p.Kind, key, ""}, DeviceConfig{Origin{Source: p.source}, key, text})
 		return
 	}
-	if found := findTemplates(p.Kind, p.json); len(found.templates)+len(found.mentions) > 0 || p.Kind == "PodGroup" && p.Status.refusal() != (Remark{}) {
+	if found := findTemplates(p.Kind, p.json); len(found.templates)+len(found.mentions) > 0 || p.Kind == "PodGroup" {
 		p.err = found.err // its fields need not have the types of their namesakes in the kinds that we know
 		if IsBuiltIn(p.Kind) && !strings.Contains(p.APIVersion, ".") {
 			p.err = fmt.Errorf("%s %s has no pod template where its kind has it: check the indentation", strings.ToLower(p.Kind), key)

@@ -53,7 +53,7 @@ func (d *Dump) ReadCluster(ctx context.Context, live Live) error {
 		r.readDisruption(ctx)
 	}
 	if live.Workloads {
-		r.makeDo(ctx, r.get(ctx, "deployments,statefulsets,daemonsets,jobs,limitranges,namespaces", allNamespaces))
+		r.makeDo(ctx, r.get(ctx, "deployments,statefulsets,daemonsets,jobs,limitranges,namespaces,priorityclasses", allNamespaces))
 		r.readSubject(ctx)
 		if slices.ContainsFunc(d.Pods, func(p Pod) bool { return p.Queue != "" && (p.SuspendedBy != "" || len(p.Gates) > 0) }) {
 			r.makeDo(ctx, r.get(ctx, "workloads.kueue.x-k8s.io", allNamespaces))

@@ -33,7 +33,7 @@ type metadata struct {
 type spec struct {
 	// A Pod's.
 	NodeName, SchedulerName         text
-	Priority                        text
+	Priority, PreemptionPolicy      text
 	InitContainers, Containers      []container
 	Resources                       resources
 	Overhead, NodeSelector          texts
@@ -159,7 +159,7 @@ func (o *object) pod(body *object, origin Origin, namespace string) Pod {
 	for _, claim := range s.ResourceClaims {
 		p.Claims = append(p.Claims, claim.Name)
 	}
-	p.Traits = body.traits()
+	p.Traits, p.NeverPreempts = body.traits(), s.PreemptionPolicy == never
 	_, p.Unready = o.Status.condition("False", "Ready")
 	p.Created = string(o.Metadata.CreationTimestamp)
 	var owners []Owner

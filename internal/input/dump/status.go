@@ -62,7 +62,7 @@ func (s *status) endPhase() string {
 	if _, found := s.condition("True", "Complete", "Completed", "Succeeded", "Finished"); found || s.Phase == "Succeeded" || s.State.Phase == "Completed" {
 		return "Succeeded"
 	}
-	if _, found := s.condition("True", "Failed"); found || slices.Contains([]string{"Failed", "Aborted", "Terminated"}, cmp.Or(s.Phase, s.State.Phase)) {
+	if _, found := s.condition("True", "Failed"); found || slices.Contains([]string{"Failed", "Terminated"}, cmp.Or(s.Phase, s.State.Phase)) {
 		return "Failed"
 	}
 	return ""

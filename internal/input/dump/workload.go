@@ -136,6 +136,8 @@ func (o *object) suspendedBy() string {
 		return "spec.jobTemplate.spec.suspend"
 	case s.Paused:
 		return "spec.paused"
+	case o.Status.State.Phase == "Aborted" || o.Status.State.Phase == "Aborting": // as vcctl job suspend leaves a Volcano Job
+		return "status.state.phase"
 	default:
 		return ""
 	}

@@ -35,6 +35,8 @@ type Answer struct {
 	MoreCopies  int                     `json:"moreCopies"`
 	Notes       []string                `json:"notes"`
 	Replicas    *Replicas               `json:"replicas,omitempty"`
+	PodGroup    *PodGroup               `json:"podGroup,omitempty"`
+	Preemption  *Preemption             `json:"preemption,omitempty"`
 	Holds       []Hold                  `json:"holds,omitempty"`
 	Verdict     advice.Verdict          `json:"verdict,omitempty"`
 	Advice      []Advice                `json:"advice"`
@@ -48,6 +50,29 @@ type Replicas struct {
 	Wanted int        `json:"wanted"`
 	Room   int        `json:"room"`
 	Parts  []Replicas `json:"parts,omitempty"`
+}
+
+// PodGroup is an [explain.PodGroup].
+type PodGroup struct {
+	Name      string   `json:"name"`
+	MinMember int      `json:"minMember"`
+	Members   int      `json:"members"`
+	Room      int      `json:"room"`
+	Nodes     []string `json:"nodes"`
+}
+
+// Preemption is an [explain.Preemption].
+type Preemption struct {
+	Victims  []Victim `json:"victims"`
+	Nodes    []string `json:"nodes"`
+	Breaches int      `json:"breaches"`
+}
+
+// Victim is an [explain.Victim].
+type Victim struct {
+	Pod      string `json:"pod"`
+	Node     string `json:"node"`
+	Priority int32  `json:"priority"`
 }
 
 // Hold is an [explain.Hold].
@@ -128,6 +153,12 @@ func answer(a *explain.Answer) Answer {
 	if r := a.Replicas; r.Wanted > 0 {
 		out.Replicas = &Replicas{Wanted: r.Wanted, Room: r.Room,
 			Parts: each(r.Parts, func(p explain.Part) Replicas { return Replicas{Name: p.Name, Wanted: p.Wanted, Room: p.Room} })}
+	}
+	if g := a.PodGroup; g != nil {
+		out.PodGroup = &PodGroup{g.Key.String(), g.Min, g.Members, g.Room, list(g.Nodes)}
+	}
+	if p := a.Preemption; p != nil {
+		out.Preemption = &Preemption{each(p.Victims, func(v explain.Victim) Victim { return Victim{v.Key.String(), v.Node, v.Priority} }), p.Nodes, p.Breaches}
 	}
 	if a.Err != nil {
 		out.Error = a.Err.Error()

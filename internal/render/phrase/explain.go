@@ -107,6 +107,29 @@ func Replicas(a *explain.Answer) string {
 	return line + ". " + which
 }
 
+// PodGroup counts the members of a gang that would start. It is empty for any other pod, whose hold says so.
+func PodGroup(a *explain.Answer) string {
+	g := a.PodGroup
+	if g == nil || a.Outcome != explain.Fits {
+		return ""
+	}
+	return fmt.Sprintf("Its PodGroup %s needs %s, and has room for %d of its %d. Those that wait go to %s.",
+		g.Key.Name, wording.Count(g.Min, "member"), g.Room, g.Members, wording.Some(g.Nodes, 4))
+}
+
+// Preemption stands over the list of victims.
+func Preemption(p *explain.Preemption) string {
+	where := wording.Some(p.Nodes, 4)
+	if len(p.Victims) == 0 {
+		return "Nobody: pods that are ending leave it room on " + where + "."
+	}
+	text := fmt.Sprintf("accelfit's plugin would evict %s, to run it on %s.", wording.Count(len(p.Victims), "pod"), where)
+	if p.Breaches > 0 {
+		text += fmt.Sprintf(" That is %d more than disruption budgets allow.", p.Breaches)
+	}
+	return text + " HAMi's scheduler and the extender evict nobody for cards."
+}
+
 // NothingWaits stands for a result without answers.
 func NothingWaits(r *explain.Result) string {
 	return fmt.Sprintf("No pod is waiting for cards, among %s on %s.", wording.Count(r.InputPods, "pod"), wording.Count(r.InputNodes, "node"))

@@ -27,7 +27,9 @@ type Row struct {
 func Rows(survey *explain.Survey) (fit, unfit, excluded []Row) {
 	for i, n := range survey.Fit {
 		result := fmt.Sprintf("fits, score %.2f", n.Score.Points())
-		if i == 0 {
+		if !survey.Chosen {
+			result = "has room"
+		} else if i == 0 {
 			result += ", chosen"
 		}
 		fit = append(fit, Row{Node: n.Node, Result: result, Tone: Good})

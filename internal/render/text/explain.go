@@ -45,20 +45,20 @@ func (s screen) answer(a *explain.Answer) {
 	if a.Err != nil {
 		s.Wrap(indent, term.Plain, a.Err.Error())
 	}
-	if line := phrase.Replicas(a); line != "" {
-		s.Wrap(indent, term.Plain, line)
-	}
-	for _, clause := range a.Asks {
-		s.Wrap(indent, term.Plain, clause)
+	for _, line := range append([]string{phrase.PodGroup(a), phrase.Replicas(a)}, a.Asks...) {
+		if line != "" {
+			s.Wrap(indent, term.Plain, line)
+		}
 	}
 	s.grants(&a.Details)
 	s.survey(&a.Survey)
 	s.events(&a.Survey)
-	if a.Outcome == explain.Fits && a.Replicas.Wanted <= 1 {
+	if a.Outcome == explain.Fits && a.Replicas.Wanted <= 1 && a.PodGroup == nil {
 		s.Line()
 		s.Line(indent, term.Plain.Of(phrase.Copies(a.MoreCopies)))
 	}
 	s.notes(a)
+	s.preemption(a.Preemption)
 	s.advice(&a.Details)
 	s.List("What to do", term.Yellow, phrase.Remedies(a), len(a.Holds))
 }
@@ -82,6 +82,23 @@ func (s screen) notes(a *explain.Answer) {
 		notes = append(notes, note.Text)
 	}
 	s.List(phrase.NotesHeading(a), term.Yellow, notes, len(notes))
+}
+
+func (s screen) preemption(p *explain.Preemption) {
+	if p == nil {
+		return
+	}
+	s.Heading("Whom it would preempt")
+	s.Wrap(indent, term.Plain, phrase.Preemption(p))
+	if len(p.Victims) == 0 {
+		return
+	}
+	table, shown := term.NewTable("POD", "NODE", "PRIORITY"), s.limit(mostAdvice, len(p.Victims))
+	for _, v := range p.Victims[:shown] {
+		table.Row(term.Plain.Of(v.Key.String()), term.Plain.Of(v.Node), term.Plain.Fmt("%d", v.Priority))
+	}
+	s.Table(table)
+	s.More(len(p.Victims) - shown)
 }
 
 func (s screen) advice(d *explain.Details) {

@@ -19,7 +19,7 @@ func (s screen) survey(survey *explain.Survey) {
 	}
 	fit, unfit, excluded := phrase.Rows(survey)
 	if !s.verbose && survey.Nodes() > mostNodeRows {
-		fit, unfit, excluded = foldFit(fit), phrase.Fold(unfit), phrase.Fold(excluded)
+		fit, unfit, excluded = foldFit(fit, survey.Chosen), phrase.Fold(unfit), phrase.Fold(excluded)
 	}
 	table := term.NewTable("NODE", "CARDS", "RESULT")
 	s.addRows(table, fit, mostNodeRows, "")
@@ -29,9 +29,12 @@ func (s screen) survey(survey *explain.Survey) {
 	s.Table(table)
 }
 
-// foldFit keeps the best two nodes apart.
-func foldFit(rows []phrase.Row) []phrase.Row {
+// foldFit keeps the best two nodes apart, if one is chosen.
+func foldFit(rows []phrase.Row, chosen bool) []phrase.Row {
 	const apart = 2
+	if !chosen {
+		return phrase.Fold(rows)
+	}
 	if len(rows) <= apart+1 {
 		return rows
 	}

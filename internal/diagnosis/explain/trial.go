@@ -1,0 +1,67 @@
+package explain
+
+import (
+	"context"
+	"slices"
+
+	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/cluster/placement"
+	"github.com/accelfit/accelfit/internal/cluster/trial"
+	"github.com/accelfit/accelfit/internal/input/dump"
+)
+
+// The plugin's searches for a gang's room and for victims run here on the pods of the input.
+type (
+	member = trial.Member[*dump.Pod]
+	gang   = trial.Gang[*dump.Pod]
+	prey   = trial.Prey[*dump.Pod]
+)
+
+// bench is what such a search asks about pods and nodes, with our reading of Kubernetes' rules in place of kube-scheduler's filters.
+type bench struct {
+	*explainer
+	// candidates has the pods that seek room.
+	candidates map[*dump.Pod]*placement.Candidate
+	// mayGo has those that the search may leave out, and hosts their nodes.
+	mayGo []*dump.Pod
+	hosts map[*dump.Pod]string
+}
+
+// start begins a search on an engine that it may change. The pods that are being deleted count as gone.
+func (b bench) start(engine *allocator.Engine) *trial.Trial[*dump.Pod] {
+	return &trial.Trial[*dump.Pod]{Reader: b, Context: context.Background(), Engine: engine, Filters: b.filter,
+		Usable: func(_ allocator.Request, nodes []string) []string { return nodes }, Gone: func(p *dump.Pod) bool { return p.Deleted }}
+}
+
+func workloadID(p *dump.Pod) allocator.WorkloadID {
+	return allocator.WorkloadID{Key: p.Key, UID: p.UID}
+}
+
+// Facts is part of [trial.Reader].
+func (b bench) Facts(p *dump.Pod) trial.Facts {
+	return trial.Facts{ID: workloadID(p), Node: b.hosts[p], Priority: p.Priority, InGang: gangLabel(p) != "", Shuns: len(p.Facts.AntiAffinity) > 0}
+}
+
+// Likeness is part of [trial.Reader].
+func (b bench) Likeness(p *dump.Pod) string { return b.candidates[p].Signature() }
+
+func (b bench) filter(p *dump.Pod, names []string, after trial.Change[*dump.Pod]) (trial.Verdict, error) {
+	defer b.cluster.Suppose(slices.DeleteFunc(slices.Clone(b.mayGo), func(other *dump.Pod) bool { return !after.Gone(other) }))()
+	for _, placed := range after.Placed {
+		b.candidates[placed.Pod].Lodge(placed.Allocation)
+	}
+	if names == nil {
+		names = []string{""}
+	}
+	verdict := trial.Verdict{Refused: map[string]int{}}
+	for _, name := range names {
+		for _, n := range b.visible(p.Key, name) {
+			if refusal, refused := b.candidates[p].Refusal(n); refused {
+				verdict.Refused["where "+refusal.Text]++
+			} else {
+				verdict.Passed = append(verdict.Passed, n.Key.Short())
+			}
+		}
+	}
+	return verdict, nil
+}
