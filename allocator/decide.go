@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/accelfit/accelfit/allocator/internal/index"
+	"github.com/accelfit/accelfit/internal/effort"
 )
 
 // trial is a request that is ready to be tried on nodes, under its policy.
@@ -23,11 +24,13 @@ type terms struct {
 	ranker  ranker
 	// allowance is the steps that the search of one node may take.
 	allowance int
+	meter     *effort.Meter
 }
 
 func (t *trial) ready() {
 	t.fitter.load(t.config, &t.request, t.quotas)
 	t.fitter.allow(t.allowance)
+	t.fitter.drawOn(t.meter)
 }
 
 // weigh fits the request on the node. The merit is the node's score, signed so that more is better, and its bonus.
@@ -85,7 +88,7 @@ func (c *config) begin(l *ledger, r *Request, opts []PlanOption) *decision {
 	for _, h := range d.scope.gone {
 		d.quotas.count(h, -1)
 	}
-	d.allowance = nodeAllowance(d.scope.size())
+	d.allowance, d.meter = nodeAllowance(d.scope.size()), d.contexts.meter()
 	d.ready()
 	return d
 }
@@ -102,6 +105,9 @@ func (d *decision) rank() {
 // end gives the error of a context that has ended, if any, since a search may have stopped for it. Else it gives err.
 func (d *decision) end(err error) error {
 	err = cmp.Or(d.contexts.err(), err)
+	if d.meter != nil {
+		d.meter.Steps -= d.fitter.spent()
+	}
 	clear(d.contexts)
 	d.scope.reset()
 	d.ranker, d.best.node, d.incomplete = nil, nil, false

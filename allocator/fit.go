@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/accelfit/accelfit/allocator/internal/index"
+	"github.com/accelfit/accelfit/internal/effort"
 	"github.com/accelfit/accelfit/reason"
 )
 
@@ -57,6 +58,9 @@ func (f *fitter) load(c *config, r *Request, quotas quotas) {
 // allow sets the steps that a search may take on each node. With none, every fit is greedy.
 func (f *fitter) allow(steps int) { f.search.allowance = steps }
 
+// drawOn has the backtracking paid for from a meter, unless that is nil.
+func (f *fitter) drawOn(m *effort.Meter) { f.search.meter = m }
+
 // spent counts the steps taken since load, so that a search across nodes can keep a budget of its own.
 func (f *fitter) spent() int64 { return f.search.spent }
 
@@ -64,7 +68,7 @@ func (f *fitter) spent() int64 { return f.search.spent }
 // The greedy answer is the first branch of the search, so a request that greedy can place costs no more than that.
 func (f *fitter) fit(n *node) outcome {
 	f.enter(n)
-	if !f.admits() {
+	if !f.admits() || f.overfull() {
 		return refused
 	}
 	if greedy := f.try(f.steps, 0); greedy != stopped {
@@ -73,7 +77,7 @@ func (f *fitter) fit(n *node) outcome {
 	if f.hopeless() {
 		return refused
 	}
-	return f.try(f.steps, f.search.allowance)
+	return f.backtrack()
 }
 
 // fitCheapest is fit for a policy with its own view of cards. Cost is asked of each card that could serve

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/accelfit/accelfit/allocator/internal/hash"
+	"github.com/accelfit/accelfit/internal/effort"
 )
 
 // The steps of the search, counted in cards looked at. A decision shares
@@ -21,6 +22,7 @@ type search struct {
 	deep      bool // this try may backtrack
 	stopped   bool // it ran out of steps
 
+	meter *effort.Meter
 	// spent never starts again from zero.
 	spent int64
 	// found, if set, is shown each complete assignment, and says whether to stop at it.

@@ -49,6 +49,10 @@ func (d *decision) preempt(rules evictionRules) (Preemption, error) {
 		evicted    []int
 	}
 	for _, n := range d.scope.nodes() {
+		if best.node != nil && d.meter.Overdrawn(e.Spent()) {
+			search.Incomplete = true
+			break
+		}
 		if evicted := e.try(search, n); evicted != nil {
 			best.node, best.candidates, best.evicted = n, e.candidates, evicted
 		}
@@ -64,6 +68,7 @@ func (d *decision) preempt(rules evictionRules) (Preemption, error) {
 	d.fitter.allow(d.allowance)
 	e.enter(best.node, best.candidates)
 	held := takenOf(best.candidates, victims.Trim(e, best.evicted))
+	d.fitter.drawOn(nil) // the search that fitted is repeated, whatever is left
 	if d.consider(e.cleared); d.best.node == nil {
 		return Preemption{}, d.contexts.err()
 	}
