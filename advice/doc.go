@@ -11,7 +11,7 @@
 // # What you can rely on
 //
 // Each piece was applied to a clone of the engine and planned there, and it carries that plan.
-// Amounts are exact: one unit more than a lowered amount does not fit, nor one less than a raised one.
+// Unless the result is Incomplete, amounts are exact: one unit more than a lowered amount does not fit, nor one less than a raised one.
 // The same state and request give the same result, and the engine that you pass is not changed.
 // No node is named that the workload cannot see. Other namespaces' workloads are, except by [Advice.Redacted].
 package advice

@@ -3,9 +3,11 @@ package advice
 import (
 	"cmp"
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/effort"
 	"github.com/accelfit/accelfit/reason"
 )
 
@@ -13,20 +15,19 @@ const (
 	maxAdvice = 10
 	// maxStarts bounds the combinations that one stage derives.
 	maxStarts = 6
-	// A look for victims, and a call that runs the engine out of steps, each count as many plans.
-	preemptCost = 100
-	stoppedCost = 500
+	// With more than manyDials amounts the budget may not see combinations through, so all are first lowered evenly.
+	manyDials = 12
 )
 
 // search is the state of one call of Find.
 type search struct {
 	settings
 	survey
-	engine   *allocator.Engine // a clone, which is cloned again before any change
-	request  allocator.Request
-	scope    []allocator.PlanOption
-	worlds   map[relief]*allocator.Engine
-	planCost int
+	engine  *allocator.Engine // a clone, which is cloned again before any change
+	request allocator.Request
+	scope   []allocator.PlanOption
+	worlds  map[relief]*allocator.Engine
+	budget
 
 	found      []candidate
 	incomplete bool
@@ -41,15 +42,16 @@ func Find(engine *allocator.Engine, request allocator.Request, opts ...Option) (
 		return Result{}, err
 	}
 	s := &search{settings: settings, engine: engine.Clone(), request: request, worlds: map[relief]*allocator.Engine{}}
-	s.request.Key, s.planCost = request.Key.Normal(), planCost(&request)
+	s.request.Key = request.Key.Normal()
 	if request.Policy.Card == "" && engine.Policy().Card == allocator.Mutex {
 		s.request.Policy.Card = allocator.Mutex // so that it can be given up
 	}
-	s.scope = []allocator.PlanOption{allocator.WithContext(s.ctx)}
+	s.scope = []allocator.PlanOption{allocator.WithContext(effort.With(s.ctx, &s.meter))}
 	if s.restricted {
 		s.scope = append(s.scope, allocator.OnlyNodes(s.nodes...))
 	}
 	var unfit *allocator.UnfitError
+	s.meter = effort.Meter{Steps: math.MaxInt64, Backtracks: math.MaxInt64 - 1} // whether it fits is the engine's to say
 	if _, err = s.engine.Plan(s.request, s.scope...); err == nil {
 		return Result{Verdict: Fits}, nil
 	}
@@ -62,6 +64,7 @@ func Find(engine *allocator.Engine, request allocator.Request, opts ...Option) (
 	if len(s.allowed) == s.visible {
 		s.scope = s.scope[:1] // a list costs time in every plan
 	}
+	s.fill()
 	verdict := s.verdict(unfit.Report)
 	s.explore(verdict)
 	if s.err != nil {
@@ -98,8 +101,13 @@ func (s *search) explore(verdict Verdict) {
 	swaps = slices.DeleteFunc(swaps, s.alone)
 
 	if !s.has(mild, true) {
+		if len(own.dials()) > manyDials {
+			s.try(own.dials())
+		}
 		s.combine(weak, nil)
-		s.try(own.dials())
+		if len(own.dials()) <= manyDials {
+			s.try(own.dials())
+		}
 		for _, swap := range swaps {
 			s.combine(weak, levers{swap})
 		}
@@ -152,21 +160,26 @@ func (s *search) combine(optional, given levers) {
 	}
 }
 
-// works reports whether the levers make the request fit, less any that a backend refuses beside the earlier ones.
+// works reports whether the levers make the request fit, and returns those of them that were accepted.
 func (s *search) works(set levers) (levers, bool) {
 	if len(set) == 0 || !s.spend(0) {
 		return nil, false
 	}
-	if !s.valid(set) {
-		var accepted levers
-		for _, l := range set {
-			if s.spend(1) && s.valid(append(accepted, l)) {
-				accepted = append(accepted, l)
-			}
-		}
-		set = accepted
-	}
+	set = s.accepted(set)
 	return set, len(set) > 0 && s.fits(set)
+}
+
+// accepted leaves out each lever that a backend refuses beside the earlier ones.
+func (s *search) accepted(set levers) (kept levers) {
+	if s.valid(set) {
+		return set
+	}
+	for _, l := range set {
+		if s.spend(1) && s.valid(append(kept, l)) {
+			kept = append(kept, l)
+		}
+	}
+	return kept
 }
 
 func (s *search) valid(set levers) bool { return s.engine.Validate(set.apply(s.request)) == nil }
@@ -174,42 +187,6 @@ func (s *search) valid(set levers) bool { return s.engine.Validate(set.apply(s.r
 func (s *search) fits(set levers) bool {
 	_, fits := s.plan(s.world(set.relief()), set.apply(s.request))
 	return fits
-}
-
-// plan asks the engine, within the budget. Once that is spent, nothing fits.
-func (s *search) plan(e *allocator.Engine, r allocator.Request, opts ...allocator.PlanOption) (allocator.Allocation, bool) {
-	if !s.spend(s.planCost) {
-		return allocator.Allocation{}, false
-	}
-	a, err := e.Plan(r, append(opts, s.scope...)...)
-	s.noteStop(errors.Is(err, allocator.ErrSearchLimit))
-	return a, err == nil
-}
-
-func (s *search) noteStop(stopped bool) {
-	if stopped {
-		s.incomplete = true
-		s.spend(stoppedCost)
-	}
-}
-
-// planCost grows with the demands, since the engine's search for many is slow even where it ends.
-func planCost(r *allocator.Request) int {
-	demands := 0
-	for range demandsOf(r) {
-		demands++
-	}
-	return max(1, demands*demands/16)
-}
-
-// spend reports whether there was any budget left to take the plans from.
-func (s *search) spend(plans int) bool {
-	if s.plans <= 0 || s.ctx.Err() != nil {
-		s.incomplete = true
-		return false
-	}
-	s.plans -= plans
-	return true
 }
 
 // check keeps the first error of a change to a clone. Only a backend that refuses its own Spec can cause one.

@@ -23,9 +23,8 @@ func (s *search) offer(set levers) bool {
 		s.changeCluster(&a, r, reliefs&^vacated)
 	}
 	e := s.after(s.engine, a)
-	// This fails too if the budget ran out on the way, which leaves the amounts inexact.
 	var fits bool
-	if a.Allocation, fits = s.plan(e, r); !fits {
+	if a.Allocation, fits = s.confirm(e, r); !fits {
 		return false
 	}
 	if len(a.Victims) > 0 {

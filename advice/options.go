@@ -46,7 +46,7 @@ func MemoryUnit(kind string, mib int64) Option {
 }
 
 // MaxPlans bounds how often the search asks the engine for a plan. The default is 2,000.
-// A call that is far slower than the usual plan counts as several.
+// The work of those plans is bounded too, and that bound grows with each multiple of the default.
 func MaxPlans(plans int) Option { return func(s *settings) { s.plans = plans } }
 
 // WithContext bounds the search. Once the context ends, [Find] returns its error, beside the advice that was finished by then.

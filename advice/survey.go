@@ -53,9 +53,9 @@ func takeSurvey(e *allocator.Engine, r *allocator.Request, set *settings) survey
 	for _, key := range set.nodes {
 		listed[key.Normal()] = true
 	}
-	for n := range e.Nodes() {
-		if r.Key.Sees(n.Key) {
-			v.add(&n, !set.restricted || listed[n.Key])
+	for node, cards := range e.Cards() {
+		if r.Key.Sees(node) {
+			v.add(e, node, cards, !set.restricted || listed[node])
 		}
 	}
 	v.caps = slices.DeleteFunc(e.Quotas(), func(q allocator.QuotaUse) bool {
@@ -64,14 +64,18 @@ func takeSurvey(e *allocator.Engine, r *allocator.Request, set *settings) survey
 	return v
 }
 
-func (v *survey) add(n *allocator.NodeUse, allowed bool) {
+func (v *survey) add(e *allocator.Engine, node allocator.Key, cards []allocator.Card, allowed bool) {
 	if v.visible++; allowed {
-		v.allowed = append(v.allowed, n.Key)
+		v.allowed = append(v.allowed, node)
 	}
 	var fixes []ClusterChange
-	for i := range n.Cards {
-		card := &n.Cards[i]
-		switch stock := v.stock[card.Kind]; {
+	var stock *stock
+	for i := range cards {
+		card := &cards[i]
+		if i == 0 || card.Kind != cards[i-1].Kind {
+			stock = v.stock[card.Kind]
+		}
+		switch {
 		case stock == nil:
 		case allowed:
 			stock.add(card)
@@ -80,29 +84,44 @@ func (v *survey) add(n *allocator.NodeUse, allowed bool) {
 			stock.wanted[card.ID] = BarredID
 		}
 	}
-	v.together = v.together || allowed && v.hasEveryKind(n)
+	v.together = v.together || allowed && v.hasEveryKind(cards)
 	if len(fixes) > 0 {
+		n, _ := e.Node(node)
 		v.flawed = append(v.flawed, flawedNode{n.Node, fixes})
 	}
 }
 
-func (v *survey) hasEveryKind(n *allocator.NodeUse) bool {
+func (v *survey) hasEveryKind(cards []allocator.Card) bool {
 	for kind := range v.stock {
-		if !slices.ContainsFunc(n.Devices, func(d allocator.Device) bool { return d.Kind == kind }) {
+		if !slices.ContainsFunc(cards, func(c allocator.Card) bool { return c.Kind == kind }) {
 			return false
 		}
 	}
 	return true
 }
 
+// sliced reports whether a backend has rules of its own for some of the cards.
+func (v *survey) sliced() bool {
+	for _, stock := range v.stock {
+		if slices.ContainsFunc(stock.classes, func(c allocator.Class) bool { return c.Spec != nil }) {
+			return true
+		}
+	}
+	return false
+}
+
 func (s *stock) add(card *allocator.Card) {
 	delete(s.wanted, card.ID)
-	s.models[card.Model] = true
-	if len(s.classes) < maxClasses && !slices.ContainsFunc(s.classes, func(c allocator.Class) bool {
-		return c.Capacity == card.Capacity && c.Mode == card.Mode && c.Model == card.Model && reflect.DeepEqual(c.Spec, card.Spec)
-	}) {
+	if len(s.classes) < maxClasses {
+		for i := range s.classes {
+			c := &s.classes[i]
+			if c.Capacity == card.Capacity && c.Mode == card.Mode && c.Model == card.Model && reflect.DeepEqual(c.Spec, card.Spec) {
+				return
+			}
+		}
 		s.classes = append(s.classes, card.Class())
 	}
+	s.models[card.Model] = true
 }
 
 func fixesFor(card *allocator.Card, slots int64) (fixes []ClusterChange) {

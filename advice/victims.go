@@ -11,12 +11,15 @@ import (
 
 // victims finds the workloads that keep the request out of the cluster under a relief: those of the lowest priority, and then the fewest.
 func (s *search) victims(under relief, r allocator.Request) (victims []Victim, found bool) {
-	if !s.spend(preemptCost) {
+	if !s.spend(preemptPlans) {
 		return nil, false
 	}
 	r.Priority = math.MaxInt32 // it may wait for anyone, and the engine still takes the lowest first
 	room, err := s.world(under).Preempt(r, append(slices.Clip(s.scope), allocator.FreeQuota(), allocator.Protect(s.protected))...)
-	s.noteStop(room.Incomplete || errors.Is(err, allocator.ErrSearchLimit))
+	s.incomplete = s.incomplete || room.Incomplete || errors.Is(err, allocator.ErrSearchLimit)
+	if err == nil {
+		s.last = room.Allocation
+	}
 	for _, a := range room.Victims {
 		if !r.Key.Sees(a.Node) { // a gang is taken whole, wherever it runs
 			a.Node, a.Grants = allocator.Key{}, nil
