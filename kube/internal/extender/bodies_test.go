@@ -1,6 +1,7 @@
 package extender
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -80,10 +81,10 @@ func costlyBodies(size int) []costlyBody {
 	}
 }
 
-func (c costlyBody) post(routes http.Handler) string {
+func post(routes http.Handler, path, body string) *httptest.ResponseRecorder {
 	reply := httptest.NewRecorder()
-	routes.ServeHTTP(reply, httptest.NewRequest(http.MethodPost, c.path, strings.NewReader(c.body)))
-	return reply.Body.String()
+	routes.ServeHTTP(reply, httptest.NewRequest(http.MethodPost, path, strings.NewReader(body)))
+	return reply
 }
 
 func TestCostlyBodiesAreAnsweredInLittleMemory(t *testing.T) {
@@ -94,10 +95,27 @@ func TestCostlyBodiesAreAnsweredInLittleMemory(t *testing.T) {
 		return stats.HeapSys // the most that it has ever been
 	}
 	for _, c := range costlyBodies(2 << 20) {
-		reply := c.post(routes)
+		reply := post(routes, c.path, c.body).Body.String()
 		assert.Regexp(t, c.want, reply[max(len(reply)-500, 0):], c.name)
 		require.Less(t, heap()>>20, uint64(256), c.name)
 	}
+}
+
+func FuzzRoutes(f *testing.F) {
+	const pod = `{"metadata":{"name":"p","uid":"u","annotations":{"hami.io/gpu-scheduler-policy":"binpack"}},"spec":{"nodeSelector":{"a":"b"},` +
+		`"containers":[{"name":"a","resources":{"limits":{"nvidia.com/gpu":"1","nvidia.com/gpumem":"1k"},"requests":{"cpu":"1"}}}]}}`
+	const node = `{"metadata":{"name":"n","annotations":{"hami.io/node-nvidia-register":"G,10,40960,100,T4,0,true:"}},"status":{"allocatable":{"cpu":"2"}}}`
+	f.Add(`{"Pod":` + pod + `,"NodeNames":["n"]}`)
+	f.Add(`{"Pod":` + pod + `,"Nodes":{"items":[` + node + `]}}`)
+	f.Add(`{"PodNamespace":"a","PodName":"b","PodUID":"c","Node":"n"}`)
+	f.Add(`{"request":{"operation":"CREATE","kind":{"kind":"Pod"},"object":` + pod + `}}`)
+	routes := realRoutes(f)
+	f.Fuzz(func(t *testing.T, body string) {
+		for _, path := range []string{"/filter", "/bind", "/webhook"} {
+			reply := post(routes, path, body)
+			assert.True(t, reply.Code == http.StatusOK && json.Valid(reply.Body.Bytes()) || reply.Code == http.StatusBadRequest, "%s: %d %s", path, reply.Code, reply.Body)
+		}
+	})
 }
 
 // BenchmarkCostlyBodies times bodies near the largest size.
@@ -106,7 +124,7 @@ func BenchmarkCostlyBodies(b *testing.B) {
 	for _, c := range costlyBodies(31 << 20) {
 		b.Run(c.name, func(b *testing.B) {
 			for b.Loop() {
-				c.post(routes)
+				post(routes, c.path, c.body)
 			}
 		})
 	}

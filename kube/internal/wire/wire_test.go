@@ -2,7 +2,9 @@ package wire
 
 import (
 	"encoding/json"
+	"maps"
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -60,4 +62,27 @@ func TestPodHasAllThatTheSchedulerReads(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, objects.Pod(&whole), objects.Pod(read))
 	}
+}
+
+// The limits rest on the count, so it must never be short of what a decoder would make.
+func FuzzCountValues(f *testing.F) {
+	f.Add([]byte(`{"a":[1,{},"\\\",["],"b":null}`))
+	var count func(any) int
+	count = func(value any) int {
+		members, _ := value.([]any)
+		if object, ok := value.(map[string]any); ok {
+			members = slices.Collect(maps.Values(object))
+		}
+		sum := 1
+		for _, member := range members {
+			sum += count(member)
+		}
+		return sum
+	}
+	f.Fuzz(func(t *testing.T, text []byte) {
+		var value any
+		if json.Unmarshal(text, &value) == nil {
+			assert.GreaterOrEqual(t, countValues(text), count(value))
+		}
+	})
 }
