@@ -33,7 +33,7 @@ const (
 	probeInterval  = 5 * time.Second
 )
 
-// ErrUnknown is the answer until the API server has given one.
+// ErrUnknown matches the answer until the API server has given one that is likely to last.
 var ErrUnknown = errors.New("PodGroups have not been read yet")
 
 // Group is a PodGroup.
@@ -66,8 +66,12 @@ func Watch(ctx context.Context, client dynamic.Interface) *Store {
 			switch {
 			case apierrors.IsNotFound(err):
 				s.set(fmt.Errorf("the cluster does not define %s", Resource.GroupResource()))
-			case err != nil:
+			case apierrors.IsForbidden(err):
 				s.set(fmt.Errorf("PodGroups cannot be read: %w", err))
+			case err != nil:
+				s.set(fmt.Errorf("%w: %w", ErrUnknown, err))
+			default:
+				s.set(ErrUnknown)
 			}
 			return err == nil, nil
 		})
