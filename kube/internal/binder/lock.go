@@ -26,7 +26,7 @@ const (
 // lock waits for the node lock and takes it. The caller has the node's turn.
 func (b *Binder) lock(ctx, patience context.Context, g *gate, job *Job) error {
 	node, poll, suspicious := b.lastSeen(job.Node), firstPoll, false
-	for !errors.Is(patience.Err(), context.Canceled) {
+	for patience.Err() == nil || errors.Is(context.Cause(patience), context.DeadlineExceeded) {
 		last := patience.Err() != nil
 		if last { // however short the wait, a lock is read afresh and looked into once
 			node, suspicious = nil, true

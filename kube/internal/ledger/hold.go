@@ -19,13 +19,24 @@ type Copy struct {
 func (l *Ledger) Copy() Copy {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	copied := Copy{Engine: l.engine.Clone(), Held: map[allocator.WorkloadID]allocator.Allocation{}, shaken: l.shaken}
+	return Copy{Engine: l.engine.Clone(), Held: l.allHeld(), shaken: l.shaken}
+}
+
+// Held returns the room that is kept for pods which still wait.
+func (l *Ledger) Held() map[allocator.WorkloadID]allocator.Allocation {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.allHeld()
+}
+
+func (l *Ledger) allHeld() map[allocator.WorkloadID]allocator.Allocation {
+	all := map[allocator.WorkloadID]allocator.Allocation{}
 	for id, c := range l.claims {
 		if c.stage == held {
-			copied.Held[id] = c.allocation
+			all[id] = c.allocation
 		}
 	}
-	return copied
+	return all
 }
 
 // Hold keeps room for pods that wait, even while others are still on it. It lasts until the pod is bound or gone, or [Ledger.Drop].

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,12 +19,12 @@ import (
 // Bind binds the pod to the node, with the cards reserved for it there, or else with any that fit there now.
 // When ctx ends it stops waiting for the node lock, but a write that has begun is finished or undone.
 func (s *Scheduler) Bind(ctx context.Context, pod allocator.WorkloadID, node string) error {
-	return s.bindWithin(ctx, s.LockWait, pod, node)
+	patience, cancel := context.WithTimeout(ctx, s.LockWait)
+	defer cancel()
+	return s.bindWithin(patience, pod, node)
 }
 
-func (s *Scheduler) bindWithin(ctx context.Context, wait time.Duration, pod allocator.WorkloadID, node string) error {
-	patience, cancel := context.WithTimeout(ctx, wait)
-	defer cancel()
+func (s *Scheduler) bindWithin(patience context.Context, pod allocator.WorkloadID, node string) error {
 	leave := s.queues.join(node)
 	err := s.bind(patience, pod, node)
 	if leave(err == nil); err != nil {

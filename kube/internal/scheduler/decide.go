@@ -54,10 +54,10 @@ func (s *Scheduler) decide(ctx context.Context, pod *corev1.Pod, offered []strin
 	if _, weighs := pod.Annotations[hami.WeightsKey]; weighs {
 		s.recorder.Warn(pod, annotationIgnored, hami.WeightsKey+" is not honoured: slots, cores and memory weigh the same in the choice of a card")
 	}
-	offered, closed := s.readOnly.split(request, offered)
-	o := offer{pod, request, offered}
+	open, closed := s.readOnly.split(request, offered)
+	o := offer{pod, request, open}
 	s.lastOffer.Store(&o)
-	nodes := s.soonest(request, nodeKeys(offered))
+	nodes := s.soonest(request, nodeKeys(open))
 	report, err := s.ledger.Reserve(request, nodes)
 	if err != nil {
 		return s.decline(pod, offered, err)
@@ -68,7 +68,7 @@ func (s *Scheduler) decide(ctx context.Context, pod *corev1.Pod, offered []strin
 		s.keepPace(ctx, report.Allocation.Node.Name)
 		return Decision{Nodes: []string{report.Allocation.Node.Name}, result: "fit"}, nil
 	}
-	tallies := talliesOf(report, offered)
+	tallies := talliesOf(report, open)
 	s.tellReadOnly(pod, closed)
 	s.tellRefusal(pod, tallies)
 	s.await(o)

@@ -31,7 +31,6 @@ func (p *Planner) hold(ctx context.Context, g trial.Gang, copied ledger.Copy, pl
 			unwritten = append(unwritten, member.Pod)
 		}
 		p.nominated[id] = node
-		p.host.Nominate(member.Pod, node)
 		placed.Insert(member.Pod.UID)
 	}
 	for _, m := range g.Waiting {
@@ -49,14 +48,24 @@ func (p *Planner) hold(ctx context.Context, g trial.Gang, copied ledger.Copy, pl
 	return nil
 }
 
+// nominateHeld has the filters count the room that is held. kube-scheduler forgets a nomination whenever its pod's cycle or bind fails.
+func (p *Planner) nominateHeld() {
+	for id, a := range p.ledger.Held() {
+		if pod := p.latest(id); waits(pod) {
+			p.host.Nominate(pod, a.Node.Name)
+		}
+	}
+}
+
 // unhold frees any room that is held for the pod.
 func (p *Planner) unhold(ctx context.Context, pod *corev1.Pod) {
 	id := podID(pod)
-	if p.ledger.Drop(id); p.nominated[id] == "" {
+	p.ledger.Drop(id)
+	p.host.Nominate(pod, "")
+	if p.nominated[id] == "" {
 		return
 	}
 	delete(p.nominated, id)
-	p.host.Nominate(pod, "")
 	if err := p.Client.ChangeStatus(ctx, pod, api.StatusChange{NominatedNodeName: new(string)}); err != nil && !apierrors.IsNotFound(err) {
 		klog.ErrorS(err, "A pod keeps its nominated node until it is next tried", "pod", klog.KObj(pod))
 	}

@@ -100,12 +100,7 @@ func (p *Planner) muster(g *gang, group podgroup.Group, members []*corev1.Pod, c
 			if pod.Spec.NodeName != "" {
 				m.bound = append(m.bound, pod)
 			}
-			if a.Request == nil { // it cannot be read, and the engine would move it
-				m.Min--
-				continue
-			}
-			a.Request.Host, a.Request.Gang = a.Host, m.Name
-			m.Staying = append(m.Staying, *a.Request)
+			m.Keep(a)
 		case p.isToSchedule(pod):
 			if member, err := p.member(pod); err != nil {
 				m.malformed = err
@@ -129,12 +124,12 @@ func (p *Planner) attempt(c cycle, g *gang, members []*corev1.Pod) error {
 	group, err := p.host.Group(g.key)
 	copied := p.ledger.Copy()
 	m := p.muster(g, group, members, copied)
-	switch present := len(m.Staying) + len(m.Waiting); {
+	switch absentees := m.Absentees(); {
 	case err != nil:
-	case m.malformed != nil && (present < m.Min || len(m.Waiting) == 0):
+	case m.malformed != nil && (absentees != nil || len(m.Waiting) == 0):
 		err = fmt.Errorf("a member is malformed: %w", m.malformed)
-	case present < m.Min:
-		err = fmt.Errorf("%d of the %d members that it needs exist, and are not gated", present, m.Min)
+	case absentees != nil:
+		err = absentees
 	case len(m.Waiting) == 0:
 		return nil
 	default:

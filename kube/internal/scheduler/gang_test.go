@@ -119,6 +119,34 @@ func TestARoundThatFailsFreesAll(t *testing.T) {
 	}
 }
 
+func TestAMemberThatWasPutOffIsRetriedWhenItsRoundFails(t *testing.T) {
+	inCluster(t, func(t *testing.T, c *cluster) {
+		c.put(gpuNode("n", 3))
+		p := c.plan(map[string]int{"g": 3}, PreemptionOn)
+		members := c.gang("g", 3)
+		p.gather(members[0])
+		require.Equal(t, "n", p.planner.Refused(t.Context(), members[1]))
+		p.wakes()
+		pass(gangTimeout)
+		assert.Equal(t, []string{"g-1"}, p.wakes())
+		assert.Empty(t, p.schedule(members[1]).Nominated)
+	})
+}
+
+func TestAMemberThatAsksForNothingCountsOnceItIsBound(t *testing.T) {
+	inCluster(t, func(t *testing.T, c *cluster) {
+		launcher := with(newPod("launcher", nil), inGang("g"))
+		c.put(gpuNode("n", 2), launcher)
+		p := c.plan(map[string]int{"g": 3}, PreemptionOn)
+		workers := c.gang("g", 2)
+		o := p.gather(launcher, workers[0], workers[1])[0]
+		require.NoError(t, p.planner.Bind(t.Context(), launcher, o.Node))
+		p = p.restart()
+		assert.Empty(t, p.submit(gpuPod("single", 1)).Node)
+		p.run(workers...)
+	})
+}
+
 // halfBoundGang leaves a gang of three with one member bound, on a node of three cards.
 func halfBoundGang(c *cluster, mode Preemption) (*planning, []*corev1.Pod, []Outcome) {
 	c.put(gpuNode("n", 3))
@@ -150,6 +178,7 @@ func (p *planning) failToBind(members []*corev1.Pod, outcomes []Outcome) {
 	for i, pod := range members {
 		require.Error(p.t, p.planner.Bind(p.t.Context(), pod, outcomes[i].Node))
 		p.planner.Withdraw(p.t.Context(), pod, outcomes[i])
+		p.nominees.Delete(pod.Name) // as kube-scheduler does
 	}
 }
 
@@ -158,6 +187,8 @@ func TestAMemberWhoseBindFailsKeepsItsRoom(t *testing.T) {
 		p, members, outcomes := halfBoundGang(c, PreemptionOn)
 		refuseBindings(c)
 		p.failToBind(members[1:], outcomes[1:])
+		assert.True(t, p.submit(newPod("no-cards", nil)).Ordinary)
+		assert.Equal(t, "n", p.nomination(members[2]), "its CPU is kept too")
 		assert.Empty(t, p.submit(gpuPod("single", 1)).Node)
 		c.onBinding(nil)
 		p.run(members[1:]...)

@@ -32,10 +32,21 @@ func (q *queues) binds() (count int) {
 	return count
 }
 
-func (q *queues) length(node string) int {
+// awaitStandstill returns once no bind to the node has succeeded for so long, or ctx ends.
+func (q *queues) awaitStandstill(ctx context.Context, node string, limit time.Duration) {
+	for left := limit; left > 0; left = limit - time.Since(q.lastMove(node)) {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(left):
+		}
+	}
+}
+
+func (q *queues) lastMove(node string) time.Time {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	return cmp.Or(q.lines[node], &line{}).binds
+	return cmp.Or(q.lines[node], &line{}).moved
 }
 
 // crowded reports whether one more bind would wait over the limit, in a line that is worth waiting for. One that is stuck is not.

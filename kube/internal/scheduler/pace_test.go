@@ -10,6 +10,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/accelfit/accelfit/kube/internal/binder"
 )
 
 // burst decides as fast as the scheduler answers, and binds in the background, as kube-scheduler does.
@@ -34,6 +36,30 @@ func TestDecisionsWaitForASlowDevicePlugin(t *testing.T) {
 	inCluster(t, func(_ *testing.T, c *cluster) {
 		c.put(gpuNode("n", 4))
 		c.start().burst(c, 40, []string{"n"}, 1500*time.Millisecond)
+	})
+}
+
+func TestThePluginsBindWaitsWhileItsLineMoves(t *testing.T) {
+	inCluster(t, func(t *testing.T, c *cluster) {
+		c.put(gpuNode("n", 8))
+		p := c.plan(map[string]int{"g": 8}, PreemptionOn)
+		members := c.gang("g", 8)
+		p.gather(members...)
+		var binds sync.WaitGroup
+		for _, pod := range members[:6] {
+			binds.Go(func() {
+				if assert.NoError(t, p.planner.Bind(t.Context(), pod, "n")) {
+					time.Sleep(p.LockWait - tick)
+					c.finishStart(pod)
+				}
+			})
+		}
+		binds.Wait()
+
+		require.NoError(t, p.planner.Bind(t.Context(), members[6], "n"))
+		start := time.Now()
+		require.ErrorIs(t, p.planner.Bind(t.Context(), members[7], "n"), binder.ErrLocked)
+		assert.Equal(t, p.LockWait, time.Since(start))
 	})
 }
 

@@ -1,7 +1,6 @@
 package scheduler
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
-	corehelpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/klog/v2"
 
 	"github.com/accelfit/accelfit/allocator"
@@ -26,64 +24,67 @@ import (
 
 func (m muster) partBound() bool { return len(m.Staying) > 0 && len(m.Staying) < m.Min }
 
-// resume runs before a term's first decision. It reserves room for the gangs that are part bound, and then holds the preemptors' again.
-func (p *Planner) resume(c cycle) error {
+// resume runs before a term's first decision. It holds the preemptors' room again, and then reserves for the gangs that are part bound.
+// The last term had room for both, but only a preemptor's is on record, and a gang that chose first might choose that.
+func (p *Planner) resume(c cycle) {
 	if p.resumed == c.term {
-		return nil
+		return
 	}
-	if wait.PollUntilContextTimeout(c.ctx, takeoverPoll, catchUpWait, true, func(context.Context) (bool, error) {
+	p.resumed = c.term
+	_ = wait.PollUntilContextTimeout(c.ctx, takeoverPoll, catchUpWait, true, func(context.Context) (bool, error) { // past the limit it goes ahead
 		_, err := p.host.Group(allocator.Key{})
 		return !errors.Is(err, podgroup.ErrUnknown), nil
-	}) != nil {
-		return errCatchingUp
-	}
+	})
 	for _, g := range p.gangs {
 		if g.round != nil {
 			_ = p.abort(c.ctx, g.round, errors.New("a new term has begun"))
 		}
 	}
-	p.resumed = c.term
-	done := sets.New[allocator.Key]()
-	for _, pod := range p.owed() {
-		var err error
-		if key := objects.Gang(pod); key.Name == "" {
-			m, _ := p.member(pod) // a malformed request is refused again
-			_, err = p.preempt(c, trial.Gang{Min: 1, Waiting: []trial.Member{m}})
-		} else if !done.Has(key) {
-			done.Insert(key)
-			err = p.attempt(c, p.gangOf(key), p.roster.members(key))
-		}
-		if err != nil {
-			klog.ErrorS(err, "A pod's room is not held until its own turn comes", "pod", klog.KObj(pod))
-		}
-	}
-	return nil
-}
-
-// owed lists the waiting pods that earlier terms have begun on, in the order in which to take them up. It notes their nominations.
-func (p *Planner) owed() (pods []*corev1.Pod) {
-	partBound := map[allocator.Key]int{}
-	for _, pod := range p.roster.where(p.isToSchedule) {
-		key := objects.Gang(pod)
-		if _, known := partBound[key]; !known {
-			group, _ := p.host.Group(key) // without one its minimum is 0
-			if bound := p.countBound(p.roster.members(key)); bound > 0 && bound < group.Min {
-				partBound[key] = 1
-			} else {
-				partBound[key] = 0
+	owed := p.owed()
+	for _, step := range []func(cycle, *corev1.Pod) error{p.resumeHold, p.resumeGang} {
+		for _, pod := range owed {
+			if err := step(c, pod); err != nil {
+				klog.ErrorS(err, "A pod's room is not held until its own turn comes", "pod", klog.KObj(pod))
 			}
 		}
-		if node := pod.Status.NominatedNodeName; node != "" && (key.Name != "" || p.asksForCards(pod)) {
-			p.nominated[podID(pod)] = node
-		} else if partBound[key] == 0 {
-			continue
-		}
-		pods = append(pods, pod)
 	}
-	slices.SortFunc(pods, func(a, b *corev1.Pod) int {
-		return cmp.Or(partBound[objects.Gang(b)]-partBound[objects.Gang(a)], cmp.Compare(corehelpers.PodPriority(b), corehelpers.PodPriority(a)), byName(a, b))
-	})
+}
+
+// owed lists the lone preemptors and one waiting member of each gang, by rank. It notes the nominations.
+func (p *Planner) owed() (pods []*corev1.Pod) {
+	listed := sets.New[allocator.Key]()
+	for _, pod := range slices.SortedFunc(slices.Values(p.roster.where(p.isToSchedule)), byRank) {
+		key := objects.Gang(pod)
+		nominated := pod.Status.NominatedNodeName != "" && (key.Name != "" || p.asksForCards(pod))
+		if nominated {
+			p.nominated[podID(pod)] = pod.Status.NominatedNodeName
+		}
+		if key.Name == "" && nominated || key.Name != "" && !listed.Has(key) {
+			listed.Insert(key)
+			pods = append(pods, pod)
+		}
+	}
 	return pods
+}
+
+func (p *Planner) resumeHold(c cycle, pod *corev1.Pod) (err error) {
+	if key := objects.Gang(pod); key.Name != "" {
+		group, _ := p.host.Group(key) // without one its minimum is 0
+		_, err = p.holdAgain(c, p.muster(p.gangOf(key), group, p.roster.members(key), p.ledger.Copy()).Gang)
+	} else if m, malformed := p.member(pod); malformed == nil {
+		_, err = p.holdAgain(c, trial.Gang{Min: 1, Waiting: []trial.Member{m}})
+	}
+	return err
+}
+
+func (p *Planner) resumeGang(c cycle, pod *corev1.Pod) error {
+	key := objects.Gang(pod)
+	group, _ := p.host.Group(key) // without one its minimum is 0
+	members := p.roster.members(key)
+	if bound := p.countBound(members); bound == 0 || bound >= group.Min {
+		return nil
+	}
+	return p.attempt(c, p.gangOf(key), members)
 }
 
 func (p *Planner) countBound(members []*corev1.Pod) (count int) {

@@ -3,6 +3,7 @@ package scheduler
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -91,15 +92,17 @@ type cycle struct {
 // Schedule reserves room for the pod, or for its whole gang, and failing that makes room.
 func (p *Planner) Schedule(ctx context.Context, pod *corev1.Pod, filters trial.Filters) (o Outcome, err error) {
 	t, err := p.leading(ctx)
+	for errors.Is(err, errCatchingUp) && pod.Status.NominatedNodeName != "" && ctx.Err() == nil { // after an error kube-scheduler erases that name
+		t, err = p.leading(ctx)
+	}
 	if err != nil {
 		return Outcome{}, err
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	c := cycle{ctx, t, filters}
-	if err := p.resume(c); err != nil {
-		return Outcome{}, err
-	}
+	p.resume(c)
+	p.nominateHeld()
 	switch {
 	case objects.Gang(pod).Name != "":
 		o, err = p.scheduleMember(c, pod)
@@ -210,10 +213,15 @@ func (p *Planner) Withdraw(ctx context.Context, pod *corev1.Pod, o Outcome) {
 	}
 }
 
-// Bind is [Scheduler.Bind] with no caller's time limit, so it waits as long for each pod that is ahead of it on the node.
+// Bind is [Scheduler.Bind] with no caller's time limit, so it waits for as long as the node keeps starting other pods.
 func (p *Planner) Bind(ctx context.Context, pod *corev1.Pod, node string) error {
-	patience := min(p.LockWait*time.Duration(1+p.queues.length(node)), max(p.LockWait, p.LockTimeout))
-	return p.bindWithin(ctx, patience, podID(pod), node)
+	patience, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	go func() {
+		p.queues.awaitStandstill(patience, node, p.LockWait)
+		cancel(context.DeadlineExceeded)
+	}()
+	return p.bindWithin(patience, podID(pod), node)
 }
 
 // tend forgets the pods that have gone, and looks after the gangs.
@@ -241,12 +249,15 @@ func (p *Planner) tend(ctx context.Context) {
 			speakers = append(speakers, speaker)
 		}
 	}
-	slices.SortFunc(speakers, func(a, b *corev1.Pod) int { // the first is taken up before the queue has the rest to sort
-		return cmp.Or(cmp.Compare(corehelpers.PodPriority(b), corehelpers.PodPriority(a)), a.CreationTimestamp.Compare(b.CreationTimestamp.Time), byName(a, b))
-	})
+	slices.SortFunc(speakers, byRank) // the first is taken up before the queue has the rest to sort
 	for _, speaker := range speakers {
 		p.retry(ctx, podID(speaker))
 	}
+}
+
+// byRank puts the highest priority first, and then the oldest.
+func byRank(a, b *corev1.Pod) int {
+	return cmp.Or(cmp.Compare(corehelpers.PodPriority(b), corehelpers.PodPriority(a)), a.CreationTimestamp.Compare(b.CreationTimestamp.Time), byName(a, b))
 }
 
 // waits reports whether a pod, which may be nil, is still to be scheduled.

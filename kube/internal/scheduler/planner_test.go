@@ -37,6 +37,8 @@ type planning struct {
 	mu      sync.Mutex
 	minima  map[string]int
 	permits map[string]error
+	// nominees has the nodes on which the filters would count waiting pods.
+	nominees sync.Map
 }
 
 func (c *cluster) plan(minima map[string]int, mode Preemption) *planning {
@@ -50,7 +52,8 @@ func (c *cluster) plan(minima map[string]int, mode Preemption) *planning {
 	stopCore := p.stop
 	p.stop = func() { stopCore(); cancel() }
 	p.planner = p.Plan(ctx, Host{Group: p.group, Budgets: func() []*policyv1.PodDisruptionBudget { return p.budgets },
-		Nominate: func(*corev1.Pod, string) {}, Permit: func(pod *corev1.Pod, refusal error) {
+		Nominate: func(pod *corev1.Pod, node string) { p.nominees.Store(pod.Name, node) },
+		Permit: func(pod *corev1.Pod, refusal error) {
 			p.mu.Lock()
 			defer p.mu.Unlock()
 			p.permits[pod.Name] = refusal
@@ -188,7 +191,13 @@ func (c *cluster) gang(name string, size int, changes ...change) (members []*cor
 	return members
 }
 
+func (p *planning) nomination(pod *corev1.Pod) string {
+	node, _ := p.nominees.LoadOrStore(pod.Name, "")
+	return node.(string)
+}
+
 func (p *planning) assertUnheld(pod *corev1.Pod) {
+	assert.Empty(p.t, p.nomination(pod), pod.Name)
 	_, held := p.ledger.Engine().Allocation(objects.Key(pod), string(pod.UID))
 	assert.False(p.t, held, pod.Name)
 	assert.Empty(p.t, current(p.cluster, pod).Status.NominatedNodeName, pod.Name)

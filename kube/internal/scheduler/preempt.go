@@ -46,12 +46,12 @@ func (p *Planner) preempt(c cycle, g trial.Gang) (note string, err error) {
 			return why, nil
 		}
 	}
+	if held, err := p.holdAgain(c, g); held || err != nil {
+		return "its room is held, while the pods on it end", err
+	}
 	priority := g.Priority()
 	prey, leaving := p.preyBelow(priority)
 	leaving = append(leaving, waitingIDs(g)...)
-	if held, err := p.holdAgain(c, g, leaving); held || err != nil {
-		return "its room is held, while the pods on it end", err
-	}
 	copied := p.ledger.Copy()
 	var outranked []allocator.Allocation
 	for id, a := range copied.Held {
@@ -115,13 +115,14 @@ func (p *Planner) pinned(g trial.Gang) (_ trial.Gang, enough bool) {
 }
 
 // holdAgain keeps a preemptor on the nodes where room has been made for it, as long as that takes no more victims.
-func (p *Planner) holdAgain(c cycle, g trial.Gang, leaving []allocator.WorkloadID) (held bool, _ error) {
+func (p *Planner) holdAgain(c cycle, g trial.Gang) (held bool, _ error) {
 	pinned, ok := p.pinned(g)
 	if !ok || p.Preemption != PreemptionOn {
 		return false, nil
 	}
+	_, leaving := p.preyBelow(g.Priority())
 	copied := p.ledger.Copy()
-	t, cancel := p.newTrial(c, copied, leaving)
+	t, cancel := p.newTrial(c, copied, append(leaving, waitingIDs(g)...))
 	defer cancel()
 	plan, err := t.MakeRoom(pinned, trial.Prey{})
 	if errors.Is(err, trial.ErrNoVictims) {

@@ -104,9 +104,38 @@ func TestFreedRoomIsHeldUntilThePreemptorBinds(t *testing.T) {
 		refuseBindings(c)
 		p.failToBind([]*corev1.Pod{pod}, p.gather(pod))
 		assert.Empty(t, p.schedule(thief).Node)
+		assert.Equal(t, "n", p.nomination(pod), "its CPU is kept too")
 		c.onBinding(nil)
 		p.run(pod)
 		assert.Equal(t, 900, p.heldMiB())
+	})
+}
+
+func TestAGangThatIsHalfBoundLeavesAPreemptorItsRoom(t *testing.T) {
+	inCluster(t, func(t *testing.T, c *cluster) {
+		victim, pod := running("victim", "a", cardMiB), urgent("urgent", cardMiB)
+		c.put(gpuNode("a", 1), gpuNode("b", 1), gpuNode("c", 1), victim)
+		p := c.plan(map[string]int{"g": 2}, PreemptionOn)
+		members := c.gang("g", 2, priority(9))
+		outcomes := p.gather(members...)
+		p.bindAndStart(members[0], outcomes[0])
+		require.Equal(t, "a", p.submit(pod).Nominated)
+		c.remove(victim)
+		p = p.restart()
+		assert.Equal(t, []string{outcomes[1].Node}, p.run(members[1]))
+		assert.Equal(t, []string{"a"}, p.run(pod))
+	})
+}
+
+func TestAPreemptorWaitsOutASlowTakeover(t *testing.T) {
+	inCluster(t, func(t *testing.T, c *cluster) {
+		p, pod, _ := preemptingOn(c)
+		back := time.Now().Add(3 * catchUpWait)
+		c.PrependReactor("list", "pods", func(action clienttesting.Action) (bool, runtime.Object, error) {
+			takesOver := action.(clienttesting.ListActionImpl).ListOptions.ResourceVersion == "" // an informer names one
+			return takesOver && time.Now().Before(back), nil, errors.New("not yet")
+		})
+		assert.Equal(t, "n", p.restart().schedule(pod).Nominated)
 	})
 }
 

@@ -84,11 +84,15 @@ func (p *Planner) Arrive(ctx context.Context, pod *corev1.Pod, o Outcome) (time.
 		return 0, p.launch(ctx, r)
 	}
 	p.nominateAbsent(r, o.Node, o.Node)
+	p.retryPutOff(ctx, r)
+	return max(time.Until(r.deadline), 0) + 2*tick, nil // the planner's own time-out comes first
+}
+
+func (p *Planner) retryPutOff(ctx context.Context, r *round) {
 	for uid := range r.putOff {
 		p.retry(ctx, r.members[uid].ID())
 	}
 	r.putOff.Clear()
-	return max(time.Until(r.deadline), 0) + 2*tick, nil // the planner's own time-out comes first
 }
 
 func (p *Planner) launch(ctx context.Context, r *round) error {
@@ -159,10 +163,10 @@ func (p *Planner) abort(ctx context.Context, r *round, cause error) error {
 		if !timedOut && (p.nominated[member.ID()] != "" || r.muster.partBound()) {
 			p.ledger.Cancel(member.ID())
 		} else {
-			p.host.Nominate(member.Pod, "")
 			p.unhold(ctx, member.Pod)
 		}
 		p.host.Permit(member.Pod, r.failure)
 	}
+	p.retryPutOff(ctx, r) // only that takes the node out of their status, where it would hold their CPU
 	return r.failure
 }
