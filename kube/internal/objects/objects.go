@@ -122,7 +122,7 @@ func Node(codec *hami.Codec, node *corev1.Node) hami.Node {
 		Capacity: amounts(node.Status.Capacity), Allocatable: amounts(node.Status.Allocatable)}
 }
 
-// Trim drops what [Pod] and [Ties] do not read, which is most of a pod, before an informer stores it.
+// Trim drops most of a pod before an informer stores it. It keeps what [Pod] and [Ties] read, and why and how long an unbound one waits.
 func Trim(pod *corev1.Pod) *corev1.Pod {
 	trim := func(list []corev1.Container) (trimmed []corev1.Container) {
 		for i := range list {
@@ -131,12 +131,17 @@ func Trim(pod *corev1.Pod) *corev1.Pod {
 		}
 		return trimmed
 	}
+	var conditions []corev1.PodCondition
+	if pod.Spec.NodeName == "" {
+		conditions = pod.Status.Conditions
+	}
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID, ResourceVersion: pod.ResourceVersion,
+			CreationTimestamp: pod.CreationTimestamp, DeletionTimestamp: pod.DeletionTimestamp,
 			Labels: pod.Labels, Annotations: pod.Annotations, OwnerReferences: pod.OwnerReferences},
 		Spec: corev1.PodSpec{NodeName: pod.Spec.NodeName, SchedulerName: pod.Spec.SchedulerName, Priority: pod.Spec.Priority,
-			Resources: pod.Spec.Resources, Overhead: pod.Spec.Overhead,
+			Resources: pod.Spec.Resources, Overhead: pod.Spec.Overhead, SchedulingGates: pod.Spec.SchedulingGates,
 			InitContainers: trim(pod.Spec.InitContainers), Containers: trim(pod.Spec.Containers)},
-		Status: corev1.PodStatus{Phase: pod.Status.Phase, InitContainerStatuses: pod.Status.InitContainerStatuses},
+		Status: corev1.PodStatus{Phase: pod.Status.Phase, Conditions: conditions, InitContainerStatuses: pod.Status.InitContainerStatuses},
 	}
 }

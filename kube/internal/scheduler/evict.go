@@ -92,6 +92,7 @@ func (p *Planner) evict(c cycle, victims []*corev1.Pod, why, eventReason, messag
 		for i, pod := range victims {
 			if errs[i] == nil {
 				p.evicted.Insert(podID(pod))
+				p.Metrics.Evictions.Inc()
 				p.recorder.Inform(pod, eventReason, func() string { return message })
 			}
 		}

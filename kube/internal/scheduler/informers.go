@@ -124,6 +124,7 @@ func podID(pod *corev1.Pod) allocator.WorkloadID {
 func (s *Scheduler) setPod(pod *corev1.Pod) {
 	plain := objects.Pod(pod)
 	s.binder.SetPod(plain) // first, since a takeover ends once the ledger has the pod
+	s.noticeForeign(pod, plain)
 	logBroken(s.ledger.SetPod(plain))
 	if plain.Holds() {
 		logBroken(s.ledger.Enlist(podID(pod), objects.Gang(pod).Name))

@@ -152,6 +152,9 @@ func (p *Planner) carryOut(c cycle, g trial.Gang, copied ledger.Copy, plan *tria
 		}
 		return "", err
 	}
+	if len(plan.Victims) > 0 {
+		p.Metrics.Preemptions.Inc()
+	}
 	return p.tellPlan(plan, preempting, "it evicts"), nil
 }
 
