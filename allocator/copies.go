@@ -4,10 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 )
 
 // Copies is how many such requests, placed in turn, would fit. One that uses nothing up on some node is invalid.
 // If the search of a node ran out of steps, the count comes with an error that matches [ErrSearchLimit], and more may fit.
+//
+// To the function of [WithCardCheck], the earlier copies of "web" are workloads named "web-0", "web-1" and so on.
 func (e *Engine) Copies(r Request, opts ...PlanOption) (int, error) {
 	r.UID = "\x00" // a workload of that name that runs is no copy, and keeps its room
 	count, snapshot, err := e.copiesByNode(&r, opts)
@@ -49,15 +52,24 @@ func (e *Engine) copiesInTurn(r Request, opts []PlanOption) (count int, _ error)
 		narrowed = append(narrowed, WithContext(ctx))
 	}
 	for ; ; count++ {
-		r.UID = fmt.Sprint("\x00", count)
+		a, err := e.Plan(r, narrowed...)
+		if err == nil {
+			a.Key = r.keyOfCopy(count)
+			err = e.ledger.hold(&a)
+		}
 		var unfit *UnfitError
-		switch _, err := e.Allocate(r, narrowed...); {
+		switch {
 		case errors.As(err, &unfit):
 			return count, searchLimit(unfit.Report.Incomplete, r.Key)
 		case err != nil:
 			return 0, err
 		}
 	}
+}
+
+// keyOfCopy is never the request's own, which a caller's check would take for another of its containers.
+func (r *Request) keyOfCopy(number int) Key {
+	return Key{r.Key.Namespace, r.Key.Name + "-" + strconv.Itoa(number)}
 }
 
 func searchLimit(reached bool, workload Key) error {
@@ -123,7 +135,7 @@ func (c *copyCount) on(n *node) (count int, _ error) {
 			c.incomplete = c.incomplete || result == stopped
 			break
 		}
-		held := newHolding(&Allocation{Key: c.request.Key, Node: n.Key, Host: c.request.Host, Grants: c.fitter.grants(nil)})
+		held := newHolding(&Allocation{Key: c.request.keyOfCopy(count), Node: n.Key, Host: c.request.Host, Grants: c.fitter.grants(nil)})
 		if err := c.checkGrants(held.Grants); err != nil {
 			return 0, err
 		}
