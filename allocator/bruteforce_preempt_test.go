@@ -148,7 +148,7 @@ func TestPreemptAgreesWithBruteForce(t *testing.T) {
 			hopeful := slices.DeleteFunc(m.model.visible(r), func(n allocator.Node) bool { return !m.model.emptied().fits(r, n) })
 			want := c.cheapest(m.model, r.Priority, func(victims []Allocation) bool {
 				return slices.ContainsFunc(hopeful, func(n allocator.Node) bool {
-					return (c.freeQuota || c.takenFor(n.Key, victims)) && m.model.without(workloadsOf(victims)...).fits(r, n)
+					return (c.freeQuota || m.model.takenFor(n.Key, victims)) && m.model.without(workloadsOf(victims)...).fits(r, n)
 				})
 			})
 			plan, err := m.engine.Preempt(r, c.options()...)
@@ -164,22 +164,17 @@ func TestPreemptAgreesWithBruteForce(t *testing.T) {
 	})
 }
 
-// takenFor reports whether each victim is on the node, or goes because its gang cannot do without those that are.
-func (c mercy) takenFor(node Key, victims []Allocation) bool {
-	elsewhere, here := map[string]int{}, map[string]int{}
-	for _, v := range victims {
-		if v.Node == node {
-			here[v.Gang]++
-		} else {
-			elsewhere[v.Gang]++
+// takenFor reports whether each victim is on the node, or goes with the whole of a gang that has a member there.
+func (m *model) takenFor(node Key, victims []Allocation) bool {
+	return !slices.ContainsFunc(victims, func(v Allocation) bool {
+		here, left := false, false
+		for _, a := range m.held {
+			if v.Gang != "" && a.Gang == v.Gang {
+				here, left = here || a.Node == node, left || !slices.Contains(namesOf(victims), a.Key.Name)
+			}
 		}
-	}
-	for gang, count := range elsewhere {
-		if gang == "" || here[gang] == 0 || c.minimum > 0 && count >= c.minimum {
-			return false
-		}
-	}
-	return true
+		return v.Node != node && (!here || left)
+	})
 }
 
 func TestPreemptGangAgreesWithBruteForce(t *testing.T) {

@@ -66,6 +66,29 @@ func (c *victimCensus) among(listed []*victim, held []*holding) []*victim {
 	return listed
 }
 
+// withRests adds a victim for the unlisted members of each gang that may shrink, since they free quota if it goes whole.
+func (c *victimCensus) withRests(listed []*victim, caps quotas) []*victim {
+	if len(caps) == 0 || c.minimum == nil {
+		return listed
+	}
+	met, in := map[*victims.Elastic]bool{nil: true}, map[*holding]bool{}
+	for _, v := range listed {
+		in[v.members[0]] = true
+	}
+	for _, v := range listed {
+		if met[v.Of] || v.gang[0].Key.Namespace != c.own.Namespace || v.Of.Whole == victims.Forbidden() {
+			continue
+		}
+		met[v.Of] = true
+		if rest := slices.DeleteFunc(slices.Clone(v.gang), func(h *holding) bool { return in[h] }); len(rest) > 0 {
+			cost := v.Of.Whole
+			cost.Count = len(rest)
+			listed = append(listed, &victim{victims.Victim{Cost: cost, Of: v.Of, Ends: true}, rest, v.gang})
+		}
+	}
+	return listed
+}
+
 // of is nil for a holding that must stay.
 func (c *victimCensus) of(h *holding) *victim {
 	if h.Gang == "" {

@@ -2,6 +2,7 @@ package allocator
 
 import (
 	"cmp"
+	"errors"
 	"math"
 	"slices"
 
@@ -18,6 +19,7 @@ const (
 // GangPreemption is a plan to make room for a gang.
 type GangPreemption struct {
 	// Placement has allocations that are ready for [Engine.Commit], in order, once the victims have been released.
+	// If some members are held already, call [Engine.AllocateGang] then instead, which does not check again those that stay.
 	Placement GangPlacement
 	// Victims are as those of a [Preemption].
 	Victims []Allocation
@@ -26,8 +28,9 @@ type GangPreemption struct {
 }
 
 // PreemptGang is [Engine.Preempt] for a gang, within its required levels. It finds victims for the gang's minimum or for nobody,
-// and then places as many members as fit. Victims have a lower priority than every member. If no victims
-// help, it returns the [*GangError] of the cluster as it is. It works on a copy, and so keeps no other call waiting.
+// and then places as many members as fit. Victims have a lower priority than every member. Even without [FreeQuota], one may be taken
+// for its quota on any node that some member could use. If no victims help, it returns the [*GangError] of the cluster as it is.
+// It works on a copy, and so keeps no other call waiting.
 func (e *Engine) PreemptGang(g Gang, opts ...PlanOption) (GangPreemption, error) {
 	if fault := e.drivers.checkGang(&g); fault != nil {
 		return GangPreemption{}, fault.of("gang", g.key())
@@ -38,21 +41,13 @@ func (e *Engine) PreemptGang(g Gang, opts ...PlanOption) (GangPreemption, error)
 	}
 	p := &gangEviction{gangTrial: newGangTrial(e.config, private.ledger, &g, opts), rules: newEvictionRules(opts)}
 	p.ordered = true
-	var taken []*holding
-	if !p.scattered && !p.fitsAsItIs() {
-		taken = p.victims()
+	plan, err := p.plan()
+	for i := range plan.Placement.Allocations {
+		if a := &plan.Placement.Allocations[i]; a.Request == nil { // it stays, and Commit wants a request
+			a.Request = g.Members[slices.IndexFunc(g.Members, func(r Request) bool { return r.ID() == a.ID() })].clone()
+		}
 	}
-	for _, h := range taken {
-		p.ledger.releaseID(h.ID())
-	}
-	placement, err := p.place()
-	if refusal, ok := err.(*GangError); ok { //nolint:errorlint // it is place's own
-		refusal.Incomplete = refusal.Incomplete || p.incomplete
-	}
-	if err != nil {
-		return GangPreemption{}, err
-	}
-	return GangPreemption{placement, allocationsOf(taken), p.incomplete && len(taken) > 0}, nil
+	return plan, err
 }
 
 // gangEviction shows package victims a whole ledger.
@@ -65,12 +60,28 @@ type gangEviction struct {
 	incomplete bool
 }
 
-func (p *gangEviction) fitsAsItIs() (fits bool) {
-	p.aside(func() {
-		_, err := p.place()
-		fits = err == nil
-	})
-	return fits
+func (p *gangEviction) plan() (plan GangPreemption, _ error) {
+	place := func() (err error) {
+		plan.Placement, err = p.place()
+		return err
+	}
+	var asItIs *GangError
+	if err := p.ledger.atomically(place); !errors.As(err, &asItIs) || p.scattered {
+		return plan, err
+	}
+	p.incomplete = asItIs.Incomplete
+	taken := p.victims()
+	for _, h := range taken {
+		p.ledger.releaseID(h.ID())
+	}
+	if len(taken) > 0 && place() == nil {
+		return GangPreemption{plan.Placement, allocationsOf(taken), p.incomplete}, nil
+	}
+	if p.failed() {
+		return plan, p.err
+	}
+	asItIs.Incomplete = p.incomplete || len(taken) > 0
+	return plan, asItIs
 }
 
 // aside takes back all that try does to the ledger.
@@ -170,7 +181,7 @@ func (p *gangEviction) everyVictim() (all []*victim, spenders map[*holding]bool)
 			held = append(held, n.holdings...)
 		}
 	}
-	return census.among(nil, held), spenders
+	return census.withRests(census.among(nil, held), caps), spenders
 }
 
 // cheapestIn is cheapest for a search that need not be proven, in one domain.
@@ -186,8 +197,7 @@ func (p *gangEviction) cheapest(search *victims.Search, candidates []*victim, st
 	var evicted []int
 	p.candidates, p.steps, search.Incomplete = candidates, 0, false
 	p.aside(func() { evicted = search.Try(p, numbered(candidates), steps) })
-	if search.Incomplete {
-		p.incomplete = true
+	if p.incomplete = p.incomplete || search.Incomplete; search.Incomplete && search.Loose {
 		p.aside(func() { evicted = victims.Trim(p, evicted) })
 	}
 	return takenOf(candidates, evicted)

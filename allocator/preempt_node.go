@@ -58,6 +58,7 @@ func (e *eviction) try(search *victims.Search, n *node) []int {
 			candidates = append(candidates, v)
 		}
 	}
+	candidates = e.census.withRests(candidates, e.quotas)
 	if candidates = slices.DeleteFunc(candidates, func(v *victim) bool { return !search.Admits(v.Cost) }); len(candidates) == 0 {
 		return nil
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/testkit/ptr"
 )
 
 func TestPreemptTakesLowPrioritiesBeforeFewVictims(t *testing.T) {
@@ -54,4 +55,35 @@ func TestPreemptProvesItsAnswerOnCrowdedNodes(t *testing.T) {
 	require.NoError(t, err)
 	assert.Len(t, plan.Victims, 40)
 	assert.False(t, plan.Incomplete)
+}
+
+func TestAGangThatMayShrinkStillGoesWholeForItsQuota(t *testing.T) {
+	held := []Allocation{running("x", "a", 100, 0, 0), running("y", "b", 100, 0, 0), running("z", "b", 100, 0, 0)}
+	for i := range held {
+		held[i].Gang = "elastic"
+	}
+	e := newEngine(t, nodes(gpuNode("a", 1000), gpuNode("b", 1000)), held)
+	require.NoError(t, e.SetQuota("default", "NVIDIA", allocator.Quota{MemoryMiB: ptr.To(int64(300))}))
+	opts := []allocator.PlanOption{allocator.OnlyNodes(key("a")), allocator.AnyPriority(), allocator.ShrinkGangs(func(Key) int { return 2 })}
+	for memory, want := range map[int64][]string{100: {"x"}, 200: {"x", "y", "z"}} {
+		r := ask("new", gpus(1, memory, 0))
+		single, err := e.Preempt(r, opts...)
+		require.NoError(t, err)
+		assert.Equal(t, want, namesOf(single.Victims))
+		whole, err := e.PreemptGang(allocator.Gang{Name: "job", Members: []Request{r}}, opts...)
+		require.NoError(t, err)
+		assert.Equal(t, want, namesOf(whole.Victims))
+	}
+}
+
+func TestThePlanOfAGrowingGangCommits(t *testing.T) {
+	e := newEngine(t, nodes(gpuNode("a", 1000, 1000)), []Allocation{running("m0", "a", 1000, 0, 1), running("old", "a", 1000, 0, 0)})
+	plan, err := e.PreemptGang(allocator.Gang{Name: "job", Members: workers(2, gpus(1, 0, 0))}, allocator.AnyPriority())
+	require.NoError(t, err)
+	require.Equal(t, []string{"old"}, namesOf(plan.Victims))
+	e.Release(key("old"), "")
+	for i, a := range plan.Placement.Allocations {
+		require.NoError(t, e.Commit(a))
+		assert.Equal(t, []string{fmt.Sprint("a-", 1-i)}, cardsOf(a))
+	}
 }

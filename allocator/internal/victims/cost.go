@@ -50,8 +50,9 @@ type Victim struct {
 	Cost
 	// Size breaks ties: the smaller is spared.
 	Size int64
-	// Of, unless nil, is the gang that it is one member of.
-	Of *Elastic
+	// Of, unless nil, is the gang that it is one member of. With Ends, it is some members that go only with all the others.
+	Of   *Elastic
+	Ends bool
 }
 
 // Elastic is a gang that can lose Spare of its members. To take more is to take all, at the cost of Whole.
@@ -69,7 +70,7 @@ func Total(victims []Victim, evicted []int) (total Cost, whole map[*Elastic]bool
 			if taken == nil {
 				taken, whole = map[*Elastic]int{}, map[*Elastic]bool{}
 			}
-			if taken[gang]++; taken[gang] == gang.Spare+1 {
+			if taken[gang]++; !whole[gang] && (victims[v].Ends || taken[gang] > gang.Spare) {
 				total, whole[gang] = total.Plus(gang.Whole), true
 			}
 		}

@@ -32,6 +32,8 @@ type Search struct {
 	// Incomplete is set once the steps have run out, so that fewer victims might do.
 	Incomplete bool
 	Best       Cost
+	// Loose is set when the best answer was found by going back, and so may have a victim that could be spared.
+	Loose bool
 }
 
 // New returns a search that has found nothing yet.
@@ -135,7 +137,7 @@ func (s *sparing) spare(undecided, evicted []int, cost Cost, first bool) {
 	case !s.MightBeat(cost.atLeast(s.floor)):
 		return
 	case len(undecided) == 0:
-		s.best, s.Best = slices.Clone(evicted), cost
+		s.best, s.Best, s.Loose = slices.Clone(evicted), cost, !first
 		return
 	case !first && s.room.Spent() > s.deadline:
 		s.Incomplete = true
