@@ -26,7 +26,7 @@ func (t *gangTrial) enrol() {
 	for _, r := range t.gang.Members {
 		r.Key, r.Gang = r.Key.Normal(), t.gang.Name
 		h := t.ledger.held(r.ID())
-		if h != nil && h.serves(&r) {
+		if h != nil && h.serves(&r, t.ledger.nodeOf(h)) {
 			t.keep(h, &r)
 			continue
 		}
@@ -47,44 +47,68 @@ func (t *gangTrial) keep(h *holding, r *Request) {
 	t.staying, t.err = append(t.staying, a), cmp.Or(t.err, t.ledger.hold(&a))
 }
 
-// serves reports whether the holding is what the request asks for. One that was restored without its request is judged by its amounts.
-func (h *holding) serves(r *Request) bool {
-	if h.Request != nil {
-		names := slices.EqualFunc(h.Request.Containers, r.Containers, func(a, b Container) bool { return a.Name == b.Name })
-		return names && h.Host == r.Host && h.Request.containersAskAs(r) && (h.Request.Policy.Card == Mutex) == (r.Policy.Card == Mutex)
+// serves reports whether the holding, which is on the node, is what the request asks for.
+func (h *holding) serves(r *Request, n *node) bool {
+	if h.Request == nil {
+		return h.covers(r, n)
 	}
-	lacking := map[string]Resources{}
+	names := slices.EqualFunc(h.Request.Containers, r.Containers, func(a, b Container) bool { return a.Name == b.Name })
+	return names && h.Host == r.Host && h.Request.containersAskAs(r) && (h.Request.Policy.Card == Mutex) == (r.Policy.Card == Mutex)
+}
+
+// covers judges a holding that was restored without its request: it has as many cards as the request
+// would get, and in all no less of them than they would charge. Of a card that is not known, any amount will do.
+func (h *holding) covers(r *Request, n *node) bool {
+	grants := slices.DeleteFunc(slices.Clone(h.Grants), func(g Grant) bool { return g.Role == Init })
+	var lacking Resources
 	for d := range (&Allocation{Request: r}).lasting() {
-		lacking[d.Kind] = lacking[d.Kind].Add(Resources{1, d.MemoryMiB, d.Cores}.times(int64(d.Count)))
-	}
-	for _, g := range h.Grants {
-		held := Resources{1, g.Resources.MemoryMiB, g.Resources.Cores}
-		if g.Profile != "" { // its cores are the profile's, whatever was asked
-			held.Cores = maxCores
-		}
-		if g.Role != Init {
-			lacking[g.Kind] = lacking[g.Kind].Sub(held)
-		}
-	}
-	for _, lack := range lacking {
-		if lack.Slots != 0 || lack.MemoryMiB > 0 || lack.Cores > 0 {
-			return h.Grants != nil && h.Grants[0].Kind == "" // its node is not known, and so neither is its kind
+		for range d.Count {
+			at := slices.IndexFunc(grants, func(g Grant) bool { return g.Kind == d.Kind || g.Kind == "" })
+			if at < 0 {
+				return false
+			}
+			if card := n.find(grants[at].DeviceID); card >= 0 {
+				lacking = lacking.Add(grants[at].lack(n.cards[card].class, &d))
+			}
+			grants = slices.Delete(grants, at, at+1)
 		}
 	}
-	return true
+	return len(grants) == 0 && lacking.MemoryMiB <= 0 && lacking.Cores <= 0
+}
+
+// lack is by how much the grant falls short of what a card of the class would give the demand.
+func (g *Grant) lack(c *class, d *Demand) Resources {
+	charge, verdict := checkClass(c, d)
+	if verdict.failed&failsClass != 0 {
+		charge.Resources = Resources{MemoryMiB: d.MemoryMiB, Cores: d.Cores}
+	}
+	if g.Profile != "" || charge.Profile != "" { // the cores come with the profile, whether or not they were recorded
+		charge.Resources.Cores = g.Resources.Cores
+	}
+	return charge.Resources.Sub(g.Resources)
+}
+
+// hashOwnNodes is equal for members that OnlyNodesFor gives the same nodes, in one option or in several. It is 0 for the others.
+func hashOwnNodes(opts []PlanOption) map[Key]uint64 {
+	sums := map[Key]uint64{}
+	for i := range opts {
+		list := uint64(1)
+		for j := 0; len(opts[i].members) > 0 && j < len(opts[i].nodes); j++ {
+			list += opts[i].nodes[j].Normal().hash()
+		}
+		for member := range opts[i].members {
+			sums[member] += hash.Scramble(list)
+		}
+	}
+	return sums
 }
 
 // classify numbers the classes, the largest first.
 func (t *gangTrial) classify(opts []PlanOption) {
-	known := map[uint64][]*memberClass{}
+	known, ownNodes := map[uint64][]*memberClass{}, hashOwnNodes(opts)
 	for m := range t.requests {
 		r := &t.requests[m]
-		var lists uint64
-		for i := range opts {
-			if opts[i].members[r.Key] {
-				lists = hash.Of(lists, uint64(i+1))
-			}
-		}
+		lists := ownNodes[r.Key]
 		key := hash.Of(lists, r.hashAsk())
 		at := slices.IndexFunc(known[key], func(c *memberClass) bool { return r.asksAs(&t.requests[c.members[0]]) })
 		if at < 0 {

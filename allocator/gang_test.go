@@ -121,6 +121,29 @@ func TestGangGrowsAroundItsRunningMembers(t *testing.T) {
 	assert.Len(t, placed.Allocations, 32)
 }
 
+func TestAMemberWithoutItsRequestIsJudgedByWhatItsCardsCharge(t *testing.T) {
+	small := nodeOf("a", "AMD", 0, 2)
+	small.Devices[1].Capacity.Cores = 60
+	units := Grant{DeviceID: small.Devices[1].ID, Resources: Resources{Slots: 1, MemoryMiB: 1, Cores: 30}}
+	for name, tt := range map[string]struct {
+		node   allocator.Node
+		grants []Grant
+		asks   Demand
+		stays  bool
+	}{
+		"half of 60 units is 30": {small, []Grant{units}, Demand{Kind: "AMD", Count: 1, MemoryMiB: 1, Cores: 50}, true},
+		"the same percentage":    {gpuNode("a", 1000, 1000), running("", "a", 500, 0, 1).Grants, Demand{Kind: "NVIDIA", Count: 1, MemoryPercent: 50}, true},
+		"now a whole card":       {gpuNode("a", 1000, 1000), running("", "a", 500, 0, 1).Grants, gpus(1, 0, 0), false},
+		"now fewer cards":        {gpuNode("a", 1000, 1000), running("", "a", 500, 0, 0, 1).Grants, gpus(1, 500, 0), false},
+		"its first card":         {gpuNode("a", 1000, 1000), []Grant{}, gpus(1, 500, 0), false},
+	} {
+		e := newEngine(t, nodes(tt.node), []Allocation{{Key: key("m0"), Node: key("a"), Grants: tt.grants}})
+		placed, err := e.AllocateGang(allocator.Gang{Name: "job", Members: members(tt.asks)})
+		require.NoError(t, err, name)
+		assert.Equal(t, tt.stays, placed.Allocations[0].Request == nil, name)
+	}
+}
+
 func TestMalformedGangs(t *testing.T) {
 	e := newEngine(t, nodes(gpuNode("a", 1000)), nil)
 	for want, spoil := range map[string]func(*allocator.Gang){

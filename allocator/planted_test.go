@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/testkit/ptr"
 )
 
 // These tests plant an answer in hundreds of nodes, where backtracking alone would never find it.
@@ -97,6 +98,35 @@ func TestAPlainlyImpossibleGangIsRefusedForCertain(t *testing.T) {
 			assert.Less(t, len(err.Error()), 200)
 		}
 	}
+}
+
+func TestAGangThatPassesASumIsRefusedForCertain(t *testing.T) {
+	// No two nodes are alike, so that backtracking alone could never try them all. Each has four idle cards, and one that is too full.
+	all := farm(100)
+	var held []Allocation
+	for i := range all {
+		all[i].Devices = gpuNode(all[i].Key.Name, 1000, 1000, 1000, 1000, 1000).Devices
+		held = append(held, running(fmt.Sprint("old", i), all[i].Key.Name, 1+int64(i), 0, 4))
+		held[i].Key.Namespace = "other"
+	}
+	mixed := func(large, small int) allocator.Gang {
+		return allocator.Gang{Name: "job", Members: members(slices.Concat(slices.Repeat([]Demand{gpus(4, 0, 0)}, large), slices.Repeat([]Demand{gpus(1, 0, 0)}, small))...)}
+	}
+	e := newEngine(t, all, held)
+	_, err := e.PlanGang(mixed(99, 5))
+	require.ErrorContains(t, err, "103 members fit, want 104: request")
+
+	gang := mixed(101, 0)
+	var lists []allocator.PlanOption
+	for _, r := range gang.Members {
+		lists = append(lists, allocator.OnlyNodesFor([]Key{r.Key}, all[0].Key, all[1].Key))
+	}
+	_, err = e.PlanGang(gang, lists...)
+	require.ErrorContains(t, err, "2 members fit, want 101: request")
+
+	require.NoError(t, e.SetQuota("default", "NVIDIA", allocator.Quota{MemoryMiB: ptr.To(int64(32_000))}))
+	_, err = e.PlanGang(mixed(8, 1))
+	require.ErrorContains(t, err, "8 members fit, want 9: request")
 }
 
 func TestManySmallMembersFindTheIdleNodes(t *testing.T) {

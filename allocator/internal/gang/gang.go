@@ -2,6 +2,11 @@
 // It knows members and nodes only by number.
 package gang
 
+import (
+	"cmp"
+	"slices"
+)
+
 // Member is what the search knows of a request.
 type Member struct {
 	// Class is equal for members that ask alike. The largest come first.
@@ -44,7 +49,8 @@ type Cluster[W Way] interface {
 	// Choices counts the nodes that the member fits, up to most.
 	Choices(member, most int) int
 	// Most is an upper bound on the members that fit together. It is negative if the needed ones cannot.
-	Most() int
+	// Jointly, it is tighter for members of several classes, and dearer.
+	Most(jointly bool) int
 	// Rooms bounds how many of some of the members each node can hold. To place so many in all, needed of those must be placed.
 	Rooms(members int) (rooms map[int32]int, needed int)
 }
@@ -92,6 +98,7 @@ func (p *Problem[W]) Place() Outcome[W] {
 	// See how near the gang comes, for the error to say. Running out of steps here leaves no doubt of the refusal.
 	incomplete := p.Budget.Incomplete
 	s.least = 0
+	slices.SortStableFunc(s.order, func(a, b int) int { return cmp.Compare(s.bounds[b].most, s.bounds[a].most) })
 	if s.run(backtrackingSteps / 4); !s.found {
 		s.enter(0)
 		s.greedy(s.usual, false)
@@ -100,8 +107,13 @@ func (p *Problem[W]) Place() Outcome[W] {
 	return s.best
 }
 
-// Try looks only for the fewest members that will do, and briefly, for a caller that asks many times.
+// Try looks only for the fewest members that will do, and briefly, for a caller that asks many times and is mostly refused.
 func (p *Problem[W]) Try() Outcome[W] {
+	if len(p.Domains) == 1 {
+		if p.Cluster.Enter(p.Domains[0].Nodes); p.Cluster.Most(false) < p.Least {
+			return Outcome[W]{}
+		}
+	}
 	s := newSearch(p, p.Domains, p.Least, p.Least)
 	s.run(backtrackingSteps / 16)
 	return s.best

@@ -41,7 +41,7 @@ func narrow[W Way](p *Problem[W], s *search[W]) Outcome[W] {
 	n.bestSpread = n.spreadOf(n.best)
 	incomplete := p.Budget.Incomplete
 	for i, domain := range p.Domains {
-		if s.enter(i); s.most() >= members {
+		if s.enter(i); s.mightHold(members) {
 			var rooms map[int32]int
 			rooms, n.needed = p.Cluster.Rooms(members)
 			n.domain = i

@@ -59,8 +59,10 @@ func (s *search[W]) pickiestFirst() func([]int) []int {
 	return func(order []int) []int { return sortedBy(order, func(m int) int { return choices[m] }) }
 }
 
-func (s *search[W]) asGiven() []int {
-	order := make([]int, len(s.Members))
+func (s *search[W]) asGiven() []int { return upTo(len(s.Members)) }
+
+func upTo(count int) []int {
+	order := make([]int, count)
 	for i := range order {
 		order[i] = i
 	}

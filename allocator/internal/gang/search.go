@@ -13,8 +13,9 @@ type search[W Way] struct {
 	// usual is the order of the first pass, and of backtracking: the needed members, and then the largest.
 	usual []int
 
-	// bounds has what is known of each domain's Most, and tried how many of the passes it has had.
-	bounds map[int]int
+	// order is that of the domains. Bounds has what is known of each one's Most, and tried how many of the passes it has had.
+	order  []int
+	bounds []bound
 	tried  []int
 
 	now Outcome[W]
@@ -25,8 +26,14 @@ type search[W Way] struct {
 	found bool
 }
 
+type bound struct {
+	most         int
+	known, joint bool
+}
+
 func newSearch[W Way](p *Problem[W], domains []*Domain, least, enough int) *search[W] {
-	s := &search[W]{Problem: p, domains: domains, least: least, enough: enough, bounds: map[int]int{}, tried: make([]int, len(domains))}
+	s := &search[W]{Problem: p, domains: domains, least: least, enough: enough,
+		order: upTo(len(domains)), bounds: make([]bound, len(domains)), tried: make([]int, len(domains))}
 	s.usual = s.neededFirst(s.byClass(s.asGiven()))
 	return s
 }
@@ -41,8 +48,8 @@ func (s *search[W]) run(steps int64) {
 
 // pass is made once in a domain if it has a number. The first is cheaper than the bound, unless there are domains to rule out.
 func (s *search[W]) pass(number int, try func()) {
-	for domain := 0; domain < len(s.domains) && !s.done(); domain++ {
-		if number > 0 && s.tried[domain] >= number {
+	for _, domain := range s.order {
+		if known := s.bounds[domain]; s.done() || number > 0 && s.tried[domain] >= number || known.known && known.most < s.target() {
 			continue
 		}
 		s.enter(domain)
@@ -69,15 +76,17 @@ func (s *search[W]) target() int {
 }
 
 // promising reports whether the entered domain might do better. Nothing must be held.
-func (s *search[W]) promising() bool { return !s.done() && s.most() >= s.target() }
+func (s *search[W]) promising() bool { return !s.done() && s.mightHold(s.target()) }
 
-func (s *search[W]) most() int {
-	most, known := s.bounds[s.now.Domain]
-	if !known {
-		most = s.Cluster.Most()
-		s.bounds[s.now.Domain] = most
+func (s *search[W]) mightHold(members int) bool {
+	b := &s.bounds[s.now.Domain]
+	if !b.known {
+		*b = bound{s.Cluster.Most(false), true, !slices.ContainsFunc(s.Members, func(m Member) bool { return m.Class > 0 })}
 	}
-	return most
+	if b.most >= members && !b.joint {
+		b.most, b.joint = min(b.most, s.Cluster.Most(true)), true
+	}
+	return b.most >= members
 }
 
 // greedy places each member where it would go by itself, and returns those that found no room.
