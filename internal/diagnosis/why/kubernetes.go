@@ -82,7 +82,10 @@ func Weigh(text string) (isChecked bool, remedy string) {
 	if rule, known := kubernetesRuleFor(text); known {
 		return rule.checked, rule.remedy
 	}
-	return isHAMis(text), ""
+	if t := troubleIn(remark{message: text}); t != nil {
+		remedy = t.remedy
+	}
+	return isHAMis(text), remedy
 }
 
 func kubernetesReasons(groups []Group) (reasons []Reason) {

@@ -46,7 +46,9 @@ func (s *story) hear(r remark) bool {
 		s.placed, s.bound = m, true
 	case trouble != nil:
 		s.trouble(trouble, m)
-		if trouble.outcome == Held { // a batch scheduler may add its count of nodes
+		if trouble.ofGroup {
+			s.nameAll(m)
+		} else if trouble.outcome == Held { // a batch scheduler may add its count of nodes
 			s.hearRefusal(m)
 		}
 	case s.hearProgress(r):
@@ -106,6 +108,7 @@ func (s *story) hearProgress(r remark) bool {
 func (s *story) hearPlacement(message string) bool {
 	if node := capture(assignedForm, message); node != "" {
 		s.placed = strings.Trim(node, `'",`)
+		s.forget(Held)
 		return true
 	}
 	if node := capture(successForm, message); node != "" {

@@ -60,6 +60,8 @@ type scanner struct {
 	name, namespace string
 	// margin is the indent of describe's own fields. A volume has a Name too, further in.
 	margin int
+	// rows are those of the table that is being read.
+	rows []row
 }
 
 // scan cuts the text at each prompt and fence, since one paste may hold the output of several commands.
@@ -126,6 +128,7 @@ func (s *scanner) segment(text []byte) {
 			s.line(line)
 		}
 	}
+	s.endTable()
 }
 
 type reference struct{ Kind, Namespace, Name string }
@@ -144,7 +147,7 @@ func (s *scanner) object(raw manifest.Object) error {
 		FailedNodes                             map[string]string
 		Spec                                    struct{ NodeName string }
 		Status                                  struct {
-			condition
+			Reason, Message                          string
 			Conditions                               []condition
 			InitContainerStatuses, ContainerStatuses []containerStatus
 		}
@@ -161,7 +164,7 @@ func (s *scanner) object(raw manifest.Object) error {
 	if o.Spec.NodeName != "" {
 		s.add(remark{about, boundTo, "", o.Spec.NodeName})
 	}
-	conditions := slices.Concat(o.Status.Conditions, []condition{o.Status.condition})
+	conditions := slices.Concat(o.Status.Conditions, []condition{{Reason: o.Status.Reason, Message: o.Status.Message}})
 	for _, c := range slices.Concat(o.Status.InitContainerStatuses, o.Status.ContainerStatuses) {
 		if waiting := c.State.Waiting; waiting.Message != "" {
 			conditions = append(conditions, condition{Message: waiting.Reason + ": " + waiting.Message})
@@ -241,9 +244,9 @@ func (s *scanner) line(line string) {
 	} else if !strings.Contains(line, "Normal") && !strings.Contains(line, "Warning") {
 		s.logged(line)
 	} else if parts := tableRow.FindStringSubmatch(line); parts != nil {
-		s.add(remark{subjectOf(parts[3], cmp.Or(parts[1], s.namespace), parts[4]), parts[2], "", parts[5]})
+		s.addRow(remark{subjectOf(parts[3], cmp.Or(parts[1], s.namespace), parts[4]), parts[2], "", parts[5]}, strings.TrimSuffix(line, parts[5]))
 	} else if parts := describeRow.FindStringSubmatch(line); parts != nil {
-		s.add(remark{event: parts[1], from: parts[2] + parts[3], message: strings.TrimRight(parts[4], "*`")})
+		s.addRow(remark{event: parts[1], from: parts[2] + parts[3], message: strings.TrimRight(parts[4], "*`")}, strings.TrimSuffix(line, parts[4]))
 	} else {
 		s.logged(line)
 	}

@@ -19,7 +19,9 @@ type trouble struct {
 	// outcome is how far the pod got, if the trouble tells.
 	outcome Outcome
 	// final marks a failure to start that the kubelet does not retry.
-	final           bool
+	final bool
+	// ofGroup marks a message whose list of nodes is not about this pod.
+	ofGroup         bool
 	meaning, remedy string
 }
 
@@ -78,6 +80,11 @@ var troubles = []*trouble{
 		remedy:  "Ask whatever set the gates, such as a queue, or remove them from spec.schedulingGates.",
 	},
 	{
+		code: "QueueUnusable", phrases: []string{" doesn't exist", " is inactive"}, only: "Queue ", outcome: Held,
+		meaning: "The job's queue in Kueue is missing or inactive, so nothing will admit it.",
+		remedy:  "Check the label kueue.x-k8s.io/queue-name against kubectl get localqueues, and the conditions of that queue and its ClusterQueue.",
+	},
+	{
 		code: "QueueRefused", events: []string{"Inadmissible", "OverLimit", "NonPreemptibleOverQuota"}, outcome: Held,
 		phrases: []string{"couldn't assign flavors", "insufficient unused quota", "queue resource quota insufficient", "is overused",
 			"is over quota", "quota has reached", "didn't fit in the remaining quota"},
@@ -93,6 +100,17 @@ var troubles = []*trouble{
 		code: "GangNotReady", events: []string{"PodGroupPending"}, phrases: []string{"pod group is not ready", "tasks in gang unschedulable"}, outcome: Held,
 		meaning: "A batch scheduler starts this pod's group together, and has not admitted it or cannot place enough of it.",
 		remedy:  "Run accelfit why on kubectl describe podgroup, which has that scheduler's reasons.",
+	},
+	{
+		code: "GangWaiting", events: []string{"GangWaiting", "GangTimedOut"}, outcome: Held, ofGroup: true,
+		phrases: []string{" members that it needs ", " waits: its PodGroup", " members ready: ", "cannot find enough sibling pods"},
+		meaning: "The pod starts only with the rest of its PodGroup, and too few of them exist, fit together or became ready.",
+		remedy:  "Create the rest or make room for them, or lower minMember. accelfit explain podgroup/NAME says how many fit.",
+	},
+	{
+		code: "Preempting", events: []string{"Preempting"},
+		meaning: "The scheduler has evicted pods of lower priority for this one, and holds their room for it.",
+		remedy:  "None is needed. It starts once they have ended, which may take their grace period.",
 	},
 	{
 		code: "ExtenderUnreachable", phrases: []string{`/filter"`, "/filter: ", "with extender at URL"}, only: "http", outcome: Refused,

@@ -149,7 +149,16 @@ func TestALaterRefusalOutranksAnEarlierSuccess(t *testing.T) {
 			"5s          Warning   FilteringFailed    pod/web-0   no available node, 3 nodes do not meet\n",
 		} {
 			assert.Equal(t, why.Refused, read(t, header+earlier+refusal).Pods[0].Outcome, earlier+refusal)
-			assert.NotEqual(t, why.Refused, read(t, header+refusal+earlier).Pods[0].Outcome, refusal+earlier)
+			assert.Equal(t, why.Refused, read(t, header+refusal+earlier).Pods[0].Outcome, "the newest may come first")
+			later := "2s " + earlier[3:]
+			assert.NotEqual(t, why.Refused, read(t, header+refusal+later).Pods[0].Outcome, refusal+later)
+			assert.NotEqual(t, why.Refused, read(t, header+later+refusal).Pods[0].Outcome, later+refusal)
 		}
 	}
+}
+
+func TestAPlacedPodIsNoLongerHeld(t *testing.T) {
+	got := read(t, "9s  Warning  FailedScheduling  pod/p  pod group is not ready\n5s  Normal  Scheduled  pod/p  Successfully assigned ns/p to a\n").Pods[0]
+	assert.Equal(t, why.Placed, got.Outcome)
+	assert.Empty(t, got.Reasons)
 }

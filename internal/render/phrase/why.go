@@ -27,7 +27,7 @@ func Story(pod *why.Pod) Finding {
 	case pod.Outcome == why.NotCreated:
 		return Bad.of("was refused at admission")
 	case pod.Outcome == why.Held:
-		return Doubtful.of("is held back by " + cmp.Or(pod.By, "its queue or its own suspension"))
+		return Doubtful.of("is held back by " + cmp.Or(pod.By, "its queue, its gang or its own suspension"))
 	case pod.Outcome == why.Chosen:
 		return Good.of("fits on " + cmp.Or(pod.Node, "a node"))
 	case pod.Outcome == why.Placed:
