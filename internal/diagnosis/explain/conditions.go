@@ -100,7 +100,7 @@ func neverStarted(q *inquiry) (clause, remedy string) {
 		pods = q.crew.bound()
 	}
 	for _, p := range pods {
-		if p.Holds() && p.StartFailure.Reason != "" {
+		if p.NodeName != "" && p.StartFailure.Reason != "" {
 			return fmt.Sprintf("%s was bound to %s and did not start: %s", p.Title(), p.NodeName, quote(dump.Remark{Message: p.StartFailure.String()})),
 				"That is the kubelet's message. If it names a device, check the device plugin and the container runtime on " + p.NodeName + "."
 		}

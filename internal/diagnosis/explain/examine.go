@@ -13,7 +13,6 @@ const MaxCopies = 1000
 // examine fills in the details of a pod that has been surveyed.
 func (q *inquiry) examine(planned allocator.Allocation) error {
 	a := &q.answer
-	a.Asks = q.asks()
 	a.Incomplete = a.Outcome == Undecided
 	if a.Outcome == Held {
 		a.Verdict = VerdictHeld

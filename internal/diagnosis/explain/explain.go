@@ -26,7 +26,7 @@ type Options struct {
 	Now time.Time
 	// Brief goes past [Decided] only for the few answers that fare worst, since that takes a visit to every node.
 	Brief bool
-	// Listed stops at [Surveyed], and at [Decided] once 200,000 nodes have been visited.
+	// Listed stops at [Surveyed], and at [Decided] once 200,000 nodes have been visited. A surveyed answer has its Asks too.
 	Listed bool
 	// Cards adds each card of each node that lacks them.
 	Cards bool
@@ -215,6 +215,9 @@ func (q *inquiry) deepen(depth Depth) error {
 	}
 	leave := q.stage()
 	planned, err := q.survey()
+	if depth == Examined || q.options.Listed {
+		q.answer.Asks = q.asks()
+	}
 	if err == nil && depth == Examined {
 		err = q.examine(planned)
 	}

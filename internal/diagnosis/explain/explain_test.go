@@ -125,3 +125,17 @@ func TestTwoContainersOfOneNameAreAnError(t *testing.T) {
 	assert.Equal(t, Malformed, a.Outcome)
 	assert.ErrorContains(t, a.Err, `pod default/p: spec.containers[1].name is "main", want a name that no other container has`)
 }
+
+func TestAListGoesNoFurtherThanTheSurvey(t *testing.T) {
+	a := answerFor(t, node("a", "", "")+pod("p", 20000, ""), Options{Listed: true})
+	assert.Equal(t, Details{Asks: []string{"asks for 1 NVIDIA card: 20000 MiB"}}, a.Details)
+	assert.Len(t, a.Unfit, 1)
+}
+
+func TestWhatIsNotClaimedOfAPod(t *testing.T) {
+	assert.Empty(t, answerFor(t, node("a", "", "")+pod("p", 1, "schedulerName: accelfit-scheduler"), Options{}).Holds)
+	deleted := answerFor(t, node("a", "", "")+strings.Replace(pod("p", 1, ""), "uid: u", "deletionTimestamp: now", 1), Options{})
+	assert.Contains(t, fmt.Sprint(deleted.Notes), "is being deleted")
+	foreign := answerFor(t, node("a", "", "status: {allocatable: {cpu: 8}}")+strings.Replace(pod("p", 1, ""), "nvidia.com/gpumem", "google.com/tpu", 1), Options{})
+	assert.Empty(t, foreign.Notes, "no node has room for a card that it lacks")
+}

@@ -96,11 +96,14 @@ func queued(q *inquiry) (clause, remedy string) {
 	return "its queue has not admitted it: " + quote(remark), "Wait for the queue's other workloads to end, or raise its quota."
 }
 
+// trialScheduler is the name under which the chart runs accelfit beside HAMi.
+const trialScheduler = "accelfit-scheduler"
+
 func otherScheduler(q *inquiry) (clause, remedy string) {
 	ours := q.options.Scheduler
 	admission, _ := q.Admit(q.pod, ours) // a pod that it refuses is malformed, and meets no rule
 	theirs := cmp.Or(admission.SchedulerName, q.pod.SchedulerName, ours)
-	if theirs == ours || q.candidate.Outside || !q.Codec.AsksForCards(q.pod.Pod) || q.asksForReadOnly() {
+	if theirs == ours || theirs == trialScheduler || q.candidate.Outside || !q.Codec.AsksForCards(q.pod.Pod) || q.asksForReadOnly() {
 		return "", ""
 	}
 	return fmt.Sprintf("its schedulerName is %s, so %s never sees it", theirs, ours),

@@ -89,7 +89,7 @@ func nodeLocked(q *inquiry) []string {
 
 // roomElsewhere names the nodes that have the cards, and that Kubernetes alone keeps the pod off, for the two commonest rules.
 func roomElsewhere(q *inquiry) (notes []string) {
-	if len(q.answer.Fit) > 0 || q.candidate.Outside {
+	if len(q.answer.Fit) > 0 || q.candidate.Outside || !q.Codec.AsksForCards(q.pod.Pod) {
 		return nil
 	}
 	var rules []string
@@ -118,10 +118,14 @@ func weightsIgnored(q *inquiry) []string {
 }
 
 func ended(q *inquiry) []string {
-	if !q.subject.Finished() {
+	switch kind := strings.ToLower(q.subject.Kind); {
+	case q.subject.Finished():
+		return say("The %s has ended (%s). This is the answer for a new one like it.", kind, q.subject.Phase)
+	case q.subject.Deleted:
+		return say("The %s is being deleted. This is the answer for a new one like it.", kind)
+	default:
 		return nil
 	}
-	return say("The %s has ended (%s). This is the answer for a new one like it.", strings.ToLower(q.subject.Kind), q.subject.Phase)
 }
 
 func searchStopped(q *inquiry) []string {

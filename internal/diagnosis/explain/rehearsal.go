@@ -109,10 +109,13 @@ func (q *inquiry) rehearse(floor int, until *step) rehearsal {
 			}
 			placed, err := q.place(s, batch)
 			r.placed[s.template], r.total, left = r.placed[s.template]+len(placed), r.total+len(placed), left-len(placed)
-			if err != nil {
-				r.stuck = s
+			if err == nil {
+				continue
+			}
+			if r.stuck = cmp.Or(r.stuck, s); s.node == "" { // a DaemonSet's pods do not wait for each other
 				return r
 			}
+			break
 		}
 	}
 	return r

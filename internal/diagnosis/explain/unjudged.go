@@ -19,6 +19,9 @@ var kaiAnnotations = []string{"gpu-fraction", "gpu-memory"}
 // cardWords mark the resource of an accelerator whose maker HAMi does not know.
 var cardWords = regexp.MustCompile(`(?i)gpu|[nt]pu\b|gaudi|neuron`)
 
+// asking matches the place of a name that is asked for, and is not just a label or a setting.
+var asking = regexp.MustCompile(`/(limits|requests|gpus/\d+/deviceName)$`)
+
 // wantsCards reports whether a pod or workload asks for cards in any way, judged or not.
 func wantsCards(codec *hami.Codec, w *dump.Pod) bool {
 	return mentionedCard(codec, w) != "" || slices.ContainsFunc(w.Templates(), func(p *dump.Pod) bool {
@@ -43,7 +46,8 @@ func otherCards(codec *hami.Codec, p *dump.Pod) []string {
 // mentionedCard returns a card's resource that a workload names outside its templates, or nothing.
 func mentionedCard(codec *hami.Codec, w *dump.Pod) string {
 	for _, name := range slices.Sorted(maps.Keys(w.Mentions)) {
-		if codec.AsksForCards(hami.Pod{Containers: []hami.Container{{Limits: map[string]string{name: "1"}}}}) {
+		ours := codec.AsksForCards(hami.Pod{Containers: []hami.Container{{Limits: map[string]string{name: "1"}}}})
+		if ours || looksLikeCard(codec, name) && asking.MatchString(w.Mentions[name]) {
 			return name
 		}
 	}

@@ -113,3 +113,11 @@ func TestWhichWorkloadsAreExplained(t *testing.T) {
 		assert.Equal(t, tt.want, strings.Join(got, ", "), tt.name)
 	}
 }
+
+func TestADaemonSetIsCountedPastAFullNode(t *testing.T) {
+	a := answerFor(t, racks("a1", "b1")+bound("x", "a", 6000, "", "")+workload("DaemonSet", "", "", 6000), Options{})
+	assert.Equal(t, Replicas{Wanted: 2, Room: 1}, a.Replicas)
+	for _, advice := range a.Advice {
+		assert.Empty(t, advice.Move, "its own pod needs the other node")
+	}
+}
