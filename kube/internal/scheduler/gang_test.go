@@ -222,6 +222,9 @@ func TestOnlyAGangThatNeverRanIsUndone(t *testing.T) {
 			pass(time.Hour)
 			c.put(with(members[2]))
 		}, nil},
+		"another scheduler bound it": {PreemptionOn, func(c *cluster, members []*corev1.Pod) {
+			edit(c, members[0], func(pod *corev1.Pod) { pod.Spec.SchedulerName = "another" })
+		}, nil},
 		"a member has succeeded": {PreemptionOn, func(c *cluster, _ []*corev1.Pod) {
 			c.put(with(gpuPod("done", 1), inGang("g"), func(pod *corev1.Pod) { pod.Status.Phase = corev1.PodSucceeded }))
 		}, nil},
@@ -243,6 +246,28 @@ func TestOnlyAGangThatNeverRanIsUndone(t *testing.T) {
 			assert.Equal(t, tt.want, c.terminating(), name)
 		})
 	}
+}
+
+// The extender leaves them so.
+func TestOfTwoDeadlockedGangsOneIsUndoneAndTheOtherGetsItsRoom(t *testing.T) {
+	inCluster(t, func(t *testing.T, c *cluster) {
+		c.put(gpuNode("n", 4))
+		a, b, extender := c.gang("a", 4), c.gang("b", 4), c.start()
+		for _, pod := range []*corev1.Pod{a[0], b[0], b[1], b[2]} {
+			require.NoError(t, extender.bindTo(pod, "n"))
+			c.finishStart(pod)
+		}
+		extender.stop()
+		p := c.plan(map[string]int{"a": 4, "b": 4}, PreemptionOn)
+		p.schedule(a[1])
+		pass(gangTimeout + tick)
+		p.schedule(a[1])
+		p.schedule(b[3])
+		assert.Equal(t, []string{"a-0"}, c.terminating())
+		c.remove(a[0])
+		assert.Empty(t, p.submit(gpuPod("single", 1)).Node)
+		p.run(b[3])
+	})
 }
 
 func TestWaitingGangsAreRetriedByPriority(t *testing.T) {

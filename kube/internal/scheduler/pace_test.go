@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -41,9 +42,9 @@ func TestDecisionsWaitForASlowDevicePlugin(t *testing.T) {
 
 func TestThePluginsBindWaitsWhileItsLineMoves(t *testing.T) {
 	inCluster(t, func(t *testing.T, c *cluster) {
-		c.put(gpuNode("n", 8))
-		p := c.plan(map[string]int{"g": 8}, PreemptionOn)
-		members := c.gang("g", 8)
+		c.put(gpuNode("n", 9))
+		p := c.plan(map[string]int{"g": 9}, PreemptionOn)
+		members := c.gang("g", 9)
 		p.gather(members...)
 		var binds sync.WaitGroup
 		for _, pod := range members[:6] {
@@ -58,8 +59,12 @@ func TestThePluginsBindWaitsWhileItsLineMoves(t *testing.T) {
 
 		require.NoError(t, p.planner.Bind(t.Context(), members[6], "n"))
 		start := time.Now()
-		require.ErrorIs(t, p.planner.Bind(t.Context(), members[7], "n"), binder.ErrLocked)
-		assert.Equal(t, p.LockWait, time.Since(start))
+		for _, pod := range members[7:] {
+			binds.Go(func() { assert.ErrorIs(t, p.planner.Bind(t.Context(), pod, "n"), binder.ErrLocked) })
+			synctest.Wait()
+		}
+		binds.Wait()
+		assert.Equal(t, p.LockWait, time.Since(start), "all give up on a line that stands still")
 	})
 }
 

@@ -136,8 +136,10 @@ func (m muster) cutShort() bool {
 }
 
 // disband evicts the bound members of a gang that has never started, so that it holds no cards while it waits.
+// Another scheduler's are left, since it would only bind their replacements.
 func (p *Planner) disband(c cycle, g *gang, m muster) (disbanded bool, _ error) {
-	if p.Preemption != PreemptionOn || len(m.bound) < len(m.Staying) {
+	own := slices.DeleteFunc(slices.Clone(m.bound), func(pod *corev1.Pod) bool { return pod.Spec.SchedulerName != p.Name })
+	if p.Preemption != PreemptionOn || len(own) == 0 || len(m.bound) < len(m.Staying) {
 		return false, nil
 	}
 	all, err := p.Client.Labelled(c.ctx, g.key.Namespace, labels.Set{podrules.GroupLabel: g.key.Name})
@@ -149,7 +151,7 @@ func (p *Planner) disband(c cycle, g *gang, m muster) (disbanded bool, _ error) 
 		return false, nil
 	}
 	message := fmt.Sprintf("gang %s has had only %d of the %d members that it needs for %s, so those are evicted", g.key.Name, len(m.bound), m.Min, m.group.Timeout)
-	if err := p.evict(c, m.bound, "its gang could not be completed", gangTimedOut, message); err != nil {
+	if err := p.evict(c, own, "its gang could not be completed", gangTimedOut, message); err != nil {
 		return false, err
 	}
 	p.unholdAll(c.ctx, m.Gang)

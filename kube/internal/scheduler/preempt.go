@@ -80,6 +80,7 @@ func (p *Planner) preempt(c cycle, g trial.Gang) (note string, err error) {
 }
 
 // preyBelow sorts the bound pods of lower priority into those that could be evicted, and those whose room is coming free anyway.
+// So is that of any pod which has just been evicted, whatever its priority.
 func (p *Planner) preyBelow(priority int32) (prey trial.Prey, leaving []allocator.WorkloadID) {
 	prey = trial.Prey{Pods: map[allocator.WorkloadID]*corev1.Pod{}, Budgets: trial.Budgets(p.host.Budgets()), Minimum: func(gang allocator.Key) int {
 		if group, err := p.host.Group(gang); err == nil {
@@ -87,7 +88,9 @@ func (p *Planner) preyBelow(priority int32) (prey trial.Prey, leaving []allocato
 		}
 		return 0
 	}}
-	for _, pod := range p.roster.where(func(pod *corev1.Pod) bool { return pod.Spec.NodeName != "" && corehelpers.PodPriority(pod) < priority }) {
+	for _, pod := range p.roster.where(func(pod *corev1.Pod) bool {
+		return pod.Spec.NodeName != "" && (corehelpers.PodPriority(pod) < priority || p.evicted.Has(podID(pod)))
+	}) {
 		if p.leaving(pod) {
 			leaving = append(leaving, podID(pod))
 		} else if !p.leftToOthers(pod.Spec.NodeName) {
