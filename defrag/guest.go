@@ -31,7 +31,9 @@ func (g *guest) settle() {
 	})
 }
 
-func (g *guest) Nodes() ([]allocator.Key, int) { return g.usable, len(g.gang.Members) }
+func (g *guest) Nodes() []allocator.Key { return g.usable }
+
+func (g *guest) Size() (members, rivals int) { return len(g.gang.Members), 0 }
 
 func (g *guest) scope() (more []allocator.PlanOption) {
 	if len(g.only) > 0 {

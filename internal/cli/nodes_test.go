@@ -60,8 +60,26 @@ func TestManyNodesGetALineEach(t *testing.T) {
 	}
 	got := accelfit(cluster(docs...), "nodes -f -")
 	assert.Contains(t, got.prose(), "n3 1 × T4 █████░░░░░ ░░░░░░░░░░ █░░░░░░░░░ 5000 MiB with 99% cores 0 MiB")
-	assert.Contains(t, got.prose(), "Idle cards: 8")
+	assert.Regexp(t, "^All 9 nodes .* Idle cards: 8 .* MODEL .* NAMESPACE .* NODE CARDS", got.prose())
 	assert.Contains(t, got.prose(), "No cards registered: plain")
 	assert.Contains(t, accelfit(cluster(docs...), "nodes n3 -f -").prose(), "1/10 default/r")
 	assert.Equal(t, "accelfit: the input has no node n9\n", accelfit(cluster(docs...), "nodes n9 -f -").err)
+}
+
+func TestTotalsByModelAndNamespace(t *testing.T) {
+	sick := doc{kind: "Node", name: "sick", annotations: `hami.io/node-nvidia-register: "GPU-sick,10,10000,100,T4,0,false:"`}
+	docs := []doc{node("a"), node("b"), node("idle"), sick, holding("GPU-a,NVIDIA,4000,100", ""), running("x/p", "b", 1000), running("x/q", "sick", 500),
+		{kind: "ResourceQuota", name: "x/q", spec: "hard: {limits.nvidia.com/gpumem: 3000}"}, {kind: "ResourceQuota", name: "y/q", spec: "hard: {limits.nvidia.com/gpucores: 50}"}}
+	var got jsonform.Capacity
+	require.NoError(t, json.Unmarshal([]byte(accelfit(cluster(docs...), "nodes -f - -o json").out), &got))
+	type amounts = jsonform.Amounts
+	assert.Equal(t, []jsonform.Model{{Kind: "NVIDIA", Model: "T4", Cards: 4, IdleCards: 1, UnhealthyCards: 1, Capacity: amounts{Slots: 40, MemoryMiB: 40000, Cores: 400},
+		Allocated: amounts{Slots: 3, MemoryMiB: 5500, Cores: 100}, FreeMiB: 19000, StrandedMiB: 6000, UnhealthyMiB: 9500}}, got.Models)
+	memory, cores := int64(3000), int64(50)
+	assert.Equal(t, []jsonform.Namespace{
+		{Namespace: "default", Kind: "NVIDIA", Pods: 1, Allocated: amounts{Slots: 1, MemoryMiB: 4000, Cores: 100}},
+		{Namespace: "x", Kind: "NVIDIA", Pods: 2, Allocated: amounts{Slots: 2, MemoryMiB: 1500}, QuotaMiB: &memory},
+		{Namespace: "y", Kind: "NVIDIA", QuotaCores: &cores},
+	}, got.Namespaces)
+	assert.Contains(t, accelfit(cluster(docs...), "nodes -f -").prose(), "x NVIDIA 2 1500 of 3000 █████░░░░░")
 }

@@ -29,10 +29,10 @@ func newPlan() *cobra.Command {
   accelfit plan free --nodes 2
   accelfit plan room team-a/train-0 -f cluster.yaml
   accelfit plan add --like node-a`,
-		Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error { return errors.New("say which plan: drain, free, room or add") },
 	}
-	drain, from := newGoal("drain NODE...", "Say where these nodes' pods with cards would go, and which are stuck", cobra.MinimumNArgs(1), plan.Drain)
+	command.FParseErrWhitelist.UnknownFlags = true // so that a missing or misspelt goal is the error, and not its flags
+	drain, from := newGoal("drain NODE...", "Say where these nodes' pods with cards would go, and which are stuck", needs("name the nodes to drain", cobra.MinimumNArgs(1)), plan.Drain)
 	drain.ValidArgsFunction = from.completeNodes
 
 	var count int
@@ -42,7 +42,7 @@ func newPlan() *cobra.Command {
 		})
 	free.Flags().IntVar(&count, "nodes", 0, "how many nodes to free")
 
-	room, _ := newGoal("room [NAMESPACE/][KIND/]NAME", "Find the fewest moves that let a waiting pod, or a whole job, in", cobra.ExactArgs(1),
+	room, _ := newGoal("room [NAMESPACE/][KIND/]NAME", "Find the fewest moves that let a waiting pod, or a whole job, in", needs("name one pod or workload to make room for", cobra.ExactArgs(1)),
 		func(ctx context.Context, s *snapshot.Snapshot, args []string, options plan.Options) (plan.Result, error) {
 			return plan.Room(ctx, s, args[0], options)
 		})
@@ -59,6 +59,16 @@ func newPlan() *cobra.Command {
 	return command
 }
 
+// needs puts its own words in place of cobra's count of arguments.
+func needs(message string, check cobra.PositionalArgs) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		if check(command, args) != nil {
+			return errors.New(message)
+		}
+		return nil
+	}
+}
+
 func newGoal(use, short string, args cobra.PositionalArgs, find planner) (*cobra.Command, *source) {
 	command, from := &cobra.Command{Use: use, Short: short, Args: args}, &source{workloads: true, disruption: true}
 	var options plan.Options
@@ -68,7 +78,8 @@ func newGoal(use, short string, args cobra.PositionalArgs, find planner) (*cobra
 	format, verbose := addFormat(command), command.Flags().BoolP("verbose", "v", false, "list every pod, note and warning")
 	command.Flags().StringVarP(&from.namespace, "namespace", "n", "", "the `NAMESPACE` of the pods to be let in, which also goes to manifests that name none")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		if options.Namespace = from.namespace; command.Name() == "room" {
+		options.Namespace, options.KubectlFlags = from.namespace, from.kubectlFlags()
+		if command.Name() == "room" {
 			from.subject = strings.Join(args, "")
 		}
 		s, err := from.load(command, allocator.WithPolicy(policy))

@@ -8,10 +8,15 @@ import (
 	"github.com/accelfit/accelfit/allocator"
 )
 
+// victimSteps is about what one search for victims costs.
+const victimSteps = 30
+
 // Guest is a workload or a gang that room is made for. None of its methods changes the world.
 type Guest interface {
-	// Nodes lists those that it might use, and the most of them that it needs.
-	Nodes() (nodes []allocator.Key, most int)
+	// Nodes lists those that it might use.
+	Nodes() []allocator.Key
+	// Size counts its members, and the rivals: those that wait ahead of it, and may take the room first.
+	Size() (members, rivals int)
 	// Enters reports whether it would be placed once the cordon is lifted, and Fits whether it would if nobody else took room.
 	Enters() error
 	Fits() error
@@ -19,9 +24,10 @@ type Guest interface {
 	Victims(spared func(allocator.Allocation) bool) (allocator.GangPreemption, error)
 }
 
-// Room lets the guest in, or moves nothing. It cordons no more nodes than the guest needs.
+// Room lets the guest in, or moves nothing. It cordons at most one node for each member and rival.
 func Room(ctx context.Context, p Problem, guest Guest) (Plan, error) {
 	r := &hosting{search: newSearch(ctx, p), guest: guest, unitOf: map[allocator.WorkloadID]int{}, floor: 1, fewest: math.MaxInt}
+	r.members, r.rivals = guest.Size()
 	if r.enters() {
 		return r.finish(Plan{Met: true})
 	}
@@ -38,7 +44,8 @@ func Room(ctx context.Context, p Problem, guest Guest) (Plan, error) {
 		}
 		r.guess(first)
 		r.incomplete = unsure // only what the proof leaves untried counts
-		r.prove()
+		r.prove(1, r.members)
+		r.prove(r.members+1, r.members+r.rivals)
 	}
 	if r.cordon != nil {
 		return r.finish(r.follow(r.cordon, r.order))
@@ -55,8 +62,9 @@ func Room(ctx context.Context, p Problem, guest Guest) (Plan, error) {
 
 type hosting struct {
 	*search
-	guest  Guest
-	unitOf map[allocator.WorkloadID]int
+	guest           Guest
+	members, rivals int
+	unitOf          map[allocator.WorkloadID]int
 	// floor is the fewest moves that any plan could have.
 	floor int
 
@@ -67,8 +75,7 @@ type hosting struct {
 }
 
 func (r *hosting) enters() bool {
-	_, members := r.guest.Nodes()
-	r.steps -= members - 1
+	r.steps -= r.members - 1
 	return r.note(r.guest.Enters()) == nil
 }
 
@@ -77,6 +84,7 @@ func (r *hosting) keep(cordon []allocator.Key, order []int) {
 }
 
 func (r *hosting) victims(spared func(unit int) bool) (allocator.GangPreemption, error) {
+	r.steps -= victimSteps
 	return r.guest.Victims(func(a allocator.Allocation) bool {
 		u, known := r.unitOf[a.ID()]
 		return !known || spared(u)
@@ -94,43 +102,64 @@ func (r *hosting) movableOn(nodes []allocator.Key) []int {
 	return slices.DeleteFunc(r.unitsOf(r.on, nodes), r.pinned)
 }
 
-// guess moves the engine's victims, and asks for others in place of those that have nowhere to go.
+// guess moves the engine's victims. It asks for others in place of those that have nowhere to go, and for more if rivals take the room.
 func (r *hosting) guess(room allocator.GangPreemption) {
-	const rounds = 6
+	const retries = 5
 	doubted := doubts{search: r.search, units: map[int]bool{}}
-	for round := 1; ; round++ {
-		var cordon []allocator.Key
+	var cordon []allocator.Key
+	var units []int
+	for failures := 0; ; {
 		for _, a := range room.Placement.Allocations {
 			cordon = append(cordon, a.Node)
 		}
 		slices.SortFunc(cordon, allocator.Key.Compare)
-		cordon = slices.Compact(cordon)
-		units := r.unitsAmong(room.Victims)
-		r.cordoned(cordon, func() {
-			order, _ := r.quickOrder(units)
-			if len(order) < len(units) {
-				units = without(units, order)
-			} else if order = r.extend(order, without(r.movableOn(cordon), order)); order != nil && r.cost(order...) < r.fewest {
-				r.keep(cordon, order)
-			}
-		})
-		if r.cordon != nil || len(units) == 0 || round == rounds || r.spent() {
+		cordon, units = slices.Compact(cordon), r.largestFirst(append(units, r.unitsAmong(room.Victims)...))
+		var stuck []int
+		if room, stuck = r.attempt(cordon, units, doubted.has); r.cordon != nil || r.spent() {
 			return
 		}
-		doubted.add(units...)
+		if len(room.Victims) > 0 {
+			continue
+		}
+		if failures++; failures > retries || len(stuck) == 0 {
+			return
+		}
+		doubted.add(stuck...)
 		var err error
 		if room, err = r.victims(doubted.has); err != nil {
 			return
 		}
+		cordon, units = nil, nil
 	}
+}
+
+// attempt keeps the plan if moving the units lets the guest in. Otherwise it has the further victims that rivals call for, or the units to blame.
+func (r *hosting) attempt(cordon []allocator.Key, units []int, spared func(int) bool) (more allocator.GangPreemption, stuck []int) {
+	r.cordoned(cordon, func() {
+		order, _ := r.quickOrder(units)
+		if stuck = without(units, order); len(stuck) > 0 {
+			return
+		}
+		if longer := r.extend(order, without(r.movableOn(cordon), order)); longer != nil {
+			r.keep(cordon, longer)
+			return
+		}
+		if stuck = units; r.rivals > 0 && r.moveAll(order) {
+			r.World.Cordon(nil)
+			more, _ = r.victims(spared) // there are none after an error
+		}
+	})
+	return more, stuck
+}
+
+func (r *hosting) moveAll(order []int) bool {
+	return !slices.ContainsFunc(order, func(u int) bool { _, err := r.move(u); return err != nil })
 }
 
 // extend adds moves to an order until the guest enters, for what the engine does not know of, and then drops those that it can. It is nil if none help.
 func (r *hosting) extend(order, more []int) []int {
 	works := func(order []int) (entered bool) {
-		r.suppose(func() {
-			entered = !slices.ContainsFunc(order, func(u int) bool { _, err := r.move(u); return err != nil }) && r.enters()
-		})
+		r.suppose(func() { entered = r.moveAll(order) && r.enters() })
 		return entered
 	}
 	if works(order) {
@@ -158,14 +187,14 @@ func (r *hosting) extend(order, more []int) []int {
 	return order
 }
 
-// prove tries every cordon and order, with ever more moves from floor on, until it reaches the best so far.
-func (r *hosting) prove() {
+// prove tries every cordon of these sizes and every order, with ever more moves from floor on, until it reaches the best so far.
+func (r *hosting) prove(least, most int) {
 	if r.floor >= r.fewest {
 		return
 	}
-	nodes, most := r.guest.Nodes()
+	nodes := r.guest.Nodes()
 	var cordons [][]allocator.Key
-	for size := 1; size <= min(most, len(nodes)); size++ {
+	for size := least; size <= min(most, len(nodes)); size++ {
 		r.eachChoice(nil, nodes, size, func(cordon []allocator.Key) {
 			if r.couldHelp(cordon) && r.deepen(cordon, r.floor) {
 				cordons = append(cordons, slices.Clone(cordon))
@@ -199,6 +228,7 @@ func (r *hosting) couldHelp(cordon []allocator.Key) (fits bool) {
 			for _, u := range units {
 				r.World.Evict(u)
 			}
+			r.steps -= r.members - 1
 			fits = r.note(r.guest.Fits()) == nil
 		})
 	}

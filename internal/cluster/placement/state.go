@@ -25,8 +25,7 @@ type State struct {
 	hosts         map[*snapshot.Node]*host
 	neighbours    neighbours
 	quotas        quotas
-
-	closed closure
+	cordoned      []allocator.Key
 
 	journal []change
 	// placed counts every pod that was added, those that were taken back too.

@@ -2,6 +2,7 @@ package placement
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/accelfit/accelfit/allocator"
 )
@@ -10,7 +11,7 @@ var errUndo = errors.New("undo")
 
 // Try keeps what fn does to the state only if it returns true. Unlike a checkpoint, it costs no more than the changes do.
 func (s *State) Try(fn func() bool) {
-	engine, length, closed := s.engine, len(s.journal), s.closed
+	engine, length, cordoned := s.engine, len(s.journal), s.cordoned
 	err := engine.Transact(func(tx *allocator.Engine) error {
 		if s.engine = tx; fn() {
 			return nil
@@ -18,31 +19,31 @@ func (s *State) Try(fn func() bool) {
 		return errUndo
 	})
 	if s.engine = engine; err != nil {
-		s.closed = closed
+		s.cordoned = cordoned
 		s.unwind(length)
 	}
 }
 
-// closure has the nodes that [Candidate.Place] passes over.
-type closure struct{ cordoned, absent []allocator.Key }
-
-// Cordon keeps pods off these nodes, in place of the last such list, unless they tolerate that.
-func (s *State) Cordon(nodes []allocator.Key) { s.closed.cordoned = nodes }
+// Cordon makes [Candidate.Place] pass over these nodes, in place of the last such list, unless the pod tolerates that.
+func (s *State) Cordon(nodes []allocator.Key) { s.cordoned = nodes }
 
 // Cordoned is that list.
-func (s *State) Cordoned() []allocator.Key { return s.closed.cordoned }
+func (s *State) Cordoned() []allocator.Key { return s.cordoned }
 
-// Withhold keeps every pod off these nodes, as if they were not there.
-func (s *State) Withhold(nodes []allocator.Key) { s.closed.absent = nodes }
+// Closed is the engine's options for the nodes that are cordoned to the pod.
+func (c *Candidate) Closed() []allocator.PlanOption {
+	if len(c.state.cordoned) == 0 || c.pod.Rules.IgnoresCordon() {
+		return nil
+	}
+	return []allocator.PlanOption{allocator.ExceptNodes(c.state.cordoned...)}
+}
 
-// Closed is the engine's options for the nodes that are cordoned or withheld.
-func (c *Candidate) Closed() (opts []allocator.PlanOption) {
-	closed := c.state.closed
-	if len(closed.absent) > 0 {
-		opts = append(opts, allocator.ExceptNodes(closed.absent...))
+// RemoveNodes takes nodes of the snapshot away, with their pods.
+func (s *State) RemoveNodes(nodes []allocator.Key) {
+	for _, node := range nodes {
+		for _, r := range slices.Clone(s.hosts[s.snapshot.Node(node)].residents) {
+			s.Remove(r.id)
+		}
+		s.engine.RemoveNode(node)
 	}
-	if len(closed.cordoned) > 0 && !c.pod.Rules.IgnoresCordon() {
-		opts = append(opts, allocator.ExceptNodes(closed.cordoned...))
-	}
-	return opts
 }

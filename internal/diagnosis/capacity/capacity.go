@@ -81,18 +81,18 @@ func Measure(s *snapshot.Snapshot, names []string) (Result, error) {
 	named := func(node allocator.Key) bool { return len(names) == 0 || slices.Contains(names, node.Short()) }
 	var result Result
 	var cards []Card
-	scratch := s.Engine.Clone()
+	scratch, kinds := s.Engine.Clone(), s.Codec.Names()
 	for use := range s.Engine.Nodes() {
 		if !named(use.Key) {
 			continue
 		}
-		node, err := measureNode(s, scratch, &use)
+		own, err := Cards(scratch, &use, kinds)
 		if err != nil {
 			return Result{}, err
 		}
-		node.Restrictions = restrictions(s.Node(use.Key))
-		result.Nodes = append(result.Nodes, node)
-		cards = append(cards, node.Cards...)
+		result.Nodes = append(result.Nodes, Node{Key: use.Key, Hardware: snapshot.DescribeCards(use.Devices), Cards: own,
+			Restrictions: restrictions(s.Node(use.Key)), Total: sum(use.Key.Short(), own), ByKind: sumByKind(own)})
+		cards = append(cards, own...)
 	}
 	result.ByKind, result.ByModel, result.ByNamespace = sumByKind(cards), sumByModel(cards), sumByNamespace(s, cards, len(names) == 0)
 	for _, w := range s.Warnings {
@@ -101,20 +101,6 @@ func Measure(s *snapshot.Snapshot, names []string) (Result, error) {
 		}
 	}
 	return result, nil
-}
-
-// measureNode lifts the scratch engine's quotas, since they say nothing of a card.
-func measureNode(s *snapshot.Snapshot, scratch *allocator.Engine, use *allocator.NodeUse) (Node, error) {
-	node := Node{Key: use.Key, Hardware: snapshot.DescribeCards(use.Devices)}
-	for _, c := range use.Cards {
-		if err := scratch.SetQuota(use.Key.Namespace, c.Kind, allocator.Quota{}); err != nil {
-			return Node{}, err
-		}
-		names, _ := s.Names(c.Kind)
-		node.Cards = append(node.Cards, measureCard(probe{scratch, use.Key, c, names}))
-	}
-	node.Total, node.ByKind = sum(use.Key.Short(), node.Cards), sumByKind(node.Cards)
-	return node, nil
 }
 
 func restrictions(n *snapshot.Node) (all []string) {

@@ -3,12 +3,13 @@ package explain
 import (
 	"slices"
 
+	"github.com/accelfit/accelfit/hami"
 	"github.com/accelfit/accelfit/internal/cluster/snapshot"
 	"github.com/accelfit/accelfit/internal/input/dump"
 )
 
 // Unplaced lists what each subject has yet to place: a pod itself, or a workload's waiting pods and its template once for each that it lacks.
-// A template is listed no more than most times.
+// A template is listed no more than most times. In a rollout the old pods make way for the new, so one new pod is all that needs room.
 func Unplaced(s *snapshot.Snapshot, subjects []*dump.Pod, most int) []*dump.Pod {
 	return newRoster(s).unplaced(subjects, most)
 }
@@ -19,9 +20,19 @@ func (r roster) unplaced(subjects []*dump.Pod, most int) (pods []*dump.Pod) {
 			pods = append(pods, subject)
 			continue
 		}
-		for _, role := range r.crewOf(subject).roles {
-			pods = slices.Concat(pods, role.waiting, slices.Repeat([]*dump.Pod{role.template}, min(role.missing(), most)))
+		c := r.crewOf(subject)
+		for _, role := range c.roles {
+			lacking := max(role.missing()-len(c.old), min(role.missing(), 1)-len(role.waiting), 0)
+			pods = append(append(pods, role.waiting...), slices.Repeat([]*dump.Pod{role.template}, min(lacking, most))...)
 		}
 	}
-	return pods
+	seen := map[*dump.Pod]bool{}
+	return slices.DeleteFunc(pods, func(p *dump.Pod) bool {
+		again := seen[p]
+		seen[p] = p.Kind == "Pod"
+		return again
+	})
 }
+
+// WantsCards reports whether a pod asks for cards in any way, those that we cannot judge included.
+func WantsCards(codec *hami.Codec, p *dump.Pod) bool { return wantsCards(codec, p) }

@@ -22,11 +22,17 @@ func Add(ctx context.Context, s *snapshot.Snapshot, like string, options Options
 	if err != nil {
 		return Result{}, err
 	}
-	if use, _ := s.Engine.Node(model.Key); len(use.Cards) == 0 {
-		return Result{}, fmt.Errorf("node %s has no registered cards, so more like it would not help", like)
+	if use, _ := s.Engine.Node(model.Key); len(use.Cards) == 0 || model.Unreadable {
+		return Result{}, fmt.Errorf("node %s has no registered cards that can be read, so more like it would not help", like)
 	}
 	pods := explain.Unplaced(s, explain.Waiting(s, options.Namespace), maxWanted+1)
-	grown, added, err := s.Grown(model, min(len(pods), maxWanted))
+	most := len(pods) // a node for each, and for each pod that may take one first
+	for i := range s.Pods {
+		if p := &s.Pods[i]; len(pods) > 0 && waits(p) && !slices.Contains(pods, p) {
+			most++
+		}
+	}
+	grown, added, err := s.Grown(model, min(most, maxWanted))
 	if err != nil {
 		return Result{}, err
 	}
@@ -41,7 +47,7 @@ func Add(ctx context.Context, s *snapshot.Snapshot, like string, options Options
 	w.enqueue(slices.DeleteFunc(slices.Clone(pods), func(p *dump.Pod) bool { return w.otherScheduler(p) != "" || len(p.Claims) > 0 }))
 	leftWith := func(n int) (left int) {
 		w.suppose(func() {
-			w.state.Withhold(added[n:])
+			w.state.RemoveNodes(added[n:])
 			for _, p := range w.open(func(*party) bool { return ctx.Err() == nil }) {
 				left += len(p.pods)
 			}
@@ -60,7 +66,8 @@ func Add(ctx context.Context, s *snapshot.Snapshot, like string, options Options
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
-	w.state.Withhold(added[r.Add:])
+	w.state.RemoveNodes(added[r.Add:])
+	grown.Nodes = slices.DeleteFunc(grown.Nodes, func(n *snapshot.Node) bool { return slices.Contains(added[r.Add:], n.Key) })
 	for _, p := range w.open(everyone) {
 		for _, pod := range slices.Compact(slices.Clone(p.pods)) {
 			r.Stuck = append(r.Stuck, Stuck{Pod: pod.Key, Why: w.why(pod, p.refusal)})
@@ -68,14 +75,18 @@ func Add(ctx context.Context, s *snapshot.Snapshot, like string, options Options
 	}
 	r.Stuck = slices.Compact(r.Stuck)
 	r.Met, r.Incomplete, r.Starts = len(r.Stuck) == 0, n >= 0, w.starts()
-	r.Headline = fmt.Sprintf("With %s more like %s, %s would start.", wording.Count(r.Add, "node"), like, wording.Count(len(r.Starts), "waiting pod"))
+	r.Headline = fmt.Sprintf("With %s like %s, %s would start.", wording.Count(r.Add, "more node"), like, wording.Count(len(r.Starts), "waiting pod"))
 	switch {
 	case len(pods) == 0:
 		r.Headline = "Nothing waits for cards."
+	case r.Met && r.Add == 0:
+		r.Headline = "No node is needed: all that waits has room."
+	case len(r.Starts) == 0:
+		r.Headline = "No number of nodes like " + like + " would start anything that waits."
 	case !r.Met:
 		r.Headline += " No number of them runs all that waits."
 	}
-	r, err = w.finish(r, pods...)
+	r, err = w.finish(r)
 	r.Before = slices.DeleteFunc(r.Before, func(n capacity.Node) bool { return s.Node(n.Key) == nil })
 	return r, err
 }

@@ -3,6 +3,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,8 @@ type Options struct {
 	Scheduler string
 	// Namespace is where a pod's name is looked for.
 	Namespace string
+	// KubectlFlags go into each command, so that it reaches the cluster that was read.
+	KubectlFlags []string
 	// Cards fills in [Result.Before] and [Result.After].
 	Cards bool
 }
@@ -43,14 +46,15 @@ func Drain(ctx context.Context, s *snapshot.Snapshot, names []string, options Op
 	if err != nil {
 		return Result{}, err
 	}
+	w.enqueue(nil)
 	found, err := relocate.Drain(ctx, w.problem(), nodes)
 	if err != nil {
 		return Result{}, err
 	}
-	r, which := w.read(found), some(found.Cordon)
+	r, which := w.readEmptying(found), some(found.Cordon)
 	r.Headline = fmt.Sprintf("%s can be drained of pods with cards, with %s.", which, wording.Count(len(r.Moves), "move"))
 	if !r.Met {
-		r.Headline = fmt.Sprintf("%s cannot be drained: %s stuck, and %d can move.", which, wording.Count(len(r.Stuck), "pod"), len(r.Moves))
+		r.Headline = fmt.Sprintf("%s cannot be drained: %s can move, and %s would stay.", which, wording.Count(len(r.Moves), "pod"), wording.Count(len(r.Stuck), "pod"))
 	}
 	return w.finish(r)
 }
@@ -65,19 +69,25 @@ func Free(ctx context.Context, s *snapshot.Snapshot, n int, options Options) (Re
 		return Result{}, err
 	}
 	var candidates []allocator.Key
+	fullness := map[allocator.Key]allocator.Score{}
 	for use := range s.Engine.Nodes() {
 		if len(use.Cards) > 0 && !s.Node(use.Key).Unreadable {
-			candidates = append(candidates, use.Key)
+			candidates, fullness[use.Key] = append(candidates, use.Key), use.Score
 		}
 	}
+	// Of nodes that take as many moves, the emptier has the pods that are easier to place.
+	slices.SortStableFunc(candidates, func(a, b allocator.Key) int { return cmp.Compare(fullness[a], fullness[b]) })
+	w.enqueue(nil)
 	found, err := relocate.Free(ctx, w.problem(), n, candidates)
 	if err != nil {
 		return Result{}, err
 	}
-	r := w.read(found)
+	r := w.readEmptying(found)
 	switch goal := wording.Count(n, "node"); {
 	case r.Met:
 		r.Headline = fmt.Sprintf("%s can be freed with %s: %s.", goal, wording.Count(len(r.Moves), "move"), some(r.Cordon))
+	case found.Met:
+		r.Headline, r.Incomplete = "The fewest moves that free "+goal+" would let a waiting pod onto "+some(r.Cordon)+".", true
 	case n > len(candidates):
 		r.Headline, r.Stuck = fmt.Sprintf("No moves free %s: the cluster has %d with cards.", goal, len(candidates)), nil
 	default:

@@ -21,6 +21,10 @@ type party struct {
 
 func (p *party) priority() int32 { return p.pods[0].Priority }
 
+func (p *party) clings() bool {
+	return slices.ContainsFunc(p.pods, func(pod *dump.Pod) bool { return len(pod.Facts.Affinity) > 0 })
+}
+
 // otherScheduler names the scheduler of a pod that ours does not place.
 func (w *world) otherScheduler(p *dump.Pod) string {
 	admission, _ := w.Admit(p, w.options.Scheduler) // a pod that it refuses is malformed, which its placing says
@@ -30,18 +34,30 @@ func (w *world) otherScheduler(p *dump.Pod) string {
 	return ""
 }
 
-// enqueue lines up the wanted pods, and those that wait for our scheduler to give them cards.
+// competes reports whether a pod waits for room. One without cards that has room already waits for something else, or will go where we cannot tell.
+func (w *world) competes(p *dump.Pod) (competes bool) {
+	if !waits(p) || len(p.Gates) > 0 || w.otherScheduler(p) != "" {
+		return false
+	}
+	if w.Codec.AsksForCards(p.Pod) {
+		return true
+	}
+	w.suppose(func() {
+		_, err := w.place(&party{pods: []*dump.Pod{p}}, 1)
+		competes = err != nil || w.gangOf(p).Name != ""
+	})
+	return competes
+}
+
+// enqueue lines up the wanted pods, and those that compete with them.
 func (w *world) enqueue(wanted []*dump.Pod) {
 	isWanted, named := map[*dump.Pod]bool{}, map[allocator.Key]bool{}
-	var pods []*dump.Pod
+	pods := slices.Clone(wanted)
 	for _, p := range wanted {
-		if !isWanted[p] || p.Kind != "Pod" {
-			pods = append(pods, p)
-		}
 		isWanted[p], named[p.Key] = true, named[p.Key] || p.Kind == "Pod"
 	}
 	for i := range w.Pods {
-		if p := &w.Pods[i]; waits(p) && !named[p.Key] && len(p.Gates) == 0 && w.Codec.AsksForCards(p.Pod) && w.otherScheduler(p) == "" {
+		if p := &w.Pods[i]; !named[p.Key] && w.competes(p) {
 			pods = append(pods, p)
 		}
 	}
@@ -94,7 +110,18 @@ func (w *world) admit(chosen func(*party) bool) {
 	w.admitAll(func(p *party) bool { return !p.late && chosen(p) })
 }
 
+// admitAll goes round again while a pod that started may be the company that another's affinity wants.
 func (w *world) admitAll(chosen func(*party) bool) {
+	for waiting := -1; waiting != len(w.queue); {
+		waiting = len(w.queue)
+		w.admitOnce(chosen)
+		if !slices.ContainsFunc(w.queue, (*party).clings) {
+			return
+		}
+	}
+}
+
+func (w *world) admitOnce(chosen func(*party) bool) {
 	refused := map[string]error{}
 	w.queue = slices.DeleteFunc(slices.Clone(w.queue), func(p *party) bool {
 		if !chosen(p) {
@@ -109,10 +136,10 @@ func (w *world) admitAll(chosen func(*party) bool) {
 		} else {
 			placed, p.refusal = w.place(p, least)
 		}
-		if refused[w.likeness(p)] = p.refusal; len(p.pods[0].Facts.Affinity) > 0 { // a later pod may bring what it needs
-			refused[w.likeness(p)] = nil
+		if !p.clings() {
+			refused[w.likeness(p)] = p.refusal
 		}
-		w.started = append(slices.Clip(w.started), placed...)
+		w.started = append(w.started, placed...)
 		return p.refusal == nil
 	})
 }

@@ -23,12 +23,11 @@ var (
 // read takes a plan that the world has followed.
 func (w *world) read(found relocate.Plan) Result {
 	r := Result{Met: found.Met, Incomplete: found.Incomplete, Cordon: found.Cordon, Starts: w.starts()}
-	var moved []*dump.Pod
 	for step, m := range found.Moves {
 		for i, from := range w.units[m.Unit].Members {
 			r.Moves = append(r.Moves, Move{from.Key, from.Node, m.To[i].Node, step + 1})
 		}
-		moved = append(moved, w.movers[m.Unit].pods...)
+		w.moved = append(w.moved, w.movers[m.Unit].pods...)
 	}
 	for _, s := range found.Stuck {
 		for i, m := range w.units[s.Unit].Members {
@@ -37,14 +36,18 @@ func (w *world) read(found relocate.Plan) Result {
 			}
 		}
 	}
-	r.Notes = w.notes(moved)
-	for _, node := range found.Cordon {
-		for _, p := range w.Node(node).Pods {
-			if p.Deleted && w.Codec.AsksForCards(p.Pod) {
-				r.Notes = append(r.Notes, p.Key.String()+" is being deleted already, and holds its cards until it has ended.")
-			}
+	return r
+}
+
+// readEmptying is read for a plan that is to leave its cordoned nodes without a pod that holds cards.
+func (w *world) readEmptying(found relocate.Plan) Result {
+	r := w.read(found)
+	for _, a := range w.started {
+		if len(a.Grants) > 0 && slices.Contains(r.Cordon, a.Node) {
+			r.Met, r.Stuck = false, append(r.Stuck, Stuck{a.Key, a.Node, "it waits now, tolerates the cordon, and would start here"})
 		}
 	}
+	r.Notes = w.leftBehind(&r)
 	return r
 }
 
@@ -61,10 +64,11 @@ func (w *world) why(p *dump.Pod, err error) string {
 	if !errors.As(err, &own) {
 		return err.Error()
 	}
-	text := own.Error()
-	var unfit *allocator.UnfitError
-	if errors.As(err, &unfit) {
+	var text string
+	if unfit := (*allocator.UnfitError)(nil); errors.As(err, &unfit) {
 		text = "no node takes it" + w.tally(own.pod, unfit)
+	} else {
+		text = own.Error()
 	}
 	if own.pod != p && w.gangOf(p).Name != "" {
 		return fmt.Sprintf("its gang goes whole, and as for %s, %s", own.pod.Key.Name, text)
@@ -72,19 +76,23 @@ func (w *world) why(p *dump.Pod, err error) string {
 	return text
 }
 
-// tally counts each node under Kubernetes' refusal of it, or else under the engine's.
+// tally counts each open node under Kubernetes' refusal of it, or else under the engine's. In a large cluster only the first pods get one.
 func (w *world) tally(p *dump.Pod, unfit *allocator.UnfitError) string {
-	c, counts, seen := w.candidates[p], map[string]int{}, map[allocator.Key]bool{}
+	const mostTallied = 8000
+	if w.tallied > mostTallied {
+		return ""
+	}
+	w.tallied += len(w.Nodes)
+	c, counts := w.candidates[p], map[string]int{}
 	for n := range unfit.Report.Nodes() {
-		if seen[n.Node] = true; c.Allows(n.Node) {
+		if c.Allows(n.Node) {
 			for _, code := range n.Tally.Codes() {
 				counts[string(code)]++
 			}
 		}
 	}
 	for _, n := range w.Nodes {
-		refusal, refused := c.Refusal(n)
-		if refused && p.Key.Sees(n.Key) && (seen[n.Key] || n.Key.Name != p.NodeName && !slices.Contains(w.state.Cordoned(), n.Key)) {
+		if refusal, refused := c.Refusal(n); refused && p.Key.Sees(n.Key) && !slices.Contains(w.state.Cordoned(), n.Key) {
 			counts[refusal.Text]++
 		}
 	}
@@ -95,36 +103,13 @@ func (w *world) tally(p *dump.Pod, unfit *allocator.UnfitError) string {
 	return strings.TrimSuffix(": "+wording.Some(causes, 4), ": ")
 }
 
-// notes says what bears on these pods and was not checked.
-func (w *world) notes(pods []*dump.Pod) (notes []string) {
-	for _, p := range slices.Compact(slices.Clone(pods)) {
-		var gaps []string
-		for _, gap := range w.candidates[p].Unchecked() {
-			gaps = append(gaps, gap.Text)
-		}
-		if other := w.otherScheduler(p); other != "" && p.Holds() {
-			gaps = append(gaps, "the policy of its scheduler, "+other)
-		}
-		if len(p.Gates) > 0 || p.SuspendedBy != "" {
-			gaps = append(gaps, "when it will be released to the scheduler")
-		}
-		if len(gaps) > 0 {
-			notes = append(notes, fmt.Sprintf("Not checked for %s: %s.", p.Key, strings.Join(gaps, "; ")))
-		}
-	}
-	return notes
-}
-
-func (w *world) finish(r Result, wanted ...*dump.Pod) (Result, error) {
-	r.Commands, r.Notes = r.script(), append(r.Notes, w.notes(wanted)...)
-	if len(r.Moves) > 0 && len(w.Budgets) == 0 {
-		r.Notes = append(r.Notes, "The input has no PodDisruptionBudgets, so none was checked.")
-	}
+func (w *world) finish(r Result) (Result, error) {
+	r.Commands, r.Notes = r.script(w.options.KubectlFlags), append(r.Notes, w.notes(&r)...)
 	switch {
 	case r.Incomplete && r.Met:
 		r.Headline += " It is not proven that no fewer would do."
 	case r.Incomplete:
-		r.Headline += " The search stopped early, so a better plan may exist."
+		r.Headline += " Not every plan was tried, so a better one may exist."
 	}
 	for _, warning := range w.Warnings {
 		r.Warnings = append(r.Warnings, warning.Text)

@@ -47,17 +47,21 @@ type Stuck struct {
 type Start struct{ Pod, Node allocator.Key }
 
 // script evicts through the API, since kubectl delete would pass over the disruption budgets.
-func (r *Result) script() (lines []string) {
+func (r *Result) script(flags []string) (lines []string) {
+	kubectl := "kubectl "
+	for _, flag := range flags {
+		kubectl += quote(flag) + " "
+	}
 	onNodes := func(verb string, nodes []allocator.Key) {
 		for _, node := range nodes {
-			lines = append(lines, "kubectl "+verb+" "+quote(node.Name))
+			lines = append(lines, kubectl+verb+" "+quote(node.Name))
 		}
 	}
 	onNodes("cordon", r.Cordon)
 	for i, m := range r.Moves {
 		body := fmt.Sprintf(`{"apiVersion":"policy/v1","kind":"Eviction","metadata":{"name":%q}}`, m.Pod.Name)
 		path := "/api/v1/namespaces/" + m.Pod.Namespace + "/pods/" + m.Pod.Name + "/eviction"
-		lines = append(lines, "echo "+quote(body)+" | kubectl create -f - --raw "+quote(path))
+		lines = append(lines, "echo "+quote(body)+" | "+kubectl+"create -f - --raw "+quote(path))
 		if i+1 == len(r.Moves) || r.Moves[i+1].Step != m.Step {
 			lines = append(lines, fmt.Sprintf("# step %d: wait until what was evicted is gone, and its replacement is ready", m.Step))
 		}
@@ -66,7 +70,7 @@ func (r *Result) script() (lines []string) {
 	return lines
 }
 
-var plainWord = regexp.MustCompile(`^[\w/][\w./-]*$`)
+var plainWord = regexp.MustCompile(`^[\w./=-]+$`)
 
 func quote(word string) string {
 	if plainWord.MatchString(word) {

@@ -50,12 +50,15 @@ func Room(ctx context.Context, s *snapshot.Snapshot, name string, options Option
 	switch {
 	case len(left) > 0:
 		r.Starts, r.Headline = nil, "No moves were found that let "+title+" in. "+wording.Sentence(w.why(left[0].pods[0], left[0].refusal))
+		if g.rivals > 0 {
+			r.Notes = append(r.Notes, "It waits behind "+wording.Count(g.rivals, "pod")+", which may take any room first.")
+		}
 	case len(r.Moves) == 0:
 		r.Headline = wording.Sentence(title + " fits already")
 	default:
 		r.Headline = fmt.Sprintf("Room for %s takes %s.", title, wording.Count(len(r.Moves), "move"))
 	}
-	return w.finish(r, pods...)
+	return w.finish(r)
 }
 
 // find also knows a workload or a gang that the input has only the pods of.
@@ -108,17 +111,21 @@ func (w *world) sortOut(pods []*dump.Pod) (stuck []Stuck, _ error) {
 // guest is the wanted parties of the queue.
 type guest struct {
 	*world
-	pods  []*dump.Pod
-	nodes []allocator.Key
-	gang  allocator.Gang
-	rules []allocator.PlanOption
+	pods   []*dump.Pod
+	rivals int
+	nodes  []allocator.Key
+	gang   allocator.Gang
+	rules  []allocator.PlanOption
 }
 
 func newGuest(w *world) *guest {
 	g := &guest{world: w}
+	ahead := 0
 	for _, p := range w.queue {
 		if p.wanted {
-			g.pods = append(g.pods, p.pods...)
+			g.pods, g.rivals = append(g.pods, p.pods...), ahead
+		} else {
+			ahead += len(p.pods)
 		}
 	}
 	passing := func(r placement.Refusal) bool { return r.Passing }
@@ -137,7 +144,9 @@ func newGuest(w *world) *guest {
 	return g
 }
 
-func (g *guest) Nodes() ([]allocator.Key, int) { return g.nodes, len(g.pods) }
+func (g *guest) Nodes() []allocator.Key { return g.nodes }
+
+func (g *guest) Size() (members, rivals int) { return len(g.pods), g.rivals }
 
 func (g *guest) Enters() error { return g.tryWith(everyone) }
 

@@ -1,12 +1,15 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/hami"
+	"github.com/accelfit/accelfit/internal/diagnosis/explain"
 	"github.com/accelfit/accelfit/internal/input/dump"
 	"github.com/accelfit/accelfit/internal/relocate"
 )
@@ -23,17 +26,16 @@ func (w *world) gangOf(p *dump.Pod) allocator.Key {
 // gatherUnits sorts the running pods into what moves together. One that is being deleted goes by itself, and is left alone.
 func (w *world) gatherUnits() {
 	gangs, owners, budgets := map[allocator.Key]int{}, map[ownerKey]*dump.Pod{}, w.gatherBudgets()
+	var running []*dump.Pod
 	for i := range w.Pods {
 		if p := &w.Pods[i]; p.Kind != "Pod" {
 			owners[ownerKey{p.Key.Namespace, dump.Owner{Kind: p.Kind, Name: p.Key.Name}}] = p
+		} else if p.Holds() && !p.Deleted {
+			running = append(running, p)
 		}
 	}
-	var running []*dump.Pod
-	for _, n := range w.Nodes {
-		running = append(running, n.Pods...)
-	}
 	slices.SortStableFunc(running, func(a, b *dump.Pod) int { return a.Key.Compare(b.Key) })
-	for _, p := range slices.DeleteFunc(running, func(p *dump.Pod) bool { return p.Deleted }) {
+	for _, p := range running {
 		gang := w.gangOf(p)
 		u, known := gangs[gang]
 		if !known {
@@ -45,27 +47,31 @@ func (w *world) gatherUnits() {
 		}
 		held, _ := w.Engine.Allocation(p.Key, p.UID)
 		why := whyPinned(p, owners)
-		if len(held.Grants) == 0 && !p.Ties.OfNode() && w.Codec.AsksForCards(p.Pod) && len(p.Containers) > 0 && !w.onlyInitAsks(p) {
-			held.Grants, why = []allocator.Grant{{}}, "it asks for cards, and the input does not say which it holds"
+		if w.Node(held.Node) == nil {
+			why = "its node, " + p.NodeName + ", is not in the input"
+		} else if len(held.Grants) == 0 && w.stillAsks(p) { // the empty grant makes it count as a holder
+			held.Grants, why = []allocator.Grant{{}}, cmp.Or(why, "it asks for cards, and no annotation of HAMi's says which it holds")
 		}
 		unit := &w.units[u]
 		unit.Members, w.movers[u].pods = append(unit.Members, held), append(w.movers[u].pods, p)
-		unit.Clings = unit.Clings || len(p.Facts.Affinity) > 0
 		if why != "" && unit.Pinned == nil {
 			unit.Pinned = &podError{p, errors.New(why)}
 		}
 	}
 	for u := range w.units {
-		if w.units[u].Pinned == nil {
-			w.units[u].Pinned = overBudget(w.movers[u].pods, budgets[w.movers[u].pods[0].Key.Namespace])
+		unit, movers := &w.units[u], &w.movers[u]
+		unit.Clings, unit.Pinned = movers.clings(), cmp.Or(unit.Pinned, overBudget(movers.pods, budgets[movers.pods[0].Key.Namespace]))
+		if len(movers.pods) < w.groups[movers.gang].Min {
+			unit.Pinned = cmp.Or(unit.Pinned, errTooFew)
 		}
 	}
 }
 
-func (w *world) onlyInitAsks(p *dump.Pod) bool {
-	later := p.Pod
-	later.InitContainers = nil
-	return !w.Codec.AsksForCards(later)
+// stillAsks reports whether a pod wants cards of any maker, or through DRA, once its init containers have ended.
+func (w *world) stillAsks(p *dump.Pod) bool {
+	later := *p
+	later.InitContainers = slices.DeleteFunc(slices.Clone(p.InitContainers), func(c hami.Container) bool { return !c.Sidecar })
+	return explain.WantsCards(w.Codec, &later)
 }
 
 type ownerKey struct {

@@ -25,9 +25,13 @@ type world struct {
 	// movers has the pods of each of the units.
 	units  []relocate.Unit
 	movers []party
-	// queue is what still waits, in the scheduler's order, and started what no longer does. Neither is changed in place.
+	// queue is what still waits, in the scheduler's order, and is never changed in place. started is what no longer waits.
 	queue   []*party
 	started []allocator.Allocation
+	// moved has the pods that the final plan evicts.
+	moved []*dump.Pod
+	// tallied counts the nodes that were looked at to say why pods are stuck.
+	tallied int
 }
 
 // podError is why one pod of a party cannot be evicted or placed.
@@ -53,10 +57,12 @@ func newWorld(s *snapshot.Snapshot, options Options) (*world, error) {
 	w := &world{Snapshot: s, options: options, state: placement.New(s, options.Scheduler),
 		candidates: map[*dump.Pod]*placement.Candidate{}, groups: map[allocator.Key]dump.Group{}, running: map[allocator.Key]int{}}
 	for _, g := range s.Groups {
+		if g.Fault != nil {
+			return nil, g.Blame(g.Fault)
+		}
 		w.groups[g.Key] = g
 	}
 	w.gatherUnits()
-	w.enqueue(nil)
 	return w, nil
 }
 
@@ -98,7 +104,7 @@ func (w *world) suppose(fn func()) {
 
 func (w *world) Cordon(nodes []allocator.Key) {
 	w.state.Cordon(nodes)
-	w.admit(func(*party) bool { return true })
+	w.admit(everyone)
 }
 
 func (w *world) Evict(unit int) {
@@ -124,13 +130,13 @@ func (w *world) Replace(unit int) ([]allocator.Allocation, error) {
 	return append(placed, w.started[before:]...), nil
 }
 
-// couldHelp is false where a move surely gives a waiting party nothing: it frees only cordoned cards, and no quota or affinity is involved.
+// couldHelp is false where a move surely gives a waiting party nothing: it frees only cordoned cards, and no gang, quota or affinity is involved.
 func (w *world) couldHelp(unit int, waiting *party) bool {
 	movers, namespace := w.movers[unit].pods, waiting.pods[0].Key.Namespace
 	entangled := func(p *dump.Pod) bool {
 		return len(p.Facts.Affinity)+len(p.Facts.AntiAffinity) > 0 || p.Rules.IgnoresCordon()
 	}
-	return len(movers) > 1 || movers[0].Key.Namespace == namespace && len(w.Namespaces[namespace].Quotas) > 0 ||
+	return len(movers) > 1 || len(waiting.pods) > 1 || movers[0].Key.Namespace == namespace && len(w.Namespaces[namespace].Quotas) > 0 ||
 		entangled(movers[0]) || slices.ContainsFunc(waiting.pods, entangled)
 }
 

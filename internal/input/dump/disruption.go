@@ -34,14 +34,14 @@ type budgetStatus struct {
 // Allows is how many ready pods may be evicted at once, and whether enough are ready. Without a status it goes by these counts of its pods.
 func (b *Budget) Allows(pods, ready int) (evictions int, healthy bool) {
 	if s := b.status; s.DisruptionsAllowed != nil {
-		return *s.DisruptionsAllowed, s.CurrentHealthy >= s.DesiredHealthy
+		return *s.DisruptionsAllowed, s.DesiredHealthy > 0 && s.CurrentHealthy >= s.DesiredHealthy
 	}
 	amount, _ := share(cmp.Or(b.maxUnavailable, b.minAvailable, "0"), pods) // a bad one is the budget's Fault
 	wanted := int(math.Ceil(amount))
 	if b.maxUnavailable != "" {
 		wanted = pods - wanted
 	}
-	return max(ready-wanted, 0), ready >= wanted
+	return max(ready-wanted, 0), wanted > 0 && ready >= wanted
 }
 
 func (p *parsed) budget(key allocator.Key) Budget {
@@ -64,6 +64,7 @@ func (p *parsed) budget(key allocator.Key) Budget {
 
 // Group is a PodGroup.
 type Group struct {
+	Origin
 	Key allocator.Key
 	// Min is 0 if it states none.
 	Min    int
@@ -71,7 +72,12 @@ type Group struct {
 }
 
 func (p *parsed) group(key allocator.Key) Group {
-	return Group{key, p.Spec.MinMember, podrules.GroupLevels(p.Metadata.Annotations.strings())}
+	title := "podgroup " + key.String()
+	origin := p.origin(title)
+	if p.Spec.MinMember < 0 {
+		origin.Fault = &allocator.FieldError{Object: title, Field: "spec.minMember", Got: fmt.Sprint(p.Spec.MinMember), Want: "0 or more"}
+	}
+	return Group{origin, key, p.Spec.MinMember, podrules.GroupLevels(p.Metadata.Annotations.strings())}
 }
 
 type ownerReference struct {

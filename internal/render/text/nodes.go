@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/accelfit/accelfit/internal/diagnosis/capacity"
+	"github.com/accelfit/accelfit/internal/render/phrase"
 	"github.com/accelfit/accelfit/internal/render/term"
 	"github.com/accelfit/accelfit/internal/wording"
 )
@@ -40,7 +41,7 @@ func Nodes(p *term.Printer, r capacity.Result, verbose bool) {
 	} else {
 		s.overview(nodes)
 	}
-	if len(nodes) > 1 && len(nodes) <= mostDrawn {
+	if len(nodes) > 0 && len(nodes) <= mostDrawn {
 		s.summary(r, len(nodes))
 	}
 	if len(bare) > 0 {
@@ -98,7 +99,7 @@ func (s screen) holders(c *capacity.Card) term.Text {
 	for _, h := range c.Holders {
 		name := h.Pod.String()
 		if s.verbose {
-			name += fmt.Sprintf(" (%s, %s)", cmp.Or(h.Profile, fmt.Sprint(h.Holds.MemoryMiB, " MiB")), describeCores(h.Holds.Cores, c.HoldsCoreCount))
+			name += fmt.Sprintf(" (%s, %s)", cmp.Or(h.Profile, fmt.Sprint(h.Holds.MemoryMiB, " MiB")), phrase.Cores(h.Holds.Cores, c.HoldsCoreCount))
 		}
 		if s.verbose || !slices.Contains(names, name) {
 			names = append(names, name)
@@ -138,8 +139,8 @@ func (s screen) totals(byKind []capacity.Totals) {
 		if len(byKind) > 1 {
 			lead += t.Name + ": "
 		}
-		s.Line(term.Plain.Of(lead), term.Dim.Of("Largest request: "), term.Plain.Of(describeLargest(&t)),
-			term.Dim.Of("   Idle cards: "), term.Plain.Fmt("%d", t.IdleCards), term.Dim.Of("   Stranded: "), term.Plain.Of(describeStranded(&t)))
+		s.Line(term.Plain.Of(lead), term.Dim.Of("Largest request: "), term.Plain.Of(phrase.Largest(&t)),
+			term.Dim.Of("   Idle cards: "), term.Plain.Fmt("%d", t.IdleCards), term.Dim.Of("   Stranded: "), term.Plain.Of(phrase.Stranded(&t)))
 	}
 }
 
@@ -150,42 +151,13 @@ func describeCores(cores int64, counted bool) string {
 	return fmt.Sprint(cores, "%")
 }
 
-func describeLargest(t *capacity.Totals) string {
-	switch {
-	case t.Largest.Slots == 0:
-		return "none"
-	case t.Largest.MemoryMiB == 0 && t.Largest.Cores == 0:
-		return "a slot"
-	case t.Largest.MemoryMiB == 0:
-		return describeCores(t.Largest.Cores, t.AsksCoreCount)
-	case t.AsksCoreCount && t.Largest.Cores > 0:
-		return fmt.Sprintf("%d MiB with %s", t.Largest.MemoryMiB, describeCores(t.Largest.Cores, true))
-	case t.Largest.Cores == 0:
-		return fmt.Sprintf("%d MiB", t.Largest.MemoryMiB)
-	default:
-		return fmt.Sprintf("%d MiB with %d%% cores", t.Largest.MemoryMiB, t.Largest.Cores)
-	}
-}
-
-func describeStranded(t *capacity.Totals) string {
-	text := fmt.Sprintf("%d of %d free MiB", t.Stranded.MemoryMiB, t.FreeMiB)
-	switch {
-	case t.Stranded.Cores > 0:
-		return fmt.Sprintf("%s, and %d cores", text, t.Stranded.Cores)
-	case t.Stranded.MemoryMiB > 0:
-		return text
-	default:
-		return "none"
-	}
-}
-
 func (s screen) overview(nodes []capacity.Node) {
 	table := term.NewTable("NODE", "CARDS", "MEMORY", "CORES", "SLOTS", "LARGEST REQUEST", "STRANDED")
 	for _, n := range nodes {
 		t := &n.Total
 		table.Row(term.Plain.Of(n.Key.Short()), term.Dim.Of(n.Hardware),
 			bar(t.Used.MemoryMiB, t.Capacity.MemoryMiB), bar(t.Used.Cores, t.Capacity.Cores), bar(t.Used.Slots, t.Capacity.Slots),
-			term.Plain.Of(describeLargest(t)), term.Plain.Fmt("%d MiB", t.Stranded.MemoryMiB), term.Yellow.Of(strings.Join(n.Restrictions, ", ")))
+			term.Plain.Of(phrase.Largest(t)), term.Plain.Fmt("%d MiB", t.Stranded.MemoryMiB), term.Yellow.Of(strings.Join(n.Restrictions, ", ")))
 	}
 	table.Note(term.Dim.Of("Name a node, or add -v, for each card."))
 	s.Gap()

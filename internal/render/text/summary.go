@@ -13,8 +13,10 @@ const mostNamespaces = 15
 
 // summary draws the totals by kind, model and namespace.
 func (s screen) summary(r capacity.Result, nodes int) {
-	s.Heading("All " + wording.Count(nodes, "node"))
-	s.totals(r.ByKind)
+	if nodes > 1 {
+		s.Heading("All " + wording.Count(nodes, "node"))
+		s.totals(r.ByKind)
+	}
 	number := func(n int64) term.Text { return term.Plain.Fmt("%d", n) }
 	table := term.NewTable("MODEL", "CARDS", "IDLE", "ALLOCATED (MiB)", "FREE", "STRANDED", "UNHEALTHY")
 	for _, m := range r.ByModel {

@@ -1,0 +1,85 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/input/dump"
+	"github.com/accelfit/accelfit/internal/wording"
+)
+
+const mostNamed = 3
+
+// notes says what bears on the pods that move or start, and was not checked.
+func (w *world) notes(r *Result) (notes []string) {
+	starts := map[allocator.Key]bool{}
+	for _, s := range r.Starts {
+		starts[s.Pod] = true
+	}
+	pods := slices.Clone(w.moved)
+	var ending []string
+	for i := range w.Pods {
+		if p := &w.Pods[i]; starts[p.Key] && !p.Holds() && w.candidates[p] != nil {
+			pods = append(pods, p)
+		} else if p.Deleted && p.Holds() && w.Codec.AsksForCards(p.Pod) {
+			ending = append(ending, p.Key.String())
+		}
+	}
+	var gaps []string
+	concerned := map[string][]string{}
+	for _, p := range pods {
+		for _, gap := range w.unchecked(p) {
+			if concerned[gap] = append(concerned[gap], p.Key.String()); len(concerned[gap]) == 1 {
+				gaps = append(gaps, gap)
+			}
+		}
+	}
+	for _, gap := range gaps {
+		notes = append(notes, fmt.Sprintf("Not checked for %s: %s.", wording.Some(concerned[gap], mostNamed), gap))
+	}
+	if len(ending) > 0 {
+		notes = append(notes, "Pods that are being deleted are not moved, and are taken to keep their cards: "+wording.Some(ending, mostNamed)+". Plan again once they have ended.")
+	}
+	if len(r.Moves) > 0 && len(w.Budgets) == 0 {
+		notes = append(notes, "The input has no PodDisruptionBudgets, so none was checked.")
+	}
+	return notes
+}
+
+func (w *world) unchecked(p *dump.Pod) (gaps []string) {
+	for _, gap := range w.candidates[p].Unchecked() {
+		gaps = append(gaps, gap.Text)
+	}
+	if other := w.otherScheduler(p); other != "" {
+		gaps = append(gaps, "the node that its own scheduler, "+other+", would pick")
+	} else if !w.Codec.AsksForCards(p.Pod) {
+		gaps = append(gaps, "the node that kube-scheduler would pick for a pod without cards")
+	}
+	if p.Holds() && !slices.ContainsFunc(p.Owners, func(o dump.Owner) bool { return dump.IsBuiltIn(o.Kind) }) {
+		gaps = append(gaps, "what its "+p.Owners[0].Kind+" does on losing a pod")
+	}
+	if gang := w.gangOf(p); gang.Name != "" && w.groups[gang].Key != gang {
+		gaps = append(gaps, "the size and topology of its PodGroup, which the input lacks")
+	}
+	if len(p.Gates) > 0 || p.SuspendedBy != "" {
+		gaps = append(gaps, "when it will be released to the scheduler")
+	}
+	return gaps
+}
+
+// leftBehind names the pods without cards that stay on nodes that a plan empties.
+func (w *world) leftBehind(r *Result) (notes []string) {
+	var names []string
+	for u := range w.units {
+		for i, m := range w.units[u].Members {
+			if p := w.movers[u].pods[i]; len(m.Grants) == 0 && !p.Ties.OfNode() && slices.Contains(r.Cordon, m.Node) && !slices.Contains(w.moved, p) {
+				names = append(names, p.Key.String())
+			}
+		}
+	}
+	if len(names) > 0 {
+		notes = append(notes, "Pods without cards stay, until kubectl drain --ignore-daemonsets evicts them: "+wording.Some(names, mostNamed)+".")
+	}
+	return notes
+}
