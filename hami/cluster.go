@@ -20,7 +20,7 @@ type Cluster struct {
 	mu     sync.Mutex
 	nodes  map[allocator.Key]*clusterNode
 	pods   map[allocator.WorkloadID]*boundPod
-	named  map[string]map[allocator.WorkloadID]*boundPod // by spec.nodeName
+	named  map[allocator.Key]map[*boundPod]bool // by each node that spec.nodeName may mean
 	doubts doubts
 	quotas map[string]map[string]map[string]allocator.Quota // by namespace, name and kind
 }
@@ -40,7 +40,7 @@ func NewCluster(codec *Codec, opts ...allocator.Option) (*Cluster, error) {
 		return nil, err
 	}
 	return &Cluster{codec: codec, engine: engine, nodes: map[allocator.Key]*clusterNode{}, doubts: doubts{},
-		pods: map[allocator.WorkloadID]*boundPod{}, named: map[string]map[allocator.WorkloadID]*boundPod{},
+		pods: map[allocator.WorkloadID]*boundPod{}, named: map[allocator.Key]map[*boundPod]bool{},
 		quotas: map[string]map[string]map[string]allocator.Quota{}}, nil
 }
 
@@ -86,8 +86,8 @@ func (c *Cluster) SetNode(n Node) error {
 func (c *Cluster) replace(n *clusterNode) (podErr, nodeErr error) {
 	key := n.read.Key
 	c.nodes[key] = n
-	pods := c.podsOn(key.Name)
-	n.described = c.codec.revised(n.read, pods)
+	n.described = c.revised(n.read)
+	pods := c.podsOn(key)
 	errs := c.restoreAll(pods)
 	if err := c.engine.SetNode(c.doubts.apply(n.described)); err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package hami_test
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -147,7 +148,7 @@ var (
 	podVersions  = []text{
 		{allocatedKey: "GPU-0,NVIDIA,3000,10:;"}, {allocatedKey: "GPU-1,NVIDIA,3000,10:;"}, {allocatedKey: "broken"}, {allocatedKey: "MIG-2,NVIDIA,4864,15:;"},
 		instance("1g.5gb", 6, 1), instance("3g.20gb", 4, 4), {"hami.io/Ascend910B3-devices-allocated": "NPU-0,Ascend910B3,16384,0:;"},
-		{"hami.io/enflame-vgpu-devices-allocated": "node-a-enflame-drs-0,Enflame,20480,50:;"}, nil,
+		{"hami.io/enflame-vgpu-devices-allocated": "node-a-enflame-drs-0,Enflame,20480,50:;"}, {allocatedKey: "MIG-2[1-0],NVIDIA,10240,0:;"}, nil,
 	}
 )
 
@@ -242,4 +243,35 @@ func TestNoDecisionSeesANodeBeforeItsPods(t *testing.T) {
 	}
 	group.Wait()
 	assert.Zero(t, placed)
+}
+
+// BenchmarkSetNode changes one node, where each of many namespaces has a node of that name and a pod on it.
+func BenchmarkSetNode(b *testing.B) {
+	for _, namespaces := range []int{1, 5000} {
+		cluster := newCluster(b)
+		for i := range namespaces {
+			node, pod := nodeWith(text{registerKey: register(sharedCard)}), running("train", text{allocatedKey: "GPU-0,NVIDIA,3000,0:;"})
+			node.Key.Namespace = fmt.Sprint("team-", i)
+			pod.Key.Namespace = node.Key.Namespace
+			require.NoError(b, errors.Join(cluster.SetNode(node), cluster.SetPod(pod)))
+		}
+		versions := []text{{registerKey: register(sharedCard, sharedCard)}, {registerKey: register(sharedCard)}}
+		for _, namespace := range []string{"team-0", "default"} {
+			b.Run(fmt.Sprint(namespaces, "/", namespace), func(b *testing.B) {
+				for i := 0; b.Loop(); i++ {
+					require.NoError(b, cluster.SetNode(hami.Node{Key: allocator.Key{Namespace: namespace, Name: nodeA.Name}, Annotations: versions[i%2]}))
+				}
+			})
+		}
+	}
+}
+
+func TestANodeReadsNoPodOfItsNamesakes(t *testing.T) {
+	cluster, broken := newCluster(t, hami.Node{Key: ownNode}), running("broken", text{allocatedKey: "broken"})
+	broken.Key.Namespace = ownNode.Namespace
+	require.Error(t, cluster.SetPod(broken))
+	for _, namespace := range []string{"other", "default"} {
+		require.NoError(t, cluster.SetNode(hami.Node{Key: allocator.Key{Namespace: namespace, Name: nodeA.Name}}))
+	}
+	requireInvalid(t, cluster.SetNode(hami.Node{Key: ownNode, Labels: text{"a": "b"}}), "team/broken")
 }

@@ -3,7 +3,6 @@ package hami
 import (
 	"cmp"
 	"errors"
-	"maps"
 	"reflect"
 	"slices"
 	"sync"
@@ -16,6 +15,10 @@ type boundPod struct {
 	node allocator.Key
 	// home is that node as it was last described, which the pod stays with if it is removed.
 	home *allocator.Node
+	// settled is set where no change to default's node of that name could move the pod there.
+	settled bool
+	// revealing is set where the pod tells more of its node's cards than the node does.
+	revealing bool
 	// doubted lists the cards of the node whose use it leaves unknown.
 	doubted []string
 	// instances are its grants that have a placement.
@@ -36,14 +39,11 @@ func (c *Cluster) SetPod(p Pod) error {
 	defer c.mu.Unlock()
 	id := allocator.WorkloadID{Key: p.Key, UID: p.UID}
 	pod := cmp.Or(c.unlist(id), &boundPod{})
-	before := pod.Pod
-	pod.Pod = p
-	if c.named[p.NodeName] == nil {
-		c.named[p.NodeName] = map[allocator.WorkloadID]*boundPod{}
-	}
-	c.pods[id], c.named[p.NodeName][id] = pod, pod
+	before := *pod
+	pod.Pod, pod.revealing = p, c.codec.reveals(&p)
+	c.list(id, pod)
 	c.revise(&before)
-	c.revise(&p)
+	c.revise(pod)
 	err := c.restore(pod)
 	return errors.Join(err, c.checkOverlap(pod.node, pod))
 }
@@ -55,20 +55,44 @@ func (c *Cluster) RemovePod(key allocator.Key, uid string) {
 	c.engine.Release(key, uid)
 	if old := c.unlist(allocator.WorkloadID{Key: key.Normal(), UID: uid}); old != nil {
 		c.countDoubts(old, -1)
-		c.revise(&old.Pod)
+		c.revise(old)
 	}
 }
 
 // revise describes the node of a pod that has come or gone again, if that pod tells something of its cards.
-func (c *Cluster) revise(p *Pod) {
-	if !c.codec.reveals(p) {
+func (c *Cluster) revise(pod *boundPod) {
+	if !pod.revealing {
 		return
 	}
-	for _, namespace := range []string{p.Key.Namespace, ""} {
-		n := c.nodes[allocator.Key{Namespace: namespace, Name: p.NodeName}.Normal()]
-		if n != nil && n.published && !reflect.DeepEqual(n.described, c.codec.revised(n.read, c.podsOn(p.NodeName))) {
+	for _, key := range pod.possibleNodes() {
+		if n := c.nodes[key]; n != nil && n.published && !reflect.DeepEqual(n.described, c.revised(n.read)) {
 			_, _ = c.replace(&clusterNode{source: n.source, read: n.read}) // each pod's fault is reported when it is set
 		}
+	}
+}
+
+// revised is the node in the light of its pods.
+func (c *Cluster) revised(n allocator.Node) allocator.Node {
+	for pod := range c.named[n.Key] {
+		if pod.revealing {
+			n.Devices = c.codec.revised(n.Devices, &pod.Pod)
+		}
+	}
+	return n
+}
+
+// possibleNodes gives the two that the pod's nodeName may mean: its own namespace's, and default's.
+func (p *Pod) possibleNodes() [2]allocator.Key {
+	return [...]allocator.Key{{Namespace: p.Key.Namespace, Name: p.NodeName}, allocator.Key{Name: p.NodeName}.Normal()}
+}
+
+func (c *Cluster) list(id allocator.WorkloadID, pod *boundPod) {
+	c.pods[id] = pod
+	for _, key := range pod.possibleNodes() {
+		if c.named[key] == nil {
+			c.named[key] = map[*boundPod]bool{}
+		}
+		c.named[key][pod] = true
 	}
 }
 
@@ -78,17 +102,23 @@ func (c *Cluster) unlist(id allocator.WorkloadID) *boundPod {
 		return nil
 	}
 	delete(c.pods, id)
-	if delete(c.named[old.NodeName], id); len(c.named[old.NodeName]) == 0 {
-		delete(c.named, old.NodeName)
+	for _, key := range old.possibleNodes() {
+		if delete(c.named[key], old); len(c.named[key]) == 0 {
+			delete(c.named, key)
+		}
 	}
 	return old
 }
 
-// podsOn lists, in order, the pods of every namespace that have the nodeName.
-func (c *Cluster) podsOn(nodeName string) []*boundPod {
-	return slices.SortedFunc(maps.Values(c.named[nodeName]), func(a, b *boundPod) int {
-		return cmp.Or(a.Key.Compare(b.Key), cmp.Compare(a.UID, b.UID))
-	})
+// podsOn lists, in order, the pods that a change to the node may concern.
+func (c *Cluster) podsOn(node allocator.Key) (pods []*boundPod) {
+	for pod := range c.named[node] {
+		if !pod.settled || pod.node == node {
+			pods = append(pods, pod)
+		}
+	}
+	slices.SortFunc(pods, func(a, b *boundPod) int { return cmp.Or(a.Key.Compare(b.Key), cmp.Compare(a.UID, b.UID)) })
+	return pods
 }
 
 func (c *Cluster) restoreAll(pods []*boundPod) (errs []error) {
@@ -152,14 +182,14 @@ func (c *Cluster) described(key allocator.Key, pod *boundPod) *allocator.Node {
 
 // locate reads the pod on the node of its own namespace, unless there is none or only default's has its cards.
 func (c *Cluster) locate(pod *boundPod) (allocator.Allocation, *usageFault) {
-	sharedKey := allocator.Key{Name: pod.NodeName}.Normal()
-	shared := cmp.Or(c.described(sharedKey, pod), &allocator.Node{Key: sharedKey})
-	if own := c.described(allocator.Key{Namespace: pod.Key.Namespace, Name: pod.NodeName}, pod); own != nil {
+	keys := pod.possibleNodes()
+	own, shared := c.described(keys[0], pod), cmp.Or(c.described(keys[1], pod), &allocator.Node{Key: keys[1]})
+	if pod.settled = false; own != nil {
 		a, doubt := c.codec.allocation(&pod.Pod, own)
 		hasCards := func(n *allocator.Node) bool {
 			return slices.ContainsFunc(a.Grants, func(g allocator.Grant) bool { return findDevice(n, g.DeviceID) != nil })
 		}
-		if hasCards(own) || !hasCards(shared) {
+		if pod.settled = len(a.Grants) == 0 || hasCards(own); pod.settled || !hasCards(shared) {
 			return a, doubt
 		}
 	}

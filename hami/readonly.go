@@ -48,16 +48,13 @@ func (c *Codec) reveals(p *Pod) bool {
 	})
 }
 
-// revised is the node in the light of its pods.
-func (c *Codec) revised(n allocator.Node, pods []*boundPod) allocator.Node {
+// revised returns a copy of a node's cards, in the light of the pod.
+func (c *Codec) revised(devices []allocator.Device, p *Pod) []allocator.Device {
+	devices = slices.Clone(devices)
 	for _, k := range c.kinds {
-		format, ok := k.format.(revisable)
-		for i := 0; ok && i < len(pods); i++ {
-			if format.reveals(k, &pods[i].Pod) {
-				n.Devices = slices.Clone(n.Devices)
-				format.revise(k, &pods[i].Pod, n.Devices)
-			}
+		if format, ok := k.format.(revisable); ok && format.reveals(k, p) {
+			format.revise(k, p, devices)
 		}
 	}
-	return n
+	return devices
 }
