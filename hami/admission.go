@@ -149,6 +149,13 @@ func (add *Additions) limit(c *located, resource string, amount int64) {
 	}
 }
 
+// memory writes what will be granted, so that the pod shows it and Kubernetes' own quotas count it.
+func (add *Additions) memory(k *cardKind, c *located, d allocator.Demand, granted int64) {
+	if granted > 0 && granted%k.MemoryFactor == 0 && (granted != d.MemoryMiB || !c.limits(k.Memory)) {
+		add.setLimit(k.Memory, granted/k.MemoryFactor)
+	}
+}
+
 func (add *Additions) setLimit(resource string, amount int64) {
 	if resource == "" {
 		return

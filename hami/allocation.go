@@ -108,6 +108,12 @@ func (k *cardKind) chargeFor(n *allocator.Node, id string, d allocator.Demand) (
 	return charge, code == reason.None
 }
 
+// chargedMiB is the memory that the demand is granted, for a kind whose sizes are the same on every card.
+func (k *cardKind) chargedMiB(spec any, d allocator.Demand) int64 {
+	charge, _ := k.backend.Charge(allocator.Class{Kind: k.Kind, Spec: spec}, d)
+	return charge.Resources.MemoryMiB
+}
+
 func findDevice(n *allocator.Node, id string) *allocator.Device {
 	if at := slices.IndexFunc(n.Devices, func(d allocator.Device) bool { return d.ID == id }); at >= 0 {
 		return &n.Devices[at]

@@ -90,7 +90,9 @@ func (c *Codec) CountResources(d allocator.Demand) map[string]int64 {
 		return map[string]int64{d.Kind: int64(d.Count)}
 	}
 	if format, ok := c.kinds[at].format.(totalling); ok {
-		return format.totals(c.kinds[at], d)
+		totals := format.totals(c.kinds[at], d)
+		delete(totals, "") // a resource that the configuration leaves out
+		return totals
 	}
 	return map[string]int64{c.kinds[at].Count: int64(d.Count)}
 }

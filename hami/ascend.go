@@ -108,12 +108,8 @@ func (ascendFormat) modes(_ *cardKind, p *Pod, d *allocator.Demand) *fault {
 	return nil
 }
 
-// admit writes the memory that a chip will be charged, so that the pod shows it and Kubernetes' own quotas count it.
 func (ascendFormat) admit(k *cardKind, c *located, d allocator.Demand, add *Additions) {
-	charge, _ := k.backend.Charge(allocator.Class{Kind: k.Kind, Spec: ascend.Spec{Soft: true}}, d)
-	if mib := charge.Resources.MemoryMiB; mib > 0 && mib%k.MemoryFactor == 0 && (mib != d.MemoryMiB || !c.limits(k.Memory)) {
-		add.setLimit(k.Memory, mib/k.MemoryFactor)
-	}
+	add.memory(k, c, d, k.chargedMiB(ascend.Spec{Soft: true}, d))
 }
 
 // vnpu is one entry of the annotation that the Ascend device plugin reads.

@@ -46,6 +46,7 @@ type Card struct {
 }
 
 // With returns a codec that knows these cards too, and whose [Cluster] places on them.
+// A built-in maker that has a card's kind, resource or annotation is left out, unless the configuration mentions it.
 func (c *Codec) With(cards ...Card) (*Codec, error) {
 	offered, f := cardList(cards).lineup()
 	if f != nil {
@@ -113,7 +114,7 @@ func (c *Card) kind() *cardKind {
 			Allocated: cmp.Or(c.Allocated, allocatedKey(c.Kind)), ToAllocate: cmp.Or(c.ToAllocate, toAllocateKey(c.Kind)),
 			Register: cmp.Or(c.Register, "hami.io/node-"+c.Kind+"-register"), Handshake: cmp.Or(c.Handshake, "hami.io/node-handshake-"+c.Kind),
 		},
-		lock: takesLock, defaultCores: c.DefaultCores, runtimeClass: c.RuntimeClassName,
+		lock: losesLockEarly, defaultCores: c.DefaultCores, runtimeClass: c.RuntimeClassName,
 	}
 	if c.NoLock {
 		k.lock = takesNoLock

@@ -11,13 +11,12 @@ type carved struct {
 	plain
 	tag  string
 	each allocator.Resources
-	// byCores makes a card for each.Cores of the node's cores, and shares its memory out among them. Otherwise the count's capacity is the cards.
-	byCores bool
 }
 
+// devices goes by the count. Where the kind offers cores, it makes a card for each.Cores of them, and shares the memory out.
 func (c carved) devices(k *cardKind, n *Node) (devices []allocator.Device, _ bool, f *fault) {
 	var count int64
-	if !c.byCores {
+	if !k.offersCores {
 		count, f = n.capacity(k.Count, maxCount, "cards")
 	} else if cores, coresFault := n.capacity(k.Cores, maxCount*c.each.Cores, "cores"); cores > 0 {
 		var units int64

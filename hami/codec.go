@@ -82,24 +82,12 @@ func NewCodec(config Config) (*Codec, error) { return newCodec(makers, config, f
 // newCodec decodes the file's sections over the configuration, and gathers what each maker then offers.
 func newCodec(table []maker, config Config, file fileSections) (*Codec, error) {
 	var lineups []lineup
-	taken := map[string]bool{}
 	for i := range table {
-		m := &table[i]
-		offered, err := m.lineupUnder(config, file)
+		offered, err := table[i].lineupUnder(config, file)
 		if err != nil {
 			return nil, err
 		}
-		// A maker that the configuration cannot or does not mention gives way, so that a new row breaks no old file.
-		if i >= makersInConfig && file.byName[m.section] == nil {
-			offered.kinds = slices.DeleteFunc(offered.kinds, func(k *cardKind) bool {
-				return slices.ContainsFunc(k.amountNames(), func(name string) bool { return taken[name] })
-			})
-		}
-		for _, k := range offered.kinds {
-			for _, name := range k.amountNames() {
-				taken[name] = true
-			}
-		}
+		offered.givesWay = i >= makersInConfig && file.byName[table[i].section] == nil
 		lineups = append(lineups, offered)
 	}
 	return assemble(table, lineups)
@@ -118,8 +106,8 @@ func (m *maker) lineupUnder(config Config, file fileSections) (lineup, error) {
 }
 
 func assemble(table []maker, lineups []lineup) (*Codec, error) {
-	c := &Codec{table: table, lineups: lineups, byResource: map[string]*cardKind{}, podKeys: []string{NodePolicyKey, CardPolicyKey}, nodeKeys: []string{CordonKey}}
-	for _, l := range lineups {
+	c := &Codec{table: table, lineups: giveWay(lineups), byResource: map[string]*cardKind{}, podKeys: []string{NodePolicyKey, CardPolicyKey}, nodeKeys: []string{CordonKey}}
+	for _, l := range c.lineups {
 		for _, k := range l.kinds {
 			if k.backend != nil { // it is another codec's too, and settled
 				continue
@@ -137,13 +125,30 @@ func assemble(table []maker, lineups []lineup) (*Codec, error) {
 	return c, nil
 }
 
+// giveWay leaves out the makers that nobody configured and that claim a name of one which somebody did.
+// So a new row breaks no file or program that was written without it.
+func giveWay(lineups []lineup) []lineup {
+	taken := map[string]bool{}
+	for _, l := range lineups {
+		for _, k := range l.kinds {
+			for _, name := range k.claims() {
+				taken[name] = taken[name] || !l.givesWay
+			}
+		}
+	}
+	clashes := func(k *cardKind) bool {
+		return slices.ContainsFunc(k.claims(), func(name string) bool { return taken[name] })
+	}
+	return slices.DeleteFunc(slices.Clone(lineups), func(l lineup) bool { return l.givesWay && slices.ContainsFunc(l.kinds, clashes) })
+}
+
 func byKind(a, b *cardKind) int { return cmp.Compare(a.Kind, b.Kind) }
 
 // index gathers the kinds' annotations, and refuses a kind, a resource or an annotation that two of them claim.
 func (c *Codec) index() *fault {
 	owners := map[string]string{}
 	for _, k := range c.kinds {
-		for _, name := range append(present("kind "+k.Kind, k.Allocated, k.ToAllocate, k.Register), k.amountNames()...) {
+		for _, name := range k.claims() {
 			if owner, taken := owners[name]; taken {
 				return &fault{Field: name, Got: "configured for both " + owner + " and " + k.Kind, Want: "it once"}
 			}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 
 	"github.com/accelfit/accelfit/allocator"
-	"github.com/accelfit/accelfit/vendors/kunlun"
 )
 
 const kunlunIndexKey = "BAIDU_COM_DEVICE_IDX"
@@ -28,9 +27,8 @@ func (kunlunSharedFormat) devices(k *cardKind, n *Node) ([]allocator.Device, boo
 	})
 }
 
-// admit writes the size that will be granted.
 func (kunlunSharedFormat) admit(k *cardKind, c *located, d allocator.Demand, add *Additions) {
-	if size := kunlun.Size(d); c.names(k.Memory) && size != d.MemoryMiB {
-		add.setLimit(k.Memory, size)
+	if c.names(k.Memory) {
+		add.memory(k, c, d, k.chargedMiB(nil, d))
 	}
 }

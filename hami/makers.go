@@ -25,7 +25,7 @@ var makers = []maker{
 		unservedForm: regexp.MustCompile(`^huawei\.com/Ascend[0-9A-Za-z]+(-\d+)?$`)},
 	{section: "enflame", settings: func(c Config, _ *maker) settings { return &c.Enflame }, unserved: []string{"enflame.com/vgcu"}},
 
-	{section: "amd", backend: amd.New(), kinds: []cardKind{{
+	{section: "amd", settings: func(_ Config, m *maker) settings { return &amdSettings{renames{row: m}} }, backend: amd.New(), kinds: []cardKind{{
 		Names: Names{
 			Kind: amd.Kind, Count: "amd.com/gpu", Memory: "amd.com/gpumem", Cores: "amd.com/gpucores",
 			Models: "amd.com/use-gputype", AvoidModels: "amd.com/nouse-gputype", IDs: "amd.com/use-gpu-uuid", AvoidIDs: "amd.com/nouse-gpu-uuid",
@@ -59,8 +59,8 @@ var makers = []maker{
 			IDs: "cambricon.com/use-gpuuuid", AvoidIDs: "cambricon.com/nouse-gpuuuid",
 			Allocated: allocatedKey("cambricon-mlu"), ToAllocate: toAllocateKey("cambricon-mlu"), Register: none, Handshake: none,
 		},
-		lock: takesNoLock, ownLock: LockRule{Key: "cambricon.com/dsmlu.lock", Timeout: 2 * time.Minute}, defaultCores: 100,
-		format:        cambriconFormat{carved{tag: "cambricon-mlu", each: allocator.Resources{Slots: 100, Cores: 100}, byCores: true}},
+		lock: takesNoLock, ownLock: LockRule{Key: "cambricon.com/dsmlu.lock", Timeout: 2 * time.Minute}, defaultCores: 100, offersCores: true,
+		format:        cambriconFormat{carved{tag: "cambricon-mlu", each: allocator.Resources{Slots: 100, Cores: 100}}},
 		placementKeys: []string{mluProfileKey, mluAssignedKey, mluPluginKey},
 	}}},
 
@@ -90,7 +90,7 @@ var makers = []maker{
 			IDs: "baidu.com/use-gpuuuid", AvoidIDs: "baidu.com/nouse-gpuuuid", OtherIDs: "hami.io/use-xpu-uuid", OtherAvoidIDs: "hami.io/no-use-xpu-uuid",
 			Allocated: allocatedKey("xpu"), ToAllocate: toAllocateKey("xpu"), Register: "hami.io/node-register-xpu", Handshake: "hami.io/node-handshake-xpu",
 		},
-		lock: takesLock, format: kunlunSharedFormat{},
+		lock: losesLockEarly, format: kunlunSharedFormat{},
 	}}},
 
 	{section: "metax", settings: func(_ Config, m *maker) settings { return &metaxSettings{renames: renames{row: m}} }, backend: metax.New(), kinds: []cardKind{{
@@ -106,7 +106,7 @@ var makers = []maker{
 			IDs: "metax-tech.com/use-gpuuuid", AvoidIDs: "metax-tech.com/nouse-gpuuuid",
 			Allocated: allocatedKey("metax-sgpu"), ToAllocate: toAllocateKey("metax-sgpu"), Register: "metax-tech.com/node-gpu-devices", Handshake: none,
 		},
-		lock: takesLock, format: metaxSharedFormat{}, defaultCores: 100,
+		lock: losesLockEarly, format: metaxSharedFormat{}, defaultCores: 100,
 		podKeys: []string{metaxClassKey, metaxPolicyKey, metaxLinkedKey}, placementKeys: []string{metaxGrantsKey, metaxTimeKey},
 	}}},
 
@@ -116,8 +116,8 @@ var makers = []maker{
 			IDs: "mthreads.ai/use-gpuuuid", AvoidIDs: "mthreads.ai/nouse-gpuuuid",
 			Allocated: allocatedKey("mthreads-vgpu"), ToAllocate: none, Register: none, Handshake: none,
 		},
-		lock: takesNoLock, placementKeys: []string{mthreadsIndexKey, mthreadsNodeKey, mthreadsTimeKey},
-		format: mthreadsFormat{carved{tag: "mthreads", each: allocator.Resources{Slots: 100, Cores: mthreads.Cores}, byCores: true}},
+		lock: takesNoLock, offersCores: true, placementKeys: []string{mthreadsIndexKey, mthreadsNodeKey, mthreadsTimeKey},
+		format: mthreadsFormat{carved{tag: "mthreads", each: allocator.Resources{Slots: 100, Cores: mthreads.Cores}}},
 	}}},
 
 	{section: "vastai", backend: vastai.New(), kinds: []cardKind{{
@@ -125,7 +125,7 @@ var makers = []maker{
 			Kind: vastai.Kind, Count: "vastaitech.com/va", IDs: "vastaitech.com/use-gpuuuid", AvoidIDs: "vastaitech.com/nouse-gpuuuid",
 			Allocated: allocatedKey("Vastai"), ToAllocate: toAllocateKey("Vastai"), Register: "hami.io/node-va-register", Handshake: "hami.io/node-handshake-va",
 		},
-		lock: takesLock, format: vastaiFormat{}, registeredCores: 100,
+		lock: losesLockEarly, format: vastaiFormat{}, registeredCores: 100,
 	}}},
 
 	{section: "cards", settings: func(Config, *maker) settings { return &cardList{} }},
@@ -137,8 +137,8 @@ var makers = []maker{
 			IDs: "iluvatar.ai/use-gpuuuid", AvoidIDs: "iluvatar.ai/nouse-gpuuuid",
 			Allocated: allocatedKey("iluvatar-vgpu"), ToAllocate: none, Register: none, Handshake: none, ReadOnly: "HAMi before 2.7",
 		},
-		lock:   takesNoLock,
-		format: oldIluvatarFormat{carved{tag: "iluvatar", each: allocator.Resources{Slots: 100, Cores: 100}, byCores: true}},
+		lock: takesNoLock, offersCores: true,
+		format: oldIluvatarFormat{carved{tag: "iluvatar", each: allocator.Resources{Slots: 100, Cores: 100}}},
 	}}},
 	{section: "volcano", settings: func(Config, *maker) settings { return &volcanoSettings{} }},
 }

@@ -199,6 +199,48 @@ func TestAMakerThatIsNotMentionedGivesUpItsResource(t *testing.T) {
 	assert.Equal(t, "NVIDIA", onlyDemand(t, c, text{"amd.com/gpu": "1"}, nil).Kind)
 	_, err = parseCodec(`{"nvidia": {"resourceCountName": "amd.com/gpu"}, "amd": {}}`)
 	requireInvalid(t, err, "configured for both AMD and NVIDIA")
+
+	for kind, file := range map[string]string{
+		"DCU": `{"hygon": {"resourceCountName": "amd.com/gpu"}}`,
+		"XPU": `{"vnpus": [{"commonWord": "XPU", "resourceName": "amd.com/gpu", "memoryAllocatable": 1}]}`,
+		"MLU": `{"cards": [{"commonWord": "MLU", "resourceCountName": "amd.com/gpu"}]}`,
+	} {
+		c, err := parseCodec(file)
+		require.NoError(t, err, file)
+		assert.Equal(t, kind, onlyDemand(t, c, text{"amd.com/gpu": "1"}, nil).Kind)
+		_, err = hami.NewCluster(c)
+		require.NoError(t, err, file)
+	}
+	c, err = codec.With(hami.Card{Kind: "Mine", Count: "amd.com/gpu"})
+	require.NoError(t, err)
+	assert.Equal(t, "Mine", onlyDemand(t, c, text{"amd.com/gpu": "1"}, nil).Kind)
+	assert.Equal(t, "AMD", onlyDemand(t, codec, text{"amd.com/gpu": "1"}, nil).Kind, "the first codec is as it was")
+}
+
+func TestAPluginThatOffersNoCountIsSeenToStop(t *testing.T) {
+	for kind, cores := range map[string]string{"MLU": "cambricon.com/mlu.smlu.vcore", "Mthreads": mtCores} {
+		node := everyMakersNode()
+		node.Allocatable = text{cores: "0", "hygon.com/dcucores": "0"}
+		require.Len(t, codec.Stopped(node), 1, kind)
+		assert.Equal(t, kind, codec.Stopped(node)[0].Kind)
+		assert.Empty(t, fill(t, newCluster(t, node), kind, 1024), kind)
+	}
+}
+
+func TestAnUnreadPluginIsNotTrustedToKeepTheLock(t *testing.T) {
+	c, err := codec.With(hami.Card{Kind: "Mine", Count: "x.io/mine"})
+	require.NoError(t, err)
+	for word, want := range map[string]bool{"Mine": true, "BI-V150": true, "xpu": true, "metax-sgpu": true, "Vastai": true, "dcu": false} {
+		pod := hami.Pod{Annotations: text{"hami.io/" + word + "-devices-allocated": "a,K,1,0:;b,K,1,0:;", "hami.io/" + word + "-devices-to-allocate": ";b,K,1,0:;"}}
+		assert.Equal(t, want, c.OutlastsLock(pod), word)
+	}
+}
+
+func TestCountResourcesHasTheSumsThatAreConfigured(t *testing.T) {
+	c, err := parseCodec(`{"iluvatars": [{"commonWord": "T", "resourceCountName": "x.io/t"}]}`)
+	require.NoError(t, err)
+	assert.Equal(t, map[string]int64{"x.io/t": 2}, c.CountResources(demand{Kind: "T", Count: 2, Cores: 100}))
+	assert.Equal(t, map[string]int64{mt: 2, mtMemory: 192, mtCores: 32}, c.CountResources(demand{Kind: "Mthreads", Count: 2, Cores: 16}))
 }
 
 func TestABadCardIsRefusedByName(t *testing.T) {
@@ -206,7 +248,7 @@ func TestABadCardIsRefusedByName(t *testing.T) {
 		`cards[0].commonWord is ""`:                        `"resourceCountName": "x.io/a"`,
 		`cards[0].resourceCountName is "a"`:                `"commonWord": "A", "resourceCountName": "a"`,
 		`a key of entry 0 is "resourceMemName", want one `: `"commonWord": "A", "resourceCountName": "x.io/a", "resourceMemName": "x.io/m"`,
-		"kind DCU is configured for both":                  `"commonWord": "DCU", "resourceCountName": "x.io/a"`,
+		"kind NVIDIA is configured for both":               `"commonWord": "NVIDIA", "resourceCountName": "x.io/a"`,
 		"cards[0].defaultCores is 101":                     `"commonWord": "A", "resourceCountName": "x.io/a", "defaultCores": 101`,
 	} {
 		_, err := parseCodec(`{"cards": [{` + entry + `}]}`)

@@ -46,16 +46,13 @@ func (g *geometry) UnmarshalJSON(text []byte) error {
 
 func checkGeometries(known []knownGeometries) (f *fault) {
 	for i, entry := range known {
-		at, instances := fmt.Sprintf("nvidia.knownMigGeometries[%d]", i), int64(0)
 		for j, g := range entry.Geometries {
 			for k, s := range g.Sizes {
-				at := fmt.Sprintf("%s.allowedGeometries[%d][%d].", at, j, k)
+				at := fmt.Sprintf("nvidia.knownMigGeometries[%d].allowedGeometries[%d][%d].", i, j, k)
 				f = cmp.Or(f, required(at+"name", s.Name), within(at+"memory", s.MemoryMiB, 1, maxMemoryMiB),
 					within(at+"core", s.Cores, 0, 100), within(at+"count", s.Count, 1, maxProfiles))
-				instances += s.Count
 			}
 		}
-		f = cmp.Or(f, within("the number of instances in "+at, instances, 0, maxProfiles))
 	}
 	return f
 }
@@ -117,12 +114,21 @@ func layOut(geometries []geometry) [][]geometryInstance {
 
 // cutByGeometry gives a MIG card that registers no profiles those of its model's geometries.
 // Their memory is nominal, so where it comes to more than the card has, each is made small enough to be the last one in.
-func (n nvidiaFormat) cutByGeometry(d *allocator.Device) {
+func (n nvidiaFormat) cutByGeometry(d *allocator.Device) *fault {
 	spec, isMIG := d.Spec.(mig.Spec)
 	if !isMIG || len(spec.Profiles) > 0 {
-		return
+		return nil
 	}
-	for _, instances := range layOut(n.geometries(d.Model)) {
+	geometries, total := n.geometries(d.Model), int64(0)
+	for _, g := range geometries {
+		for _, s := range g.Sizes {
+			total += s.Count
+		}
+	}
+	if f := within("the number of instances that nvidia.knownMigGeometries has for card "+d.ID, total, 0, maxProfiles); f != nil {
+		return f
+	}
+	for _, instances := range layOut(geometries) {
 		if len(instances) == 0 {
 			continue
 		}
@@ -141,6 +147,7 @@ func (n nvidiaFormat) cutByGeometry(d *allocator.Device) {
 		spec.Groups = append(spec.Groups, topology.Placement{Start: instances[0].place.Start, Size: uint8(len(instances))})
 	}
 	d.Spec = spec
+	return nil
 }
 
 // reveals is true of a holder of the old form.
@@ -152,7 +159,7 @@ func (nvidiaFormat) reveals(k *cardKind, p *Pod) bool {
 func (n nvidiaFormat) revise(k *cardKind, p *Pod, devices []allocator.Device) {
 	if slices.ContainsFunc(devices, func(d allocator.Device) bool { return strings.Contains(p.Annotations[k.Allocated], d.ID+"[") }) {
 		for i := range devices {
-			n.cutByGeometry(&devices[i])
+			_ = n.cutByGeometry(&devices[i]) // only a built-in table is left to apply, and those are small
 		}
 	}
 }

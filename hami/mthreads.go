@@ -1,7 +1,6 @@
 package hami
 
 import (
-	"slices"
 	"strconv"
 
 	"github.com/accelfit/accelfit/allocator"
@@ -21,7 +20,7 @@ func (mthreadsFormat) demand(k *cardKind, c *located) (d allocator.Demand, _ *fa
 	a := amounts{container: c}
 	if d.Count, d.Cores = int(a.read(k.Count, 1, maxCount, "cards")), mthreads.Cores; d.Count == 1 && c.names(k.Memory) {
 		d.MemoryMiB, d.Cores = a.memory(k, 0), a.read(k.Cores, 0, mthreads.Cores, "cores")
-		if text, _ := c.lookup(k.Memory); a.fault == nil && !slices.Contains(mthreads.Sizes(), d.MemoryMiB) {
+		if text, _ := c.lookup(k.Memory); a.fault == nil && k.chargedMiB(nil, d) != d.MemoryMiB {
 			return d, badValue(c.field(k.Memory), text, "2, 4, 8, 16, 32, 64 or 96 units of 512 MiB")
 		}
 	}
@@ -30,7 +29,7 @@ func (mthreadsFormat) demand(k *cardKind, c *located) (d allocator.Demand, _ *fa
 
 func (mthreadsFormat) totals(k *cardKind, d allocator.Demand) map[string]int64 {
 	count := int64(d.Count)
-	return map[string]int64{k.Count: count, k.Memory: count * d.Memory(mthreads.WholeMiB) / k.MemoryFactor, k.Cores: count * d.Cores}
+	return map[string]int64{k.Count: count, k.Memory: count * k.chargedMiB(nil, d) / k.MemoryFactor, k.Cores: count * d.Cores}
 }
 
 func (m mthreadsFormat) admit(k *cardKind, _ *located, d allocator.Demand, add *Additions) {

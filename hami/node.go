@@ -49,12 +49,12 @@ func (c *Codec) node(n *Node) (node allocator.Node, f *fault) {
 
 // stoppedOn reports whether the kubelet has lost the kind's device plugin, and so would refuse a pod that asks for it.
 func (k *cardKind) stoppedOn(n *Node) bool {
-	text, stated := n.Allocatable[k.Count]
-	if !stated {
-		return false
+	isZero := func(resource string) bool {
+		text, stated := n.Allocatable[resource]
+		amount, _, ok := quantity(text, 1)
+		return stated && ok && amount == 0
 	}
-	count, _, ok := quantity(text, 1)
-	return ok && count == 0
+	return isZero(k.Count) || k.offersCores && isZero(k.Cores)
 }
 
 // Stopped lists the kinds that the node has registered, and that [Codec.Node] leaves out because their device plugin has stopped.

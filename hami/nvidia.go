@@ -47,16 +47,19 @@ func defaultNVIDIA() NVIDIAConfig {
 // nvidiaSettings is the whole section.
 type nvidiaSettings struct {
 	NVIDIAConfig
-	geometrySettings
+	readOnlySettings
 }
 
-type geometrySettings struct {
+// readOnlySettings are those of older versions, and of Volcano.
+type readOnlySettings struct {
 	Geometries []knownGeometries `json:"knownMigGeometries"`
+	// VolcanoFactor is the MiB in a unit of Volcano's requests, cards and grants. Only its file has one.
+	VolcanoFactor int64 `json:"gpuMemoryFactor"`
 }
 
 // decode reads the parts one by one, so that an error has the file's path to a field and not Go's.
 func (c *nvidiaSettings) decode(text []byte, unmarshal func([]byte, any) error) error {
-	return cmp.Or(unmarshal(text, &c.NVIDIAConfig), unmarshal(text, &c.geometrySettings))
+	return cmp.Or(unmarshal(text, &c.NVIDIAConfig), unmarshal(text, &c.readOnlySettings))
 }
 
 func (c *nvidiaSettings) lineup() (lineup, *fault) {
@@ -74,14 +77,15 @@ func (c *nvidiaSettings) lineup() (lineup, *fault) {
 		linksKey: "hami.io/node-nvidia-score", placementKeys: []string{migAllocationsKey}, resources: present(c.ResourcePriorityName),
 	}}}
 	if c.ResourceCountName == volcano.Count {
-		offered.kinds[0].alsoVolcano()
+		offered.kinds[0].alsoVolcano(c)
 	}
 	if c.OverwriteEnv {
 		offered.hide = EnvVar{"NVIDIA_VISIBLE_DEVICES", "none"}
 	}
 	return offered, cmp.Or(required("nvidia.resourceCountName", c.ResourceCountName), checkGeometries(c.Geometries),
 		within("nvidia.defaultGPUNum", c.DefaultGPUNum, 0, maxCount), within("nvidia.defaultCores", c.DefaultCores, 0, 100),
-		within("nvidia.defaultMemory", c.DefaultMemory, 0, maxMemoryMiB), within("nvidia.memoryFactor", c.MemoryFactor, 0, maxMemoryMiB))
+		within("nvidia.defaultMemory", c.DefaultMemory, 0, maxMemoryMiB), within("nvidia.memoryFactor", c.MemoryFactor, 0, maxMemoryMiB),
+		within("nvidia.gpuMemoryFactor", c.VolcanoFactor, 0, maxMemoryMiB))
 }
 
 // nvidiaFormat has the rest of its methods, which concern MIG, in mig.go.
@@ -92,10 +96,14 @@ func (n nvidiaFormat) devices(k *cardKind, node *Node) ([]allocator.Device, bool
 		if d.Mode = cmp.Or(card.Mode, nvidia.HAMiCore); d.Mode == mig.Mode {
 			d.Spec = migSpec(card.Profiles)
 		}
-		if k.underVolcano(node) || len(n.configuredGeometries(d.Model)) > 0 {
-			n.cutByGeometry(d)
+		switch {
+		case k.underVolcano(node):
+			return cmp.Or(checkVolcanoUnit(d), n.cutByGeometry(d))
+		case len(n.configuredGeometries(d.Model)) > 0:
+			return n.cutByGeometry(d)
+		default:
+			return nil
 		}
-		return nil
 	})
 }
 

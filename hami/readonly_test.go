@@ -1,7 +1,9 @@
 package hami_test
 
 import (
+	"errors"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -99,4 +101,52 @@ func TestWhatIsOnlyReadIsNeitherClaimedNorWritten(t *testing.T) {
 	}
 	assert.Empty(t, codec.ReadOnly(everyMakersNode()))
 	assert.Contains(t, codec.ReadOnly(mixedNode())["NVIDIA"], "MIG under HAMi before 2.10")
+}
+
+func clusterUnder(t *testing.T, file string) (*hami.Codec, *hami.Cluster) {
+	t.Helper()
+	c, err := parseCodec(file)
+	require.NoError(t, err)
+	cluster, err := hami.NewCluster(c)
+	require.NoError(t, err)
+	return c, cluster
+}
+
+func TestTooManyGeometriesFailOnlyTheCardsThatUseThem(t *testing.T) {
+	_, cluster := clusterUnder(t, `{"nvidia": {"knownMigGeometries": [{"models": ["A100"], "allowedGeometries": [`+
+		strings.Repeat(`[{"name": "1g.5gb", "memory": 5120, "count": 7}],`, 10)+`[]]}]}}`)
+	require.NoError(t, cluster.SetNode(nodeWith(text{registerKey: "G,10,40960,100,NVIDIA A100-SXM4-40GB,0,true,0,hami-core:"})))
+	requireInvalid(t, cluster.SetNode(nodeWith(text{registerKey: register(migCard)})), "nvidia.knownMigGeometries has for card MIG-0 is 70, want 0 to 64")
+}
+
+func TestVolcanosMemoryFactorScalesRequestsCardsAndGrants(t *testing.T) {
+	c, cluster := clusterUnder(t, `{"nvidia": {"resourceCountName": "volcano.sh/vgpu-number", "resourceMemoryName": "volcano.sh/vgpu-memory", "gpuMemoryFactor": 10}}`)
+	node := nodeWith(text{volcanoRegister: "A,10,819,NVIDIA-RTX 3070,true,hami-core:B,10,4096,NVIDIA-A100-SXM4-40GB,true,mig:"})
+	limits := text{volcanoCount: "2", "volcano.sh/vgpu-memory": "600"}
+	holder := podWith(limits, text{"volcano.sh/vgpu-ids-new": "A,NVIDIA,600,0:B[group3-1],NVIDIA,600,0:"})
+	holder.NodeName = nodeA.Name
+	require.NoError(t, errors.Join(cluster.SetNode(node), cluster.SetPod(holder)))
+	assert.ElementsMatch(t, []string{"", "3g.20gb"}, fill(t, cluster, "NVIDIA", 2190))
+	assert.Equal(t, []string{"3g.20gb"}, fill(t, cluster, "NVIDIA", 2191))
+	assert.EqualValues(t, 6000, onlyDemand(t, c, limits, nil).MemoryMiB)
+	assert.Equal(t, demand{Kind: "NVIDIA", Count: 1}, onlyDemand(t, c, text{volcanoCount: "1"}, nil), "Volcano has no default cores")
+
+	requireInvalid(t, newCluster(t).SetNode(node), "is 4096 MiB, want that of its model: give Volcano's device configuration")
+}
+
+func TestOldAMDCardsAreReadUnderTheirOwnConfiguration(t *testing.T) {
+	c, cluster := clusterUnder(t, `{"amd": {"resourceCountName": "amd.com/gpu"}}`)
+	node := hami.Node{Key: nodeA, Capacity: text{"amd.com/gpu": "3"}}
+	holder := podWith(text{"amd.com/gpu": "1"}, text{"hami.io/amd-devices-allocated": "node-a-AMDGPU-1,AMDGPU,192000,0:;"})
+	holder.NodeName = nodeA.Name
+	require.NoError(t, errors.Join(cluster.SetPod(holder), cluster.SetNode(node)))
+	assert.Len(t, fill(t, cluster, "AMD", 0), 2)
+	assert.Contains(t, c.ReadOnly(node)["AMD"], "HAMi before 2.10")
+	assert.Empty(t, c.ReadOnly(everyMakersNode()))
+
+	const want = "the device configuration of HAMi 2.7 to 2.9"
+	requireInvalid(t, newCluster(t, node).SetPod(holder), want)
+	upgraded := newCluster(t, everyMakersNode())
+	requireInvalid(t, upgraded.SetPod(holder), want)
+	assert.Equal(t, []string{"AMD-0", "AMD-1"}, closedCards(upgraded))
 }

@@ -47,7 +47,7 @@ func (k *cardKind) registered(n *Node, finish func(*registered, *allocator.Devic
 // readRegister reads the JSON form, or the comma form of older device plugins.
 func (k *cardKind) readRegister(n *Node) (cards []registered, found bool, f *fault) {
 	if k.underVolcano(n) {
-		cards, f = readVolcanoRegister(n)
+		cards, f = readVolcanoRegister(n, k.MemoryFactor)
 		return cards, true, f
 	}
 	key := k.Register

@@ -38,6 +38,8 @@ type lineup struct {
 	kinds    []*cardKind
 	// hide, if set, goes to each container that asks for none of these kinds, so that it sees none of the node's.
 	hide EnvVar
+	// givesWay is set where the configuration cannot or does not mention the maker.
+	givesWay bool
 }
 
 // cardKind is all that differs for one kind of card. Where it has no ToAllocate, Register or Handshake, it says none.
@@ -51,6 +53,8 @@ type cardKind struct {
 
 	// defaultCores goes to a container that names none, and registeredCores, unless 0, to every card in the register.
 	defaultCores, registeredCores int64
+	// offersCores is set where the device plugin gives the kubelet cores and memory, and need give it no count.
+	offersCores bool
 	// scalable is set where the section may have a memoryFactor.
 	scalable bool
 	// runtimeClass goes to a pod that asks for the kind and names no class.
@@ -75,7 +79,8 @@ type lockUse int
 const (
 	takesLock lockUse = iota + 1
 	takesNoLock
-	// losesLockEarly takes a lock that the device plugin removes after a pod's first container.
+	// losesLockEarly takes a lock that the device plugin may remove after a pod's first container, as those built on HAMi's
+	// helpers do. It is the safe choice for a plugin whose source has not been read.
 	losesLockEarly
 )
 
@@ -171,6 +176,12 @@ func (k *cardKind) isServedBy(backend allocator.Backend) bool {
 // amountNames lists the resources with which a container asks for the kind.
 func (k *cardKind) amountNames() []string {
 	return present(k.Count, k.Memory, k.MemoryPercent, k.Cores)
+}
+
+// claims lists what no other kind may have: its name, its resources, and the annotations of its cards and grants.
+func (k *cardKind) claims() []string {
+	names := append(present("kind "+k.Kind, k.Allocated, k.ToAllocate, k.Register), k.amountNames()...)
+	return slices.DeleteFunc(names, func(name string) bool { return name == none })
 }
 
 func allocatedKey(word string) string  { return "hami.io/" + word + "-devices-allocated" }

@@ -2,6 +2,7 @@ package hami
 
 import (
 	"cmp"
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -68,8 +69,28 @@ func (volcanoFormat) demand(k *cardKind, c *located) (d allocator.Demand, _ *fau
 	return d, a.fault
 }
 
+func (v volcanoFormat) complete(k *cardKind, p *Pod, n *allocator.Node, grants []allocator.Grant) *usageFault {
+	for i := range grants {
+		grants[i].Resources.MemoryMiB *= k.MemoryFactor
+	}
+	return v.nvidiaFormat.complete(k, p, n, grants)
+}
+
+// checkVolcanoUnit notices a gpuMemoryFactor that is not configured. A shared card's sums hold in any unit, but a geometry is in MiB.
+func checkVolcanoUnit(d *allocator.Device) *fault {
+	spec, known := mig.Lookup(d.Model)
+	if !known || d.Mode != mig.Mode || 3*d.Capacity.MemoryMiB > 2*spec.Profiles[len(spec.Profiles)-1].MemoryMiB {
+		return nil
+	}
+	return &fault{Field: "the memory of MIG card " + d.ID + " in " + annotationField(volcano.Register), Got: fmt.Sprint(d.Capacity.MemoryMiB, " MiB"),
+		Want: "that of its model: give Volcano's device configuration, with its gpuMemoryFactor"}
+}
+
 // alsoVolcano is for Volcano's own device configuration, whose nvidia section takes the resources from the kind above.
-func (k *cardKind) alsoVolcano() {
+func (k *cardKind) alsoVolcano(c *nvidiaSettings) {
+	if c.VolcanoFactor > 0 {
+		k.MemoryFactor, k.format = c.VolcanoFactor, volcanoFormat{nvidiaFormat{*c}}
+	}
 	k.OtherIDs, k.OtherAvoidIDs, k.alsoAllocated = volcano.IDs, volcano.AvoidIDs, volcano.Allocated
 	k.podKeys, k.nodeKeys = append(k.podKeys, volcano.Mode, volcanoNodeKey), append(k.nodeKeys, volcano.Register)
 }
@@ -80,7 +101,7 @@ func (k *cardKind) underVolcano(n *Node) bool {
 	return registered && k.Count == volcano.Count && (k.Register == volcano.Register || n.Annotations[k.Register] == "")
 }
 
-func readVolcanoRegister(n *Node) (cards []registered, _ *fault) {
+func readVolcanoRegister(n *Node, factor int64) (cards []registered, _ *fault) {
 	for entry := range strings.SplitSeq(n.Annotations[volcano.Register], ":") {
 		if entry = strings.TrimSpace(entry); entry == "" {
 			continue
@@ -92,7 +113,7 @@ func readVolcanoRegister(n *Node) (cards []registered, _ *fault) {
 		if cmp.Or(slotsErr, memoryErr, healthErr) != nil || checkID("", fields[0]) != nil {
 			return nil, badAnnotation(volcano.Register, entry, "ID,slots,MiB,model,health[,mode]: for each card")
 		}
-		cards = append(cards, registered{ID: fields[0], Index: len(cards), Slots: slots, MemoryMiB: memory, Cores: 100,
+		cards = append(cards, registered{ID: fields[0], Index: len(cards), Slots: slots, MemoryMiB: memory * factor, Cores: 100,
 			Model: fields[3], Healthy: healthy, Mode: fields[5]})
 	}
 	return cards, nil

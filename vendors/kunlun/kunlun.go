@@ -22,8 +22,8 @@ const (
 	WholeMiB = 98304
 )
 
-// Size is the MiB of the quarter, half or whole card that covers the demand.
-func Size(d allocator.Demand) int64 {
+// sizeOf is the MiB of the quarter, half or whole card that covers the demand.
+func sizeOf(d allocator.Demand) int64 {
 	size := int64(WholeMiB / 4)
 	for size < min(d.Memory(WholeMiB), WholeMiB) {
 		size *= 2
@@ -56,7 +56,7 @@ func (b backend) Charge(class allocator.Class, d allocator.Demand) (allocator.Ch
 	if class.Kind == Whole || d.Profile != "" {
 		return b.whole.Charge(class, d)
 	}
-	size := Size(d)
+	size := sizeOf(d)
 	return allocator.Charge{Resources: allocator.Resources{Slots: 1, MemoryMiB: size, Cores: 100 * size / WholeMiB}}, reason.None
 }
 

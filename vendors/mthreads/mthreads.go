@@ -1,6 +1,6 @@
 // Package mthreads is the backend of Moore Threads' cards, which are cut into sGPUs.
 //
-// Cores, in a demand too, are counted out of [Cores]. Memory rounds up to one of [Sizes].
+// Cores, in a demand too, are counted out of [Cores]. Memory rounds up to 1, 2, 4, 8, 16, 32 or 48 GiB.
 // A demand for no memory, or for several cards, gets the largest size and all the cores of each.
 package mthreads
 
@@ -12,15 +12,13 @@ import (
 	"github.com/accelfit/accelfit/reason"
 )
 
-// The kind, and what a whole card is granted as.
+// The kind, and the cores of a card.
 const (
-	Kind     = "Mthreads"
-	Cores    = 16
-	WholeMiB = 49152
+	Kind  = "Mthreads"
+	Cores = 16
 )
 
-// Sizes lists the MiB that an sGPU may have, smallest first.
-func Sizes() []int64 { return []int64{1024, 2048, 4096, 8192, 16384, 32768, WholeMiB} }
+const wholeMiB = 49152
 
 type backend struct{}
 
@@ -33,8 +31,8 @@ func (backend) Validate(d allocator.Demand) error {
 	switch {
 	case d.Cores > Cores:
 		return &allocator.FieldError{Field: "cores", Got: fmt.Sprint(d.Cores), Want: fmt.Sprint("at most a card's ", Cores)}
-	case d.MemoryMiB > WholeMiB:
-		return &allocator.FieldError{Field: "memoryMiB", Got: fmt.Sprint(d.MemoryMiB), Want: fmt.Sprint("at most a card's ", WholeMiB)}
+	case d.MemoryMiB > wholeMiB:
+		return &allocator.FieldError{Field: "memoryMiB", Got: fmt.Sprint(d.MemoryMiB), Want: fmt.Sprint("at most a card's ", wholeMiB)}
 	}
 	return nil
 }
@@ -43,10 +41,10 @@ func (backend) Charge(_ allocator.Class, d allocator.Demand) (allocator.Charge, 
 	if d.Profile != "" {
 		return allocator.Charge{}, reason.ModeNotFit
 	}
-	held := allocator.Resources{Slots: 1, MemoryMiB: WholeMiB, Cores: Cores}
+	held := allocator.Resources{Slots: 1, MemoryMiB: wholeMiB, Cores: Cores}
 	if d.Count == 1 && d.MemoryMiB+d.MemoryPercent > 0 {
-		sizes := Sizes()
-		at, _ := slices.BinarySearch(sizes, min(d.Memory(WholeMiB), WholeMiB))
+		sizes := []int64{1024, 2048, 4096, 8192, 16384, 32768, wholeMiB}
+		at, _ := slices.BinarySearch(sizes, min(d.Memory(wholeMiB), wholeMiB))
 		held.MemoryMiB, held.Cores = sizes[at], d.Cores
 	}
 	return allocator.Charge{Resources: held}, reason.None
