@@ -20,7 +20,7 @@ type Cluster struct {
 	mu     sync.Mutex
 	nodes  map[allocator.Key]*clusterNode
 	pods   map[allocator.WorkloadID]*boundPod
-	named  map[allocator.Key]map[*boundPod]bool // by each node that spec.nodeName may mean
+	named  map[allocator.Key]map[*boundPod]bool // by each node whose change concerns them
 	doubts doubts
 	quotas map[string]map[string]map[string]allocator.Quota // by namespace, name and kind
 }

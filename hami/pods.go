@@ -3,6 +3,7 @@ package hami
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"reflect"
 	"slices"
 	"sync"
@@ -15,8 +16,6 @@ type boundPod struct {
 	node allocator.Key
 	// home is that node as it was last described, which the pod stays with if it is removed.
 	home *allocator.Node
-	// settled is set where no change to default's node of that name could move the pod there.
-	settled bool
 	// revealing is set where the pod tells more of its node's cards than the node does.
 	revealing bool
 	// doubted lists the cards of the node whose use it leaves unknown.
@@ -41,7 +40,8 @@ func (c *Cluster) SetPod(p Pod) error {
 	pod := cmp.Or(c.unlist(id), &boundPod{})
 	before := *pod
 	pod.Pod, pod.revealing = p, c.codec.reveals(&p)
-	c.list(id, pod)
+	c.pods[id] = pod
+	c.list(pod, true, true)
 	c.revise(&before)
 	c.revise(pod)
 	err := c.restore(pod)
@@ -86,39 +86,35 @@ func (p *Pod) possibleNodes() [2]allocator.Key {
 	return [...]allocator.Key{{Namespace: p.Key.Namespace, Name: p.NodeName}, allocator.Key{Name: p.NodeName}.Normal()}
 }
 
-func (c *Cluster) list(id allocator.WorkloadID, pod *boundPod) {
-	c.pods[id] = pod
-	for _, key := range pod.possibleNodes() {
-		if c.named[key] == nil {
-			c.named[key] = map[*boundPod]bool{}
+// list says whether a change to each of its possible nodes concerns the pod.
+func (c *Cluster) list(pod *boundPod, own, shared bool) {
+	keys := pod.possibleNodes()
+	for _, key := range keys {
+		if own && key == keys[0] || shared && key == keys[1] {
+			if c.named[key] == nil {
+				c.named[key] = map[*boundPod]bool{}
+			}
+			c.named[key][pod] = true
+		} else if delete(c.named[key], pod); len(c.named[key]) == 0 {
+			delete(c.named, key)
 		}
-		c.named[key][pod] = true
 	}
 }
 
 func (c *Cluster) unlist(id allocator.WorkloadID) *boundPod {
 	old := c.pods[id]
-	if old == nil {
-		return nil
-	}
-	delete(c.pods, id)
-	for _, key := range old.possibleNodes() {
-		if delete(c.named[key], old); len(c.named[key]) == 0 {
-			delete(c.named, key)
-		}
+	if old != nil {
+		delete(c.pods, id)
+		c.list(old, false, false)
 	}
 	return old
 }
 
-// podsOn lists, in order, the pods that a change to the node may concern.
-func (c *Cluster) podsOn(node allocator.Key) (pods []*boundPod) {
-	for pod := range c.named[node] {
-		if !pod.settled || pod.node == node {
-			pods = append(pods, pod)
-		}
-	}
-	slices.SortFunc(pods, func(a, b *boundPod) int { return cmp.Or(a.Key.Compare(b.Key), cmp.Compare(a.UID, b.UID)) })
-	return pods
+// podsOn lists, in order, the pods that a change to the node concerns.
+func (c *Cluster) podsOn(node allocator.Key) []*boundPod {
+	return slices.SortedFunc(maps.Keys(c.named[node]), func(a, b *boundPod) int {
+		return cmp.Or(a.Key.Compare(b.Key), cmp.Compare(a.UID, b.UID))
+	})
 }
 
 func (c *Cluster) restoreAll(pods []*boundPod) (errs []error) {
@@ -131,7 +127,8 @@ func (c *Cluster) restoreAll(pods []*boundPod) (errs []error) {
 // restore records a pod on its node. It closes the cards in doubt first, and opens those no longer in doubt last.
 func (c *Cluster) restore(pod *boundPod) (err error) {
 	before := *pod
-	a, doubt := c.locate(pod)
+	a, settled, doubt := c.locate(pod)
+	c.list(pod, true, !settled || pod.revealing)
 	pod.node, pod.home, pod.doubted = a.Node, c.described(a.Node, pod), nil
 	pod.instances = slices.DeleteFunc(slices.Clone(a.Grants), func(g allocator.Grant) bool { return g.Placement.Size == 0 || g.Profile == "" })
 	if doubt != nil {
@@ -181,17 +178,19 @@ func (c *Cluster) described(key allocator.Key, pod *boundPod) *allocator.Node {
 }
 
 // locate reads the pod on the node of its own namespace, unless there is none or only default's has its cards.
-func (c *Cluster) locate(pod *boundPod) (allocator.Allocation, *usageFault) {
+// It is settled if nothing that default's node may come to have could move it there.
+func (c *Cluster) locate(pod *boundPod) (a allocator.Allocation, settled bool, doubt *usageFault) {
 	keys := pod.possibleNodes()
 	own, shared := c.described(keys[0], pod), cmp.Or(c.described(keys[1], pod), &allocator.Node{Key: keys[1]})
-	if pod.settled = false; own != nil {
-		a, doubt := c.codec.allocation(&pod.Pod, own)
+	if own != nil {
+		a, doubt = c.codec.allocation(&pod.Pod, own)
 		hasCards := func(n *allocator.Node) bool {
 			return slices.ContainsFunc(a.Grants, func(g allocator.Grant) bool { return findDevice(n, g.DeviceID) != nil })
 		}
-		if pod.settled = len(a.Grants) == 0 || hasCards(own); pod.settled || !hasCards(shared) {
-			return a, doubt
+		if settled = len(a.Grants) == 0 || hasCards(own); settled || !hasCards(shared) {
+			return a, settled, doubt
 		}
 	}
-	return c.codec.allocation(&pod.Pod, shared)
+	a, doubt = c.codec.allocation(&pod.Pod, shared)
+	return a, false, doubt
 }
