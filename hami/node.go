@@ -9,7 +9,7 @@ import (
 )
 
 // Node reads a node's cards of every kind, their links and cordons, and its host CPU and memory.
-// It leaves out a kind whose allocatable count is 0, since its device plugin has stopped.
+// It leaves out a kind of which nothing is allocatable, since its device plugin has stopped.
 func (c *Codec) Node(n Node) (allocator.Node, error) {
 	node, f := c.node(&n)
 	if f != nil {
@@ -51,8 +51,11 @@ func (c *Codec) node(n *Node) (node allocator.Node, f *fault) {
 func (k *cardKind) stoppedOn(n *Node) bool {
 	isZero := func(resource string) bool {
 		text, stated := n.Allocatable[resource]
+		if !stated {
+			return false
+		}
 		amount, _, ok := quantity(text, 1)
-		return stated && ok && amount == 0
+		return ok && amount == 0
 	}
 	return isZero(k.Count) || k.offersCores && isZero(k.Cores)
 }
