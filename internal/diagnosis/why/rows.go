@@ -30,10 +30,11 @@ func (s *scanner) addRow(r remark, before string) {
 	s.rows = append(s.rows, row{at, large*ageUnits[parts[2]] + small*ageUnits[parts[4]]})
 }
 
-// endTable turns round a table that has the newest event first, as viewers show it. Ages under a minute apart tell nothing, since events are written late.
+// endTable turns round a table that has the newest event first, as viewers show it.
+// Two rows may be picked from anywhere, and ages under a minute apart tell nothing, since events are written late.
 func (s *scanner) endTable() {
 	byAge := func(a, b row) int { return cmp.Compare(a.age, b.age) }
-	if n := len(s.rows); n > 1 && s.rows[0].age+ageUnits["m"] <= s.rows[n-1].age && slices.IsSortedFunc(s.rows, byAge) {
+	if n := len(s.rows); n > 2 && s.rows[0].age+ageUnits["m"] <= s.rows[n-1].age && slices.IsSortedFunc(s.rows, byAge) {
 		slices.Reverse(s.remarks[s.rows[0].at:][:n])
 	}
 	s.rows = nil

@@ -149,10 +149,7 @@ func TestALaterRefusalOutranksAnEarlierSuccess(t *testing.T) {
 			"5s          Warning   FilteringFailed    pod/web-0   no available node, 3 nodes do not meet\n",
 		} {
 			assert.Equal(t, why.Refused, read(t, header+earlier+refusal).Pods[0].Outcome, earlier+refusal)
-			assert.Equal(t, why.Refused, read(t, header+refusal+earlier).Pods[0].Outcome, "the newest may come first")
-			later := "2s " + earlier[3:]
-			assert.NotEqual(t, why.Refused, read(t, header+refusal+later).Pods[0].Outcome, refusal+later)
-			assert.NotEqual(t, why.Refused, read(t, header+later+refusal).Pods[0].Outcome, later+refusal)
+			assert.NotEqual(t, why.Refused, read(t, header+refusal+earlier).Pods[0].Outcome, refusal+earlier)
 		}
 	}
 }
@@ -161,4 +158,15 @@ func TestAPlacedPodIsNoLongerHeld(t *testing.T) {
 	got := read(t, "9s  Warning  FailedScheduling  pod/p  pod group is not ready\n5s  Normal  Scheduled  pod/p  Successfully assigned ns/p to a\n").Pods[0]
 	assert.Equal(t, why.Placed, got.Outcome)
 	assert.Empty(t, got.Reasons)
+}
+
+func TestATableWithTheNewestFirst(t *testing.T) {
+	for want, text := range map[why.Outcome]string{
+		why.Placed: "5s  Normal  Started  pod/p  Started container main\n9s  Normal  Scheduled  pod/p  Successfully assigned ns/p to a\n" +
+			"10m  Warning  FailedScheduling  pod/p  0/1 nodes are available: 1 Insufficient cpu.\n",
+		why.Refused: "  Warning  FailedScheduling  5s (x3 over 2m)  hami-scheduler  0/1 nodes are available: 1 Insufficient cpu.\n" +
+			"  Normal  Started  2h5m  kubelet  Started container main\n  Normal  Scheduled  2h6m  hami-scheduler  Successfully assigned ns/p to a\n",
+	} {
+		assert.Equal(t, want, read(t, text).Pods[0].Outcome)
+	}
 }
