@@ -22,6 +22,7 @@ func subcommands() []func() *cobra.Command {
 		newWhy,
 		newNodes,
 		newPlan,
+		newServe,
 		newCodes,
 		newSimulate,
 		newDemo,

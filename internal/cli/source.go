@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"context"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -39,12 +41,22 @@ func (s *source) addFlags(command *cobra.Command) {
 	flags.StringVar(&s.deviceConfig, "device-config-file", "", "HAMi's device configuration `FILE` or its ConfigMap, in place of the cluster's own or the defaults")
 }
 
-// load reads the cluster first, so that a file's version of an object wins.
 func (s *source) load(command *cobra.Command, opts ...allocator.Option) (*snapshot.Snapshot, error) {
+	d, err := s.read(command.Context(), command.InOrStdin())
+	if err != nil {
+		return nil, err
+	}
+	return s.build(d, opts...)
+}
+
+func (s *source) isLive() bool { return s.live || len(s.files) == 0 }
+
+// read takes the cluster first, so that a file's version of an object wins.
+func (s *source) read(ctx context.Context, stdin io.Reader) (*dump.Dump, error) {
 	d := &dump.Dump{Namespace: s.namespace}
-	if s.live || len(s.files) == 0 {
+	if s.isLive() {
 		live := dump.Live{Flags: s.kubectlFlags(), DeviceConfig: s.deviceConfig == "", Workloads: s.workloads, Disruption: s.disruption, Subject: s.subject}
-		if err := d.ReadCluster(command.Context(), live); err != nil {
+		if err := d.ReadCluster(ctx, live); err != nil {
 			return nil, err
 		}
 	}
@@ -54,12 +66,16 @@ func (s *source) load(command *cobra.Command, opts ...allocator.Option) (*snapsh
 		case path != "-":
 			err = d.ReadPath(path)
 		case !slices.Contains(s.files[:i], path):
-			err = d.Read(standardInput, command.InOrStdin())
+			err = d.Read(standardInput, stdin)
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
+	return d, nil
+}
+
+func (s *source) build(d *dump.Dump, opts ...allocator.Option) (*snapshot.Snapshot, error) {
 	codec, origin, err := s.configure(d)
 	if err != nil {
 		return nil, err

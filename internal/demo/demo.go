@@ -1,4 +1,4 @@
-// Package demo fills a small made-up cluster until a pod fails, and explains that pod.
+// Package demo has the made-up clusters: a small one that is filled until a pod fails, and a fleet for the page.
 package demo
 
 import (
