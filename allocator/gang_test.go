@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/reason"
+	"github.com/accelfit/accelfit/vendors/nvidia"
 )
 
 func members(demands ...Demand) (all []Request) {
@@ -53,8 +55,8 @@ func TestGangRefusalCountsAndExplains(t *testing.T) {
 	assert.Equal(t, []Key{key("m30")}, placed.Unplaced)
 }
 
-func TestGangThatRunsOutSaysSo(t *testing.T) {
-	// The sums fit two cards exactly, and cannot be split so, since each amount is even and a card's is odd.
+// unsplittable has sums that fit two cards exactly, and cannot be split so, since each amount is even and a card's is odd.
+func unsplittable() (allocator.Node, []Demand) {
 	demands, sum := []Demand{gpus(1, 2000, 0)}, int64(2000)
 	for i := range int64(29) {
 		demands, sum = append(demands, gpus(1, 2*(1000+7*i*i), 0)), sum+2*(1000+7*i*i)
@@ -62,6 +64,11 @@ func TestGangThatRunsOutSaysSo(t *testing.T) {
 	n := gpuNode("a", sum/2|1, sum/2|1)
 	demands[0].MemoryMiB += 2*(sum/2|1) - sum
 	n.Devices[0].Capacity.Slots, n.Devices[1].Capacity.Slots = 30, 30
+	return n, demands
+}
+
+func TestGangThatRunsOutSaysSo(t *testing.T) {
+	n, demands := unsplittable()
 	_, err := newEngine(t, nodes(n), nil).PlanGang(allocator.Gang{Name: "job", Members: members(demands...)})
 	require.ErrorIs(t, err, allocator.ErrSearchLimit)
 	require.ErrorContains(t, err, "29 members fit, want 30 (the search ran out of steps)")
@@ -69,6 +76,30 @@ func TestGangThatRunsOutSaysSo(t *testing.T) {
 	placed, err := newEngine(t, nodes(n), nil).PlanGang(allocator.Gang{Name: "job", Members: members(demands...), Min: 1})
 	require.NoError(t, err)
 	assert.True(t, placed.Incomplete)
+}
+
+// tallying counts the charges that it is asked for.
+type tallying struct {
+	allocator.Backend
+	charges *int
+}
+
+func (b tallying) Charge(c allocator.Class, d Demand) (allocator.Charge, reason.Code) {
+	*b.charges++
+	return b.Backend.Charge(c, d)
+}
+
+func TestBacktrackingMakesNoForecasts(t *testing.T) {
+	charges := func(policy allocator.NodePolicy) (count int) {
+		n, demands := unsplittable()
+		e, err := allocator.New([]allocator.Backend{tallying{nvidia.New(), &count}}, allocator.WithPolicy(allocator.Policy{Node: policy}))
+		require.NoError(t, err)
+		require.NoError(t, e.SetNode(n))
+		_, err = e.PlanGang(allocator.Gang{Name: "job", Members: members(demands...)})
+		require.ErrorIs(t, err, allocator.ErrSearchLimit)
+		return count
+	}
+	assert.Less(t, charges(allocator.LeastFragmentation), 2*charges(allocator.BinpackNodes))
 }
 
 func TestGangStaysWithinOneLabelValue(t *testing.T) {

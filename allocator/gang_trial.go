@@ -131,8 +131,9 @@ func (t *gangTrial) refusal(best gang.Outcome[way]) error {
 
 func (t *gangTrial) begin(member int, tightest bool) *decision {
 	r, class := t.requests[member], t.classes[t.Members[member].Class]
-	if tightest {
-		r.Policy = r.Policy.or(t.config.policy)
+	// The steps do not count a forecast, which costs as much as hundreds of placements.
+	if policy := r.Policy.or(t.config.policy); tightest || t.Hurried && policy.Node == LeastFragmentation {
+		r.Policy = policy
 		if r.Policy.Node = BinpackNodes; r.Policy.Card == SpreadCards {
 			r.Policy.Card = BinpackCards
 		}

@@ -74,8 +74,10 @@ func (p *gangEviction) plan() (plan GangPreemption, _ error) {
 	for _, h := range taken {
 		p.ledger.releaseID(h.ID())
 	}
-	if len(taken) > 0 && place() == nil {
-		return GangPreemption{plan.Placement, allocationsOf(taken), p.incomplete}, nil
+	for _, p.Hurried = range []bool{false, true} { // the victims were chosen in a hurry
+		if len(taken) > 0 && p.ledger.atomically(place) == nil {
+			return GangPreemption{plan.Placement, allocationsOf(taken), p.incomplete}, nil
+		}
 	}
 	if p.failed() {
 		return plan, p.err

@@ -4,6 +4,7 @@ import "github.com/accelfit/accelfit/allocator/internal/hash"
 
 // backtrack tries every way to place, or to leave out, each member, for one more each time that it succeeds.
 func (s *search[W]) backtrack() {
+	defer s.hurry()()
 	for s.Budget.Left > 0 && s.promising() {
 		s.seen = map[uint64]bool{}
 		if !s.place(0, s.target(), 0) {

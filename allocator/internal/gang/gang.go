@@ -69,7 +69,9 @@ type Problem[W Way] struct {
 	Members []Member
 	// Distinct is set when members of one class may still differ to the cluster.
 	Distinct bool
-	Least    int
+	// Hurried is set where the same members are placed again and again, so that a slow policy should give way to the tightest.
+	Hurried bool
+	Least   int
 	// Domains are the alternatives, in the order of the node policy. There is at least one.
 	Domains []*Domain
 }
@@ -97,6 +99,7 @@ func (p *Problem[W]) Place() Outcome[W] {
 	}
 	// See how near the gang comes, for the error to say. Running out of steps here leaves no doubt of the refusal.
 	incomplete := p.Budget.Incomplete
+	defer p.hurry()()
 	s.least = 0
 	slices.SortStableFunc(s.order, func(a, b int) int { return cmp.Compare(s.bounds[b].most, s.bounds[a].most) })
 	if s.run(backtrackingSteps / 4); !s.found {
@@ -107,6 +110,13 @@ func (p *Problem[W]) Place() Outcome[W] {
 	return s.best
 }
 
+// hurry sets Hurried until its result is called.
+func (p *Problem[W]) hurry() (end func()) {
+	was := p.Hurried
+	p.Hurried = true
+	return func() { p.Hurried = was }
+}
+
 // Try looks only for the fewest members that will do, and briefly, for a caller that asks many times and is mostly refused.
 func (p *Problem[W]) Try() Outcome[W] {
 	if len(p.Domains) == 1 {
@@ -114,6 +124,7 @@ func (p *Problem[W]) Try() Outcome[W] {
 			return Outcome[W]{}
 		}
 	}
+	defer p.hurry()()
 	s := newSearch(p, p.Domains, p.Least, p.Least)
 	s.run(backtrackingSteps / 16)
 	return s.best

@@ -11,16 +11,20 @@ const (
 	attemptSteps   = 40_000
 )
 
+// patientAttempts is how many sets of parts are tried before the search hurries. The first is usually the answer.
+const patientAttempts = 8
+
 // spread counts the parts that an outcome adds to at each preferred level, the widest first. Lower is better.
 type spread []int
 
 // narrowing looks for the set of parts that holds as many members as the best outcome has, with the least spread.
 type narrowing[W Way] struct {
 	*Problem[W]
-	leaves map[int32]*Domain
-	levels int
-	left   int64
-	loose  bool
+	leaves   map[int32]*Domain
+	levels   int
+	left     int64
+	attempts int
+	loose    bool
 
 	// domain is the one being searched, whose parts must have needed room between them.
 	domain, needed int
@@ -174,6 +178,9 @@ func (n *narrowing[W]) attempt(parts []*Domain) bool {
 	within, members := &Domain{Nodes: []int32{}}, len(n.best.Members)
 	for _, part := range parts {
 		within.Nodes = append(within.Nodes, part.Nodes...)
+	}
+	if n.attempts++; n.attempts > patientAttempts {
+		defer n.hurry()()
 	}
 	s := newSearch(n.Problem, []*Domain{within}, members, members)
 	n.Budget.Incomplete = false
