@@ -8,7 +8,8 @@ import (
 // cards and the order of the checks.
 //
 // A backend keeps no state, changes none of its arguments, and does not call the engine. It may also
-// implement [SpecResolver], [Placer], [Limiter], [Pairer], [Chooser], [Bonuser] and [NodeBonuser]. Package backendtest checks one.
+// implement [SpecResolver], [Placer], [Limiter], [Pairer], [Chooser], [SetLimiter], [Bonuser]
+// and [NodeBonuser]. Package backendtest checks one.
 //
 // A struct that embeds a Backend has only these three methods, and loses the others of the one that it wraps.
 // To add a rule to a backend, use [WithCardCheck].
@@ -108,6 +109,14 @@ type Chooser interface {
 	// If no set is allowed it returns none, and the cards count as CardNotFoundCustomFilterRule. If the rule only
 	// leaves too few, it may return those, and the cards count as AllocatedCardsInsufficientRequest.
 	Choose(demand Demand, cards []Card, passed []int) []int
+}
+
+// SetLimiter is a Chooser that can tell what a node's free cards are good for. It changes no answer,
+// and lets the engine pass over a node without looking.
+type SetLimiter interface {
+	// LimitSet covers every demand for count cards, which is two or more, from among those at the open positions. It gives
+	// the most that a [Bonuser] could give one, and is false only if Choose would give none a set. It must not read the cards' use.
+	LimitSet(count int, cards []Card, open []int) (bonus Score, possible bool)
 }
 
 // Bonuser is a Backend that favours some nodes.

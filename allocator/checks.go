@@ -33,26 +33,36 @@ type verdict struct {
 	class, rule reason.Code
 }
 
-func (v verdict) code(check failures) reason.Code {
-	return [...]reason.Code{
-		reason.CardNotHealth,
-		reason.CardCordoned,
-		reason.CardTypeMismatch,
-		reason.CardUUIDMismatch,
-		v.class,
-		reason.CardTimeSlicingExhausted,
-		reason.ExclusiveDeviceAllocateConflict,
-		reason.ResourceQuotaNotFit,
-		reason.CardInsufficientMemory,
-		reason.CardInsufficientCore,
-		reason.ExclusiveDeviceAllocateConflict,
-		reason.CardComputeUnitsExhausted,
-		v.rule,
-	}[bits.TrailingZeros16(uint16(check))]
+// checkCodes has a gap for each of the two checks that a backend words.
+var checkCodes = [...]reason.Code{
+	reason.CardNotHealth,
+	reason.CardCordoned,
+	reason.CardTypeMismatch,
+	reason.CardUUIDMismatch,
+	reason.None,
+	reason.CardTimeSlicingExhausted,
+	reason.ExclusiveDeviceAllocateConflict,
+	reason.ResourceQuotaNotFit,
+	reason.CardInsufficientMemory,
+	reason.CardInsufficientCore,
+	reason.ExclusiveDeviceAllocateConflict,
+	reason.CardComputeUnitsExhausted,
+}
+
+// code is that of the first of the checks.
+func (v *verdict) code(checks failures) reason.Code {
+	switch checks & -checks {
+	case failsClass:
+		return v.class
+	case failsRule:
+		return v.rule
+	default:
+		return checkCodes[checks.first()]
+	}
 }
 
 // codes lists the failed checks' codes in order, each once.
-func (v verdict) codes() (codes []reason.Code) {
+func (v *verdict) codes() (codes []reason.Code) {
 	for failed := v.failed; failed != 0; failed &= failed - 1 {
 		if code := v.code(failed); !slices.Contains(codes, code) {
 			codes = append(codes, code)
@@ -68,6 +78,8 @@ func countable(code reason.Code) reason.Code {
 	}
 	return reason.CardNotFoundCustomFilterRule
 }
+
+func (check failures) first() int { return bits.TrailingZeros16(uint16(check)) }
 
 func (check failures) when(failed bool) failures {
 	if failed {
@@ -136,7 +148,7 @@ func (f *fitter) checkCard(s *step, at int, v view) failures {
 	failed := price.verdict.failed |
 		failsHealth.when(c.unhealthy) |
 		failsCordon.when(c.cordoned) |
-		failsID.when(!s.allowsCard(c)) |
+		failsID.when(s.selects && !s.allowsCard(c)) |
 		failsSlots.when(v.free.Slots <= 0) |
 		failsMutex.when(v.locked || s.exclusive && (v.inUse || f.boardInUse(s, c)))
 	if failed&failsClass != 0 {
@@ -144,7 +156,7 @@ func (f *fitter) checkCard(s *step, at int, v view) failures {
 	}
 	asked := price.Asked
 	return failed |
-		failsQuota.when(!f.withinQuota(s, at, price.Resources)) |
+		failsQuota.when(s.quota != nil && !f.withinQuota(s, at, price.Resources)) |
 		// Some slots but too few is a sliced card without the slices, which HAMi words as memory.
 		failsMemory.when(asked.MemoryMiB > v.free.MemoryMiB || 0 < v.free.Slots && v.free.Slots < asked.Slots) |
 		failsCores.when(asked.Cores > v.free.Cores && (asked.Cores > 0 || !c.class.driver.YieldsCores)) |

@@ -160,10 +160,10 @@ func (d *decision) candidates() iter.Seq[*node] {
 			}
 		}
 		more, cardless := true, d.request.cards() == 0
-		d.eachTree(func(tree *index.Tree, need *index.Need, _ Score) {
-			tree.Falling(need, func(slot int32, _ int64) bool {
+		d.eachPool(func(p *pool, need *index.Need, _ Score) {
+			d.scope.ledger.trees[p].Falling(need, func(slot int32, _ int64) bool {
 				// A request without cards meets a node in the tree of each of its kinds.
-				if n := d.scope.indexed(slot); n != nil && more && (!cardless || d.scope.ledger.trees[n.sections[0].pool] == tree) {
+				if n := d.scope.indexed(slot); n != nil && more && (!cardless || n.sections[0].pool == p) {
 					more = yield(n)
 				}
 				return more
@@ -172,9 +172,9 @@ func (d *decision) candidates() iter.Seq[*node] {
 	}
 }
 
-// eachTree visits the trees of the index that may have a node that fits, with what such a node must have free and
-// the largest bonus that it can earn. A node is in a tree for each of its kinds, and is reached through the request's first.
-func (d *decision) eachTree(visit func(_ *index.Tree, _ *index.Need, bonus Score)) {
+// eachPool visits the pools that may have a node that fits, with what such a node must have free and
+// the largest bonus that it can earn. A node is in a pool for each of its kinds, and is reached through the request's first.
+func (d *decision) eachPool(visit func(_ *pool, _ *index.Need, bonus Score)) {
 	if d.scope.few() {
 		return
 	}
@@ -197,7 +197,7 @@ func (d *decision) eachTree(visit func(_ *index.Tree, _ *index.Need, bonus Score
 			continue
 		}
 		if bonus, possible := d.fitter.need(pool, &d.need); possible {
-			visit(d.scope.ledger.trees[pool], &d.need, bonus+others)
+			visit(pool, &d.need, bonus+others)
 		}
 	}
 }

@@ -17,6 +17,7 @@ type driver struct {
 	limiter     Limiter
 	pairer      Pairer
 	chooser     Chooser
+	setLimiter  SetLimiter
 	bonuser     Bonuser
 	nodeBonuser NodeBonuser
 }
@@ -28,6 +29,9 @@ func newDriver(t Type, backend Backend) *driver {
 	d.limiter, _ = backend.(Limiter)
 	d.pairer, _ = backend.(Pairer)
 	d.chooser, _ = backend.(Chooser)
+	if d.chooser != nil && !t.Instances {
+		d.setLimiter, _ = backend.(SetLimiter)
+	}
 	d.bonuser, _ = backend.(Bonuser)
 	d.nodeBonuser, _ = backend.(NodeBonuser)
 	return d

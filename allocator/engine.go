@@ -28,6 +28,7 @@ func New(backends []Backend, opts ...Option) (*Engine, error) {
 	}
 	c := &config{drivers: drivers, policy: Policy{BinpackNodes, SpreadCards}}
 	c.decisions.New = func() any { return &decision{} }
+	c.trials.New = func() any { return &trial{} }
 	for i, opt := range opts {
 		if opt == nil {
 			return nil, &FieldError{Field: fmt.Sprintf("opts[%d]", i), Got: "nil", Want: "an option"}

@@ -33,6 +33,10 @@ type fitter struct {
 	// Scratch for one sort, and for one call to a backend.
 	ranked []rankedCard
 	cards  []Card
+	// Scratch for one tally.
+	examined []countedCard
+	passed   []int
+	sum      tally
 }
 
 // outcome is how a node answers a request.
@@ -157,17 +161,55 @@ func (f *fitter) bonus() (total Score) {
 	return total + f.nodeBonus()
 }
 
-// tally is why a node that fit has refused does not fit.
-func (f *fitter) tally(n *node) reason.Tally {
+// mostBonus is an upper bound on the node's bonus. It is false if the backend has said that no set of its cards will do.
+func (f *fitter) mostBonus(n *node) (most Score, possible bool) {
+	f.enter(n)
+	for i := range f.steps {
+		s := &f.steps[i]
+		switch {
+		case s.section == nil:
+			return 0, false
+		case s.Count < 2 || s.Count >= len(s.section.sets):
+			most += s.quote.maxBonus
+		case s.section.sets[s.Count].possible:
+			most += min(s.quote.maxBonus, max(s.section.sets[s.Count].bonus, 0))
+		default:
+			return 0, false
+		}
+	}
+	return most, true
+}
+
+// tally is why a node that fit has refused does not fit. It lasts until the next.
+func (f *fitter) tally(n *node) *tally {
 	code, s := f.refusal(n)
 	if s == nil {
-		return reason.Tally{Node: code}
+		return f.sumUp(code, nil)
 	}
-	tally := reason.Tally{Cards: map[reason.Code]int{}, Total: s.section.size()}
-	for _, card := range f.countCards(s, code) {
-		tally.Cards[card.code]++
+	f.examineAll(s)
+	return f.sumUp(reason.None, f.countCards(s, code))
+}
+
+// plainTally is fit and tally in one look at each card, for a node that cannot serve the first demand. It is nil for any other.
+func (f *fitter) plainTally(n *node) *tally {
+	f.enter(n)
+	if code := f.checkHost(); code != reason.None {
+		return f.sumUp(code, nil)
 	}
-	return tally
+	if len(f.steps) == 0 {
+		return nil
+	}
+	s := &f.steps[0]
+	if code := f.checkCount(s); code != reason.None {
+		return f.sumUp(code, nil)
+	}
+	if s.quota == nil && !s.quote.ruled && !s.quote.instances && !s.quote.worded && len(f.ownChecks) == 0 {
+		return f.tallyOfChecks(s)
+	}
+	if f.examineAll(s); len(f.passed) >= s.fewestCards() {
+		return nil
+	}
+	return f.sumUp(reason.None, f.countCards(s, reason.None))
 }
 
 // cardResults gives the cards behind the tally.
@@ -176,6 +218,7 @@ func (f *fitter) cardResults(n *node) (results []CardResult) {
 	if s == nil {
 		return nil
 	}
+	f.examineAll(s)
 	for _, counted := range f.countCards(s, code) {
 		card := f.card(s, counted.at)
 		results = append(results, CardResult{Device: card.Device, Used: card.Used, Container: s.container.Name,
@@ -203,6 +246,15 @@ func (f *fitter) need(p *pool, need *index.Need) (bonus Score, possible bool) {
 	return bonus, quota == nil || quota.allows(f.leastHeld(p.kind))
 }
 
+// chargesExactly reports whether a request for one card takes just its charge, in the pool that need was last asked about.
+func (f *fitter) chargesExactly() bool { return !f.steps[0].quote.ruled }
+
+// chargeOn is that charge on one class of the pool, if the class can serve it.
+func (f *fitter) chargeOn(rank int) (_ Resources, exclusive, serves bool) {
+	s := &f.steps[0]
+	return s.quote.prices[rank].Resources, s.exclusive, s.quote.prices[rank].verdict.failed == 0
+}
+
 // mostCopies is an upper bound, up to wanted, on the copies of the request that the node could hold together,
 // and another on the copies that the quotas would allow on nodes like it. It leaves out the caller's checks, to which copies may differ.
 func (f *fitter) mostCopies(n *node, wanted int) (here, byQuota int) {
@@ -220,7 +272,8 @@ func (f *fitter) exactCopies(n *node, wanted int) (_ int, exact bool) {
 		return 0, false
 	}
 	for i := range f.steps {
-		if s := &f.steps[i]; s.Count > 1 || s.quote.ruled || s.quote.grouped || s.quote.instances || f.aligns(s) || s.quote.leastHeld.check("") != nil {
+		if s := &f.steps[i]; s.Count > 1 || s.quote.ruled || s.quote.grouped || s.quote.instances || f.aligns(s) || f.claimsBoards(s) ||
+			s.quote.leastHeld.check("") != nil {
 			return 0, false
 		}
 	}

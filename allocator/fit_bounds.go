@@ -1,18 +1,29 @@
 package allocator
 
 import (
+	"slices"
+
 	"github.com/accelfit/accelfit/allocator/internal/hash"
 	"github.com/accelfit/accelfit/allocator/internal/index"
 )
 
 // The bounds in this file let searches across nodes prune. None decides whether a request fits.
 
-func (s *step) require(need *index.Need) {
-	cards, asked := s.Count, s.quote.leastAsked
+// fewestCards is how many cards must pass for the step to be served.
+func (s *step) fewestCards() int {
 	if s.quote.instances {
-		cards = 1
+		return 1
 	}
-	need.Require(s.quote.pool.scale, cards, asked.MemoryMiB, asked.Cores, s.exclusive)
+	return s.Count
+}
+
+func (s *step) require(need *index.Need) {
+	scale, asked := s.quote.pool.scale, s.quote.leastAsked
+	need.Require(scale, s.fewestCards(), asked.MemoryMiB, asked.Cores, s.exclusive)
+	if s.quote.instances && s.Count > 1 {
+		// A card's later instances find what its earlier ones hold gone, which may be less than they asked.
+		need.Require(scale, s.Count, min(asked.MemoryMiB, s.quote.leastHeld.MemoryMiB), asked.Cores, s.exclusive)
+	}
 }
 
 func (f *fitter) copiesWithinQuota(copies int) int {
@@ -62,7 +73,8 @@ func (f *fitter) timesOnCard(s *step, at, most int) (times int) {
 	}
 	for ; times < most; times++ {
 		f.spend(1 + times/4)
-		ways, v := f.examineBuiltIn(s, at)
+		var v verdict
+		ways := f.examineBuiltIn(s, at, &v)
 		if v.failed != 0 {
 			break
 		}
@@ -138,13 +150,13 @@ func (f *fitter) floorOf(s *step) floor {
 // cardsToClear is how many cards must lose a holder before the step can be served. It is false if that would not do.
 func (f *fitter) cardsToClear(s *step) (int, bool) {
 	const lasting = failsHealth | failsCordon | failsType | failsID | failsClass
-	needed, possible, passing := s.Count, 0, 0
-	if s.quote.instances {
-		needed = 1
-	}
+	needed, possible, passing := s.fewestCards(), 0, 0
 	for at := s.section.from; at < s.section.to; at++ {
 		failed := f.checkCard(s, at, f.view(s, at))
 		possible, passing = possible+int(hash.Bit(failed&lasting == 0)), passing+int(hash.Bit(failed&^failsQuota == 0))
+	}
+	if f.claimsBoards(s) { // one eviction may free every card of a board
+		return min(needed-passing, 1), possible >= needed
 	}
 	return needed - passing, possible >= needed
 }
@@ -162,10 +174,7 @@ type lack struct {
 
 // shortageOf covers the cards that pass the step's checks on the node being tried.
 func (f *fitter) shortageOf(s *step, crowded *node) shortage {
-	short := shortage{needed: s.Count}
-	if s.quote.instances {
-		short.needed = 1
-	}
+	short := shortage{needed: s.fewestCards()}
 	for at := s.section.from; at < s.section.to; at++ {
 		if f.checkCard(s, at, f.view(s, at)) != 0 {
 			continue
@@ -179,4 +188,9 @@ func (f *fitter) shortageOf(s *step, crowded *node) shortage {
 		short.cards = append(short.cards, lack{at, asked.Sub(c.free)})
 	}
 	return short
+}
+
+// claimsBoards reports whether the step wants the other cards of a board idle too.
+func (f *fitter) claimsBoards(s *step) bool {
+	return s.exclusive && slices.ContainsFunc(f.node.cards[s.section.from:s.section.to], func(c card) bool { return c.device.Board != "" })
 }

@@ -1,7 +1,6 @@
 package allocator
 
 import (
-	"cmp"
 	"slices"
 )
 
@@ -9,6 +8,24 @@ type rankedCard struct {
 	own   int64 // the caller's score
 	score Score
 	at    int
+}
+
+func (a *rankedCard) before(b *rankedCard) bool {
+	if a.own != b.own {
+		return a.own > b.own
+	}
+	return a.score < b.score || a.score == b.score && a.at < b.at
+}
+
+// sortRanked sorts by insertion, which for a node's few cards takes a third of the time of slices.SortFunc.
+func sortRanked(cards []rankedCard) {
+	for i := 1; i < len(cards); i++ {
+		next, to := cards[i], i
+		for ; to > 0 && next.before(&cards[to-1]); to-- {
+			cards[to] = cards[to-1]
+		}
+		cards[to] = next
+	}
 }
 
 // sortByPolicy orders cards by the caller's score, and then by how full each would be with the demand added.
@@ -26,15 +43,7 @@ func (f *fitter) sortByPolicy(s *step, cards []int) {
 		used := c.class.Capacity.Sub(f.view(s, at).free).Add(f.priceOf(s, at).Asked)
 		f.ranked = append(f.ranked, rankedCard{f.ownScore(s, at), sign * fullness(used, c.class.Capacity), at})
 	}
-	slices.SortFunc(f.ranked, func(a, b rankedCard) int {
-		if a.own != b.own {
-			return cmp.Compare(b.own, a.own)
-		}
-		if a.score != b.score {
-			return cmp.Compare(a.score, b.score)
-		}
-		return a.at - b.at
-	})
+	sortRanked(f.ranked)
 	for i, r := range f.ranked {
 		cards[i] = r.at
 	}

@@ -11,6 +11,7 @@ type step struct {
 	number    int
 	first     int // of its grants in the allocation
 	exclusive bool
+	selects   bool // by ID
 	unserved  bool // no backend has the kind
 	// distinct is set when later steps may tell its picks from another step's equal ones.
 	distinct bool
@@ -31,7 +32,7 @@ func appendSteps(steps []step, c *config, r *Request, quotas quotas) []step {
 				exclusive := d.Exclusive || mutex
 				steps = append(steps, step{Demand: d, container: container, number: len(steps), first: first, exclusive: exclusive,
 					distinct: exclusive || role == Init || container.Align != "" || len(c.cardChecks) > 0,
-					unserved: len(c.drivers[d.Kind]) == 0, quota: quotas.of(d.Kind)})
+					selects:  len(d.IDs)+len(d.AvoidIDs) > 0, unserved: len(c.drivers[d.Kind]) == 0, quota: quotas.of(d.Kind)})
 			}
 			first += d.Count
 		}
@@ -159,6 +160,9 @@ type view struct {
 	inUse, locked bool
 }
 
+// view is the card with nothing picked.
+func (c *card) view() view { return view{c.free, !c.idle(), c.exclusive > 0} }
+
 // enter turns to a node, with nothing picked.
 func (f *fitter) enter(n *node) {
 	f.draft.cut(0)
@@ -182,8 +186,7 @@ func (f *fitter) push(s *step, at int, way Grant) {
 }
 
 func (f *fitter) view(s *step, at int) view {
-	c := &f.node.cards[at]
-	v := view{free: c.free, inUse: !c.idle(), locked: c.exclusive > 0}
+	v := f.node.cards[at].view()
 	for pick := range f.draft.on(at) {
 		if !s.sees(pick) {
 			continue

@@ -10,6 +10,8 @@ type quote struct {
 	ruled bool
 	// grouped is set when a backend has a say in which cards go together.
 	grouped bool
+	// worded is set when a backend has refused a class with a code of its choosing.
+	worded bool
 
 	// These are bounds over the classes that pass, of which there are some if possible is set.
 	possible              bool
@@ -79,7 +81,7 @@ func (q *quote) fill(pool *pool, d *Demand) {
 		q.instances = q.instances || c.driver.Instances && d.allowsMode(c.Mode)
 		q.ruled = q.ruled || c.driver.placer != nil || c.driver.pairer != nil || charge.Asked != charge.Resources
 		q.grouped = q.grouped || c.driver.chooser != nil
-		if verdict.failed != 0 {
+		if q.worded = q.worded || verdict.failed&failsClass != 0; verdict.failed != 0 {
 			continue
 		}
 		if q.mostHeld = q.mostHeld.most(charge.Resources); c.driver.placer != nil { // a way may be larger than the charge

@@ -43,7 +43,8 @@ func (f *fitter) repick(s *step, g Grant) (_ reason.Code, words string) {
 			return reason.NumaNotFit, ""
 		}
 	}
-	ways, v := f.examine(s, at)
+	var v verdict
+	ways := f.examine(s, at, &v)
 	if v.failed != 0 {
 		return v.code(v.failed), ""
 	}

@@ -1,6 +1,8 @@
 package allocator_test
 
 import (
+	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -84,4 +86,28 @@ func TestAHundredUnitsAreNotAllOfALargerCard(t *testing.T) {
 	copies, err := newEngine(t, nodes(nodeOf("a", "AMD", 0, 1)), nil).Copies(ask("third", Demand{Kind: "AMD", Count: 1, MemoryMiB: 1, Cores: 33}))
 	require.NoError(t, err)
 	assert.Equal(t, 3, copies)
+}
+
+func TestAnExclusiveDemandCountsAndClearsWholeBoards(t *testing.T) {
+	onBoards := func(name string, dies int) allocator.Node {
+		n := gpuNode(name, slices.Repeat([]int64{1000}, dies)...)
+		for i := range n.Devices {
+			n.Devices[i].Board = strconv.Itoa(i / 2)
+		}
+		return n
+	}
+	alone := gpus(1, 100, 0)
+	alone.Exclusive = true
+	copies, err := newEngine(t, nodes(onBoards("a", 4)), nil).Copies(ask("new", alone))
+	require.NoError(t, err)
+	assert.Equal(t, 2, copies)
+
+	alone.Count = 2
+	r := ask("new", alone)
+	r.Priority = 1
+	held := []Allocation{running("x", "a", 100, 0, 0), running("y", "a", 100, 0, 1), running("z", "b", 100, 0, 0)}
+	plan, err := newEngine(t, nodes(onBoards("a", 2), onBoards("b", 2)), held).Preempt(r)
+	require.NoError(t, err)
+	require.Len(t, plan.Victims, 1)
+	assert.Equal(t, "z", plan.Victims[0].Key.Name)
 }

@@ -2,6 +2,7 @@ package allocator
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/accelfit/accelfit/allocator/internal/hash"
 )
@@ -25,7 +26,10 @@ func (k Key) Short() string {
 
 // Compare orders keys by namespace, then by name.
 func (k Key) Compare(other Key) int {
-	return cmp.Or(cmp.Compare(k.Normal().Namespace, other.Normal().Namespace), cmp.Compare(k.Name, other.Name))
+	if a, b := k.Normal().Namespace, other.Normal().Namespace; a != b {
+		return strings.Compare(a, b)
+	}
+	return strings.Compare(k.Name, other.Name)
 }
 
 // Normal spells out an empty Namespace, so that keys can be compared with ==.

@@ -22,6 +22,7 @@ type ledger struct {
 	trees    map[*pool]*index.Tree
 	holdings cow.Table[*holding]
 	accounts
+	shelves atomic.Pointer[shelfSet]
 
 	journal journal
 }

@@ -17,7 +17,7 @@ type layout struct {
 	// sections is empty for a node that is known only from the allocations on it.
 	sections []section
 	capacity Resources
-	// limited is set when a Limiter serves one of the cards, and favoured when either kind of Bonuser does.
+	// limited is set when either kind of Limiter serves one of the cards, and favoured when either kind of Bonuser does.
 	limited, favoured bool
 	// build is equal for nodes of one pool that differ only in names.
 	build uint64
@@ -28,6 +28,8 @@ type section struct {
 	pool     *pool
 	from, to int
 	entry    index.Handle
+	// sets is by count, as far as that is known. It is the one part that changes with the holdings.
+	sets []setLimit
 }
 
 // pool is what the nodes in one tree of the index have in common, so that a demand is priced once for all of them.
@@ -105,7 +107,8 @@ func (all drivers) newNode(described Node) (*node, *FieldError) {
 		if fault := s.pool.classify(c, driver); fault != nil {
 			return nil, fault.under("devices[%d]", int(c.position))
 		}
-		n.limited, n.favoured = n.limited || driver.limiter != nil, n.favoured || driver.bonuser != nil || driver.nodeBonuser != nil
+		n.limited = n.limited || driver.limiter != nil || driver.setLimiter != nil
+		n.favoured = n.favoured || driver.bonuser != nil || driver.nodeBonuser != nil
 	}
 	if len(n.cards) == 0 {
 		n.sections = []section{{pool: &pool{namespace: n.Key.Namespace}}}
@@ -125,8 +128,8 @@ func (n *node) hashBuild() uint64 {
 	return sum
 }
 
-// idleTwins remembers the idle nodes that a search has met, since one of each build is enough.
-type idleTwins map[idleBuild]struct{}
+// idleTwins has the first name among the idle nodes of each build that a search has met, since that one wins any tie.
+type idleTwins map[idleBuild]string
 
 type idleBuild struct {
 	pool  *pool
@@ -141,15 +144,17 @@ func (n *node) idleBuild() (idleBuild, bool) {
 	return idleBuild{n.sections[0].pool, n.build}, true
 }
 
-// met reports whether a node just like this one has been met before.
+// met reports whether a node just like this one, and before it by name, has been met.
 func (t idleTwins) met(n *node) bool {
 	key, idle := n.idleBuild()
 	if !idle {
 		return false
 	}
-	_, met := t[key]
-	t[key] = struct{}{}
-	return met
+	if first, met := t[key]; met && first <= n.Key.Name {
+		return true
+	}
+	t[key] = n.Key.Name
+	return false
 }
 
 // classify completes the card's mode and spec, and finds or adds its class.

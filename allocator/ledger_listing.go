@@ -52,6 +52,7 @@ func (l *ledger) reindex(n *node) {
 		s := &n.sections[i]
 		l.trees[s.pool].Update(s.entry, int64(n.score), n.room(s))
 	}
+	l.reshelve(n)
 }
 
 // list gives a node the slot that was freed last, and a place in its namespace and in the index.
@@ -77,11 +78,13 @@ func (l *ledger) list(n *node) {
 		s.entry = tree.Insert(n.slot, n.Key.Name, int64(n.score), n.room(s))
 	}
 	l.spaces[n.Key.Namespace] = space
+	l.reshelve(n)
 }
 
 func (l *ledger) unlist(n *node) {
 	if n.present() {
 		l.leaveSpace(n)
+		l.unshelve(n)
 	}
 	l.nodes[n.slot], l.spare = nil, append(l.spare, n.slot)
 	delete(l.slots, n.Key)

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/accelfit/accelfit/allocator/internal/hash"
-	"github.com/accelfit/accelfit/allocator/internal/index"
 )
 
 // node is a layout and what is held on it. It is changed in place until a clone
@@ -118,11 +117,13 @@ func (n *node) remove(h *holding) {
 
 func (n *node) charge(h *holding, sign int64) {
 	n.hostUsed = n.hostUsed.add(h.Host, sign)
+	regroup := false
 	for _, s := range h.shares {
 		if s.card < 0 {
 			continue
 		}
 		c := &n.cards[s.card]
+		wasOpen := c.open()
 		c.free, n.used = c.free.Sub(s.times(sign)), n.used.Add(s.times(sign))
 		if s.exclusive {
 			c.exclusive += int32(sign)
@@ -132,8 +133,12 @@ func (n *node) charge(h *holding, sign int64) {
 			c.limit = min(c.limit, limiter.Limit(n.card(int(s.card))))
 		}
 		c.measure()
+		regroup = regroup || c.class.driver.setLimiter != nil && c.open() != wasOpen
 	}
 	n.score = fullness(n.used, n.capacity)
+	for i := 0; regroup && i < len(n.sections); i++ {
+		n.limitSets(&n.sections[i])
+	}
 }
 
 // hostFree is unbounded in what the node does not state.
@@ -149,18 +154,6 @@ func (n *node) hostFreeAfter(more Host) Host {
 	}
 	// An over-committed host still takes a request that asks nothing of it.
 	return Host{max(free.MilliCPU, 0), max(free.MemoryBytes, 0)}
-}
-
-// room summarizes a section for the index, without the cards that refuse every demand.
-func (n *node) room(s *section) index.Room {
-	cards := make([]index.Card, 0, 16)
-	for i := s.from; i < s.to; i++ {
-		if c := &n.cards[i]; c.open() {
-			cards = append(cards, s.pool.scale.Card(c.limit, max(c.free.Cores, 0), c.idle()))
-		}
-	}
-	host := n.hostFree()
-	return index.NewRoom(cards, host.MilliCPU, host.MemoryBytes)
 }
 
 func (n *node) card(at int) Card {
@@ -190,6 +183,9 @@ func (n *node) emptied() *node {
 		c := &empty.cards[i]
 		c.free, c.limit, c.exclusive = c.class.Capacity, c.class.Capacity.MemoryMiB, 0
 		c.measure()
+	}
+	for i := range empty.sections {
+		empty.sections[i].sets = nil
 	}
 	return empty
 }

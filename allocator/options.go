@@ -17,8 +17,8 @@ type config struct {
 	// cardChecks and cardScores are the caller's own rules.
 	cardChecks []func(Request, Card) reason.Code
 	cardScores []func(Request, Card) int64
-	// decisions has the memory of those that have ended.
-	decisions sync.Pool
+	// decisions and trials have the memory of those that have ended.
+	decisions, trials sync.Pool
 }
 
 // WithPolicy sets the policies of requests that name none. The defaults are binpack for nodes and spread for cards.

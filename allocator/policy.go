@@ -100,22 +100,28 @@ func (fullnessRanker) search(d *decision) {
 			d.consider(n)
 		}
 	}
-	d.eachTree(func(tree *index.Tree, need *index.Need, bonus Score) {
+	d.eachPool(func(p *pool, need *index.Need, bonus Score) {
 		visit := func(slot int32, score int64) bool {
 			n := d.scope.indexed(slot)
 			if n == nil {
 				return true
 			}
 			most := d.sign*Score(score) + bonus
-			if d.best.losesTo(most, n) {
+			if d.best.losesTo(most, n) && (!n.limited || d.couldWin(n)) {
 				d.consider(n)
 			}
 			return d.best.losesTo(most, n)
 		}
-		if d.sign > 0 {
+		if tree := d.scope.ledger.trees[p]; d.sign > 0 {
 			tree.Falling(need, visit)
 		} else {
 			tree.Rising(need, visit)
 		}
 	})
+}
+
+// couldWin bounds a node's merit by its own cards, where the index knows only of its pool's.
+func (d *decision) couldWin(n *node) bool {
+	bonus, possible := d.fitter.mostBonus(n)
+	return possible && d.best.losesTo(d.sign*n.score+bonus, n)
 }

@@ -14,13 +14,10 @@ type wasteRanker struct {
 	estimators map[*class]*waste.Estimator
 }
 
-func (*wasteRanker) search(d *decision) {
-	twins, named := idleTwins{}, d.config.tellsCardsApart(&d.request) || len(d.scope.gone) > 0 || d.scope.few()
-	for n := range d.candidates() {
-		if named || !twins.met(n) {
-			d.consider(n)
-		}
-	}
+// scoreOf drops the noise of floating point, which must break no tie.
+func scoreOf(rise float64) Score {
+	const noise = 1000
+	return Score(math.Round(rise*wasteScore/noise)) * noise
 }
 
 func (w *wasteRanker) score(f *fitter, r *Request, n *node) (Score, outcome) {
@@ -29,8 +26,7 @@ func (w *wasteRanker) score(f *fitter, r *Request, n *node) (Score, outcome) {
 	if result != fitted {
 		return 0, result
 	}
-	const noise = 1000 // of floating point, which must break no tie
-	return Score(math.Round((after-w.expected(n, n.hostFree(), nil))*wasteScore/noise)) * noise, fitted
+	return scoreOf(after - w.expected(n, n.hostFree(), nil)), fitted
 }
 
 // expected is the node's waste with the fitter's last fit on it, or as it is.

@@ -2,6 +2,7 @@ package allocator_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -69,4 +70,47 @@ func TestLeastFragmentationSamplesAVariedMix(t *testing.T) {
 	e := newEngine(t, nodes(gpuNode("a", 1000, 1000)), []Allocation{running("x", "a", 500, 0, 0), running("y", "a", 200, 0, 1)},
 		leastFragmentation, allocator.WithMix(mix...))
 	assert.Equal(t, []string{"a-1"}, cardsOf(planned(t, e, ask("new", gpus(1, 300, 0)))))
+}
+
+// The state machine's clusters are too small for the shelves to leave much out.
+func TestLeastFragmentationTakesTheBestOfManyNodes(t *testing.T) {
+	for seed := range uint64(12) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		var cluster []allocator.Node
+		for i := range 60 {
+			n := gpuNode(fmt.Sprint("n", random.IntN(1000), "-", i), slices.Repeat([]int64{1000 << random.IntN(2)}, 2<<random.IntN(3))...)
+			if seed%2 == 1 && i%8 > 0 {
+				n.Host = allocator.Host{MilliCPU: 8000 << random.IntN(3), MemoryBytes: 1 << (35 + random.IntN(2))}
+			}
+			cluster = append(cluster, n)
+		}
+		e := newEngine(t, cluster, nil, leastFragmentation)
+		var held []Allocation
+		for i := range 400 {
+			r := ask(fmt.Sprint("w", i), gpus(1, 50+50*random.Int64N(20), 10*random.Int64N(5)))
+			r.Containers[0].Demands[0].Exclusive = random.IntN(20) == 0
+			if seed%4 > 1 && random.IntN(6) == 0 {
+				r.Containers[0].Demands[0].Count = 2
+			}
+			if seed%2 == 1 {
+				r.Host = allocator.Host{MilliCPU: 1000 * random.Int64N(6), MemoryBytes: random.Int64N(8) << 30}
+			}
+			report, err := e.Explain(r)
+			require.NoError(t, err)
+			var best allocator.NodeResult
+			for result := range report.Nodes() {
+				if result.Fits && (!best.Fits || result.Score < best.Score) {
+					best = result
+				}
+			}
+			require.Equal(t, best.Node, report.Allocation.Node, "seed %d, request %d", seed, i)
+			if report.Fits() {
+				require.NoError(t, e.Commit(report.Allocation))
+				held = append(held, report.Allocation)
+			}
+			if gone := held[random.IntN(len(held))]; i%3 == 0 {
+				e.Release(gone.Key, gone.UID)
+			}
+		}
+	}
 }

@@ -1,7 +1,9 @@
 package allocator
 
 import (
+	"cmp"
 	"iter"
+	"maps"
 	"slices"
 
 	"github.com/accelfit/accelfit/reason"
@@ -22,6 +24,9 @@ type Report struct {
 type frozen struct {
 	terms
 	nodes []*node // by key
+	// chosen is the best node, if any, and score what it was chosen for.
+	chosen *node
+	score  Score
 }
 
 // NodeResult is how one node answers the request.
@@ -51,17 +56,25 @@ type CardResult struct {
 
 // report has no allocation yet.
 func (d *decision) report() Report {
-	r := Report{frozen: &frozen{d.terms, d.scope.nodes()}}
-	r.request, r.quotas = d.request.Clone(), slices.Clone(d.quotas)
+	block := &struct {
+		frozen
+		parts usualParts
+		one   [1]*node
+	}{frozen: frozen{terms: d.terms, chosen: d.best.node, score: d.sign * d.best.merit}}
+	block.nodes, block.quotas = d.scope.appendNodes(block.one[:0]), slices.Clone(d.quotas)
+	block.request.ownParts(&block.parts)
 	d.scope.ledger.share()
-	r.Incomplete = d.incomplete && d.best.node == nil
-	return r
+	return Report{frozen: &block.frozen, Incomplete: d.incomplete && d.best.node == nil}
 }
 
-func (f *frozen) trial() *trial {
-	t := &trial{terms: f.terms}
+// try lends a trial of the request. One that panics is not reused.
+func (f *frozen) try(use func(*trial)) {
+	t, _ := f.config.trials.Get().(*trial)
+	t.terms = f.terms
 	t.ready()
-	return t
+	use(t)
+	t.terms = terms{}
+	f.config.trials.Put(t)
 }
 
 func (f *frozen) find(key Key) *node {
@@ -75,15 +88,47 @@ func (f *frozen) find(key Key) *node {
 	return f.nodes[at]
 }
 
-func (t *trial) result(n *node) NodeResult {
+// judge gives the node's score if it fits, and else its tally, which lasts until the next.
+func (t *trial) judge(n *node, likelyRefused bool) (Score, *tally) {
+	if likelyRefused {
+		if refusal := t.fitter.plainTally(n); refusal != nil {
+			return 0, refusal
+		}
+	}
 	switch merit, result := t.weigh(n); result {
 	case fitted:
-		return NodeResult{Node: n.Key, Fits: true, Score: t.sign * merit}
+		return t.sign * merit, nil
 	case stopped:
-		return NodeResult{Node: n.Key, Tally: reason.Tally{Node: reason.SearchLimitReached}}
+		return 0, &tally{node: reason.SearchLimitReached}
 	default:
-		return NodeResult{Node: n.Key, Tally: t.fitter.tally(n)}
+		return 0, t.fitter.tally(n)
 	}
+}
+
+func (t *trial) result(n *node, likelyRefused bool) NodeResult {
+	score, refusal := t.judge(n, likelyRefused)
+	if refusal == nil {
+		return NodeResult{Node: n.Key, Fits: true, Score: score}
+	}
+	return NodeResult{Node: n.Key, Tally: refusal.public()}
+}
+
+// eachCode shows every node under each code of its tally.
+func (f *frozen) eachCode(visit func(n *node, code reason.Code, wholeNode bool)) {
+	f.try(func(t *trial) {
+		for _, n := range f.nodes {
+			_, refusal := t.judge(n, true)
+			if refusal == nil {
+				continue
+			}
+			if refusal.node != reason.None {
+				visit(n, refusal.node, true)
+			}
+			for _, part := range refusal.parts {
+				visit(n, part.code, false)
+			}
+		}
+	})
 }
 
 // Fits reports whether a node was chosen.
@@ -91,12 +136,16 @@ func (r Report) Fits() bool { return r.Allocation.Node.Name != "" }
 
 // Node returns one node's result. A node that the decision did not
 // have in view, for whatever cause, is refused as "node unregistered".
-func (r Report) Node(key Key) NodeResult {
-	n := r.find(key)
-	if n == nil {
+func (r Report) Node(key Key) (result NodeResult) {
+	switch n := r.find(key); n {
+	case nil:
 		return NodeResult{Node: key.Normal(), Tally: reason.Tally{Node: reason.NodeUnregistered}}
+	case r.chosen:
+		return NodeResult{Node: n.Key, Fits: true, Score: r.score}
+	default:
+		r.try(func(t *trial) { result = t.result(n, r.chosen == nil) })
+		return result
 	}
-	return r.trial().result(n)
 }
 
 // Preference is from 0 to 100, and 0 only where the request does not fit. Under every policy a better
@@ -114,15 +163,16 @@ func (r Report) Preference(node Key) float64 {
 func (r Report) FitsIfEmpty(node Key) bool { return r.NodeIfEmpty(node).Fits }
 
 // NodeIfEmpty is the result behind [Report.FitsIfEmpty], whose tally says why waiting cannot help. It has no Score.
-func (r Report) NodeIfEmpty(node Key) NodeResult {
+func (r Report) NodeIfEmpty(node Key) (result NodeResult) {
 	n := r.find(node)
 	if n == nil {
 		return r.Node(node)
 	}
-	t := r.trial()
-	t.quotas, t.ranker, t.allowance = t.quotas.unused(), fullnessRanker{}, max(t.allowance, mostNodeSteps/8)
-	t.ready()
-	result := t.result(n.emptied())
+	r.try(func(t *trial) {
+		t.quotas, t.ranker, t.allowance = t.quotas.unused(), fullnessRanker{}, max(t.allowance, mostNodeSteps/8)
+		t.ready()
+		result = t.result(n.emptied(), false)
+	})
 	result.Score = 0
 	return result
 }
@@ -135,35 +185,47 @@ func (r Report) Reason(node Key) string { return r.Node(node).Tally.String() }
 func (r Report) Nodes() iter.Seq[NodeResult] {
 	return func(yield func(NodeResult) bool) {
 		if r.frozen != nil {
-			copies(r.nodes, r.trial().result)(yield)
+			r.try(func(t *trial) {
+				copies(r.nodes, func(n *node) NodeResult { return t.result(n, r.chosen == nil) })(yield)
+			})
 		}
 	}
 }
 
 // Cards returns the cards behind a node's tally, by index.
 // It is empty if the node fits, or was refused before any card was looked at.
-func (r Report) Cards(node Key) []CardResult {
-	n := r.find(node)
-	if n == nil {
-		return nil
+func (r Report) Cards(node Key) (results []CardResult) {
+	if n := r.find(node); n != nil {
+		r.try(func(t *trial) {
+			if t.fitter.fit(n) != fitted {
+				results = t.fitter.cardResults(n)
+			}
+		})
 	}
-	t := r.trial()
-	if t.fitter.fit(n) == fitted {
-		return nil
-	}
-	return t.fitter.cardResults(n)
+	return results
 }
 
-// Events groups the refused nodes by code. There are none if a node fits.
-func (r Report) Events(opts ...reason.EventOption) []reason.Event {
-	if r.Fits() {
+// Events groups the refused nodes by code, as [reason.Events] does. There are none if a node fits.
+func (r Report) Events(opts ...reason.EventOption) (events []reason.Event) {
+	if r.Fits() || r.frozen == nil {
 		return nil
 	}
-	tallies := map[string]reason.Tally{}
-	for result := range r.Nodes() {
-		tallies[result.Node.Short()] = result.Tally
+	withNodeCodes := slices.Contains(opts, reason.WithNodeCodes)
+	r.eachCode(func(n *node, code reason.Code, wholeNode bool) {
+		if wholeNode && !withNodeCodes {
+			return
+		}
+		at := slices.IndexFunc(events, func(e reason.Event) bool { return e.Code == code })
+		if at < 0 {
+			at, events = len(events), append(events, reason.Event{Code: code})
+		}
+		events[at].Nodes = append(events[at].Nodes, n.Key.Short())
+	})
+	for _, e := range events {
+		slices.Sort(e.Nodes)
 	}
-	return reason.Events(tallies, opts...)
+	slices.SortFunc(events, func(a, b reason.Event) int { return cmp.Compare(a.Code, b.Code) })
+	return events
 }
 
 // Summary gives the event that closes a decision: "find fit node(node-c), 2 nodes
@@ -192,11 +254,9 @@ func (r Report) compact() *CompactError {
 		return e
 	}
 	e.Workload, e.Nodes = r.request.Key, len(r.nodes)
-	for result := range r.Nodes() {
-		for _, code := range result.Tally.Codes() {
-			e.Codes[code]++
-		}
-	}
+	var nodes tally
+	r.eachCode(func(_ *node, code reason.Code, _ bool) { nodes.add(code, 1) })
+	maps.Copy(e.Codes, nodes.public().Cards)
 	return e
 }
 

@@ -111,8 +111,11 @@ func (s *scope) pools() iter.Seq[*pool] {
 }
 
 // nodes lists every node in scope, by key.
-func (s *scope) nodes() []*node {
-	nodes := s.allowed.nodes(s.ledger, s.workload)
+func (s *scope) nodes() []*node { return s.appendNodes(nil) }
+
+// appendNodes is nodes for a caller that has an empty list with room.
+func (s *scope) appendNodes(nodes []*node) []*node {
+	nodes = s.allowed.appendNodes(nodes, s.ledger, s.workload)
 	for i := 0; len(s.freed) > 0 && i < len(nodes); i++ {
 		nodes[i] = s.node(nodes[i].slot)
 	}

@@ -33,6 +33,15 @@ func (b backend) Choose(d allocator.Demand, cards []allocator.Card, passed []int
 	}
 }
 
+// LimitSet can ask Choose, which reads only the count of a demand for several chips.
+func (b backend) LimitSet(count int, cards []allocator.Card, open []int) (allocator.Score, bool) {
+	together := 0
+	for _, ring := range group.By(open, func(at int) int { return specOf(&cards[at]).Ring }) {
+		together = max(together, min(len(ring), count))
+	}
+	return ringBonus(together, count), len(b.Choose(allocator.Demand{Kind: cards[0].Kind, Count: count}, cards, open)) == count
+}
+
 func specOf(card *allocator.Card) Spec {
 	spec, _ := card.Spec.(Spec)
 	return spec

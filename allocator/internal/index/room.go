@@ -15,6 +15,9 @@ type Room struct {
 	cpu, bytes uint32 // free on the host, by rough
 }
 
+// MostRanked is the most cards that a Room counts.
+const MostRanked = 1 << (ranks - 1)
+
 const (
 	ranks     = 4
 	levels    = 16

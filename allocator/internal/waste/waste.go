@@ -60,6 +60,9 @@ type Estimator struct {
 	groups    []group
 	fillers   []filler
 	remainder [Whole/grain + 1]float64
+	// These are for Floor.
+	singles []singles
+	mostCPU int64
 }
 
 // group is the demands of one count and size. Room for those up to cpus[i] is worth upTo[i].
@@ -99,6 +102,7 @@ func New(mix Mix) *Estimator {
 			continue
 		}
 		e.groups = append(e.groups, group{d.Cards, d.Size, cpus[start:], upTo[start:]})
+		e.addSingles(&e.groups[len(e.groups)-1])
 		if d.Size < Whole {
 			e.addFiller(max((d.Size+grain-1)/grain, 1), sum)
 			sharing += sum
@@ -128,17 +132,25 @@ func (e *Estimator) Node(free []int, milliCPU, bytes int64) float64 {
 	slices.Sort(free)
 	total, remainders := 0, 0.0
 	for _, f := range free {
-		if total += f; f < Whole {
-			remainders += e.remainder[f/grain] + float64(f%grain)
-		}
+		total, remainders = total+f, remainders+e.remainderOf(f)
 	}
 	all := float64(total)
 	return remainders +
 		nextRequestWeight*all - e.usableByNext(free, total, milliCPU) +
 		cpuWeight*unfed(all, e.mix.PerCPU, milliCPU) +
 		memoryWeight*unfed(all, e.mix.PerByte, bytes) +
-		emptinessWeight*math.Sqrt(all) // concave, so that ties go to the fuller node
+		emptiness(all)
 }
+
+func (e *Estimator) remainderOf(free int) float64 {
+	if free >= Whole {
+		return 0
+	}
+	return e.remainder[free/grain] + float64(free%grain)
+}
+
+// emptiness is concave, so that ties go to the fuller node.
+func emptiness(all float64) float64 { return emptinessWeight * math.Sqrt(all) }
 
 // Toll is the cost of using up this much of the class, which is high where requests can go nowhere else.
 func (e *Estimator) Toll(used int) float64 { return e.pressure * e.pressure * float64(used) }
