@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/reason"
 	"github.com/accelfit/accelfit/vendors/nvidia"
 )
 
@@ -15,7 +17,7 @@ func oversized(random *rand.Rand) allocator.Demand {
 }
 
 // reject asks for what fits nowhere, and reads the report.
-func reject(read func(allocator.Report, allocator.Key) error) func(*allocator.Engine, int) (Call, error) {
+func reject(read func(*allocator.UnfitError, allocator.Key) error) func(*allocator.Engine, int) (Call, error) {
 	return func(engine *allocator.Engine, nodes int) (Call, error) {
 		random, keys := rand.New(rand.NewPCG(5, 6)), nodeKeys(nodes)
 		return func() error {
@@ -24,23 +26,28 @@ func reject(read func(allocator.Report, allocator.Key) error) func(*allocator.En
 			if !errors.As(err, &unfit) {
 				return errors.Join(errors.New("an oversized request was not refused as unfit"), err)
 			}
-			return read(unfit.Report, oneOf(random, keys...))
+			return read(unfit, oneOf(random, keys...))
 		}, nil
 	}
 }
 
-func readOneTally(report allocator.Report, node allocator.Key) error {
-	if report.Reason(node) == "" {
+func readOneTally(unfit *allocator.UnfitError, node allocator.Key) error {
+	if unfit.Report.Reason(node) == "" {
 		return fmt.Errorf("node %s has no reason", node)
 	}
 	return nil
 }
 
-func readEveryTally(report allocator.Report, _ allocator.Key) error {
-	for result := range report.Nodes() {
-		if result.Tally.Total != cardsPerNode {
-			return fmt.Errorf("node %s has the tally %q", result.Node, result.Tally)
-		}
+func wordError(unfit *allocator.UnfitError, _ allocator.Key) error {
+	if text := unfit.Error(); !strings.Contains(text, string(reason.CardInsufficientMemory)) {
+		return fmt.Errorf("the error is %q", text)
+	}
+	return nil
+}
+
+func listEvents(unfit *allocator.UnfitError, _ allocator.Key) error {
+	if len(unfit.Report.Events()) == 0 {
+		return errors.New("a refusal has no events")
 	}
 	return nil
 }

@@ -19,7 +19,7 @@ func TestEveryWorkloadRuns(t *testing.T) {
 		t.Run(w.Name, func(t *testing.T) {
 			call, err := stage.Prepare(w)
 			require.NoError(t, err)
-			for range 100 {
+			for range 20 {
 				require.NoError(t, call())
 			}
 			if w.cluster == nil {

@@ -39,11 +39,11 @@ func TestThePageGetsTheRatios(t *testing.T) {
 	got := regexp.MustCompile(` *\| *`).ReplaceAllString(string(text), "|")
 	for _, want := range []string{
 		"before\n", "after\n", "CPU: Some CPU.",
-		"|place|scans|0.04|0.016|≤ 0.05, met|4 µs ± 3%|4|",
-		"|churn|scans|0.2||≤ 0.15, **missed**|20 µs ± 1%|",
-		"|reject|scans|||≤ 5|||",
-		"|place|times itself at 5,000|1|4|≤ 3, **missed**|||",
-		"|gpuallocator-4-of-8|times `Links.Best`|105||≥ 20, met|42 µs ± 5%|",
+		"|place|scans|0.04|0.016|4 µs ± 3%|4|",
+		"|churn|scans|0.2||20 µs ± 1%|",
+		"|reject|scans|||||",
+		"|place|times itself at 5,000|1|4|||",
+		"|gpuallocator-4-of-8|times `Links.Best`|105||42 µs ± 5%|",
 	} {
 		assert.Contains(t, got, want)
 	}

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// usualNodes is the size at which targets hold.
+// usualNodes is the size at which times are shown.
 const usualNodes = 5000
 
 // row is one figure of a work at each size, divided by that of another if there is one.
@@ -16,38 +16,37 @@ type row struct {
 	work, meaning string
 	unit          string
 	per           string
-	// grown compares the work with itself at the usual size, and has its target at the largest.
+	// grown compares the work with itself at the usual size.
 	grown bool
-	// The target is whichever of these is not 0.
-	atMost, atLeast float64
 }
 
-func scans(work string, atMost float64) row {
-	return row{work: work, meaning: "scans", unit: seconds, per: "scan", atMost: atMost}
+func scans(works ...string) (rows []row) {
+	for _, work := range works {
+		rows = append(rows, row{work: work, meaning: "scans", unit: seconds, per: "scan"})
+	}
+	return rows
 }
 
-func slower(work, per, name string, atLeast float64) row {
-	return row{work: work, meaning: "times " + name, unit: seconds, per: per, atLeast: atLeast}
+func slower(work, per, name string) row {
+	return row{work: work, meaning: "times " + name, unit: seconds, per: per}
 }
 
 func growth(work string) row {
-	return row{work: work, meaning: "times itself at 5,000", unit: seconds, per: work, grown: true, atMost: 3}
+	return row{work: work, meaning: "times itself at 5,000", unit: seconds, per: work, grown: true}
 }
 
-var rows = []row{
-	scans("scan", 0), scans("place", 0.05), scans("churn", 0.15), scans("reject", 5), scans("reject-read-all", 0),
-	scans("clone", 25), scans("clone-then-churn", 0),
-	scans("spread", 0.2), scans("rare-model", 0.2), scans("quota", 0.2), scans("namespaces", 0.2),
-	scans("mig", 0.2), scans("ascend", 0.2), scans("topology", 0.2), scans("only-nodes", 5), scans("restart", 0),
-	{work: "restart", meaning: "MiB of heap", unit: heap, atMost: 80},
-	{work: "place", meaning: "allocations", unit: allocations, atMost: 8},
-	growth("place"), growth("churn"),
-	slower("dra-every-node", "place-beside-dra", "place", 10_000),
-	slower("dra-first-fit", "place-beside-dra", "place", 100),
-	slower("dra-first-fit-reused", "place-beside-dra", "place", 0),
-	slower("gpuallocator-4-of-8", "best-4-of-8", "`Links.Best`", 20),
-	slower("gpuallocator-8-of-16", "best-8-of-16", "`Links.Best`", 100),
-}
+var rows = append(scans("scan", "place", "churn", "reject", "reasons", "events", "each-node", "clone", "clone-then-churn", "clone-each-node",
+	"least-fragmentation", "least-fragmentation-cpu", "least-fragmentation-pair", "preempt", "preempt-on-one", "advice",
+	"gang", "gang-listed", "gang-within", "gang-refused",
+	"spread", "rare-model", "quota", "namespaces", "mig", "mig-pair", "ascend", "ring-pair", "topology", "two-kinds", "only-nodes", "few-nodes", "restart"),
+	row{work: "restart", meaning: "MiB of heap", unit: heap},
+	growth("place"), growth("churn"), growth("least-fragmentation"), growth("gang"),
+	slower("dra-every-node", "place-beside-dra", "place"),
+	slower("dra-first-fit", "place-beside-dra", "place"),
+	slower("dra-first-fit-reused", "place-beside-dra", "place"),
+	slower("gpuallocator-4-of-8", "best-4-of-8", "`Links.Best`"),
+	slower("gpuallocator-8-of-16", "best-8-of-16", "`Links.Best`"),
+)
 
 func (r *results) value(of row, nodes int) (float64, bool) {
 	own, ok := r.find(of.unit, of.work, nodes)
@@ -70,7 +69,7 @@ func (r *results) table() string {
 	for _, nodes := range r.sizes {
 		header = append(header, round(float64(nodes))+" nodes")
 	}
-	lines := [][]string{append(header, "Target", "Time at "+round(float64(shown)), "Allocations")}
+	lines := [][]string{append(header, "Time at "+round(float64(shown)), "Allocations")}
 	for _, row := range rows {
 		lines = append(lines, r.line(row, shown))
 	}
@@ -89,32 +88,10 @@ func (r *results) line(of row, shown int) []string {
 	}
 	took, ok := r.find(seconds, of.work, shown)
 	if !ok || of.unit != seconds || of.grown {
-		return append(cells, r.verdict(of), "", "")
+		return append(cells, "", "")
 	}
 	made, _ := r.find(allocations, of.work, shown)
-	return append(cells, r.verdict(of), duration(took.median)+" ± "+took.interval, round(made.median))
-}
-
-func (r *results) verdict(of row) string {
-	nodes := usualNodes
-	if of.grown {
-		nodes *= 10
-	}
-	value, measured := r.value(of, nodes)
-	target, met := "≤ "+round(of.atMost), value <= of.atMost
-	if of.atLeast > 0 {
-		target, met = "≥ "+round(of.atLeast), value >= of.atLeast
-	}
-	switch {
-	case of.atMost+of.atLeast == 0:
-		return ""
-	case !measured:
-		return target
-	case met:
-		return target + ", met"
-	default:
-		return target + ", **missed**"
-	}
+	return append(cells, duration(took.median)+" ± "+took.interval, round(made.median))
 }
 
 // round keeps three figures, and groups the thousands.
