@@ -15,6 +15,7 @@ var kubernetesPins = map[string]string{
 	"github.com/charmbracelet/x/ansi":      "",
 	"github.com/davecgh/go-spew":           "v1.1.1",
 	"github.com/evanphx/json-patch/v5":     "",
+	"github.com/goccy/go-json":             "",
 	"github.com/google/go-cmp":             "v0.7.0",
 	"github.com/inconshreveable/mousetrap": "v1.1.0",
 	"github.com/lucasb-eyer/go-colorful":   "",
