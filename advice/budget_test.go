@@ -54,7 +54,7 @@ func TestManyContainersGetAdviceForBoundedWork(t *testing.T) {
 	}{
 		{"16 on 3 MIG nodes", migCard, 3, unlike(16, 11000, 5), 1e6},
 		{"16 on 100 MIG nodes", migCard, 100, unlike(16, 11000, 5), 1e6},
-		{"16 that lack cores", a100, 100, unlike(16, 1000, 40), 4e6},
+		{"16 that lack cores", a100, 100, unlike(16, 1000, 50), 4e6},
 		{"64", a100, 3, unlike(64, 2500, 1), 1e6},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
@@ -71,7 +71,8 @@ func TestManyContainersGetAdviceForBoundedWork(t *testing.T) {
 			for _, a := range result.Advice {
 				after := e.Clone()
 				require.NoError(t, a.Apply(after))
-				assert.True(t, fits(after, edited(r, a.Changes)), "%s", a)
+				assert.True(t, fits(after, edited(r, a.Changes), allocator.OnlyNodes(a.Allocation.Node)), "%s", a)
+				assert.NoError(t, after.Commit(a.Allocation), "%s", a)
 			}
 		})
 	}
