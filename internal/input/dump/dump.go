@@ -25,6 +25,8 @@ const maxObjects = 500_000
 type Dump struct {
 	// Namespace goes to the pods, workloads and quotas that name none. Empty means default.
 	Namespace string
+	// Progress, if set, is told how many bytes of a source have been read. The size is 0 where it is not known.
+	Progress func(source string, read, size int64)
 
 	Nodes       []Node
 	Pods        []Pod
@@ -122,28 +124,29 @@ type DeviceConfig struct {
 }
 
 // Read adds the objects of one source. An error names the source and the line.
-func (d *Dump) Read(source string, r io.Reader) error {
+func (d *Dump) Read(source string, r io.Reader) error { return d.read(source, 0, r) }
+
+func (d *Dump) read(source string, size int64, r io.Reader) error {
 	before := d.objects
-	var unnamed []parsed // items that take their kind from their List, as in a PodList
+	var unnamed []*parsed // items that take their kind from their List, as in a PodList
 	inList := false
-	err := manifest.Split(plaintext.NewReader(&bounded{Reader: r}), func(raw manifest.Object) error {
+	namespace := d.Namespace
+	decode := func(raw manifest.Object) (*parsed, error) { return parse(raw, source, namespace) }
+	err := manifest.Decode(plaintext.NewReader(d.watched(source, size, r)), decode, func(p *parsed) error {
 		if d.objects++; d.objects > maxObjects {
 			return fmt.Errorf("over %d objects", maxObjects)
 		}
-		p := parsed{object: &object{}, json: raw.JSON, line: raw.Line, source: source}
-		p.err = json.Unmarshal(raw.JSON, p.object)
 		itemKind, isList := strings.CutSuffix(p.Kind, "List")
 		afterItems := inList
-		switch inList = raw.Item; {
-		case afterItems && !raw.Item && p.Kind == "":
+		switch inList = p.item; {
+		case afterItems && !p.item && p.Kind == "":
 			return errors.New("a List has no kind after its items: is the file cut short?")
-		case raw.Item && p.Kind == "" && p.Metadata.Name != "":
-			p.json = slices.Clone(p.json)
+		case p.item && p.Kind == "" && p.Metadata.Name != "":
 			unnamed = append(unnamed, p)
 			return nil
-		case raw.Item && isList && p.Metadata.Name == "":
-			return fmt.Errorf("line %d: a List is nested in a List", raw.Line)
-		case raw.Item || !isList && len(unnamed) == 0:
+		case p.item && isList && p.Metadata.Name == "":
+			return fmt.Errorf("line %d: a List is nested in a List", p.line)
+		case p.item || !isList && len(unnamed) == 0:
 			return d.add(p)
 		}
 		items := unnamed
@@ -167,15 +170,7 @@ var ErrEmpty = errors.New("it is empty: save the cluster with kubectl get nodes,
 
 var errNoKind = errors.New("an object has no kind: is this the output of kubectl get -o yaml or -o json?")
 
-type parsed struct {
-	*object
-	json   []byte
-	err    error
-	source string
-	line   int
-}
-
-func (d *Dump) addAll(items []parsed, kind string) error {
+func (d *Dump) addAll(items []*parsed, kind string) error {
 	for _, item := range items {
 		item.Kind = kind
 		if err := d.add(item); err != nil {
@@ -205,7 +200,7 @@ func (o *object) knownKind() string {
 	return ""
 }
 
-func (d *Dump) add(p parsed) error {
+func (d *Dump) add(p *parsed) error {
 	kind := p.knownKind()
 	switch {
 	case p.Kind == "":
@@ -213,7 +208,7 @@ func (d *Dump) add(p parsed) error {
 	case !kindForm.MatchString(p.Kind):
 		return fmt.Errorf("line %d: kind is %.60q, want one such as Node or Pod", p.line, p.Kind)
 	case kind == "":
-		d.addOther(&p)
+		d.addOther(p)
 		return nil
 	case p.Metadata.Name == "" && p.Metadata.GenerateName == "":
 		return fmt.Errorf("line %d: a %s has no metadata.name", p.line, kind)
@@ -230,9 +225,9 @@ func (d *Dump) add(p parsed) error {
 	case "LimitRange":
 		put(d, &d.LimitRanges, identity{kind, key, ""}, p.limitRange(key))
 	case "Pod":
-		d.addPod(&p, p.pod(p.object, p.origin("pod "+key.String()), d.Namespace))
+		d.addPod(p, *p.ownPod(d.Namespace))
 	default:
-		d.addPod(&p, p.workload([]template{p.ownTemplate()}, nil, d.Namespace))
+		d.addPod(p, p.workload([]template{p.ownTemplate()}, nil, d.Namespace))
 	}
 	return nil
 }
@@ -299,6 +294,9 @@ func put[T any](d *Dump, list *[]T, id identity, item T) {
 		d.positions = map[identity]int{}
 	}
 	d.positions[id] = len(*list)
+	if len(*list) == cap(*list) {
+		*list = slices.Grow(*list, len(*list)) // a Pod is large, and append would copy each five times
+	}
 	*list = append(*list, item)
 }
 

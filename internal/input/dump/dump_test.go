@@ -81,7 +81,7 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestASourceOverTheLimitIsRefused(t *testing.T) {
-	_, err := (&bounded{strings.NewReader("ab"), maxSourceBytes - 1}).Read(make([]byte, 2))
+	_, err := (&bounded{strings.NewReader("ab"), maxSourceBytes - 1, func(int64) {}}).Read(make([]byte, 2))
 	require.ErrorIs(t, err, errTooLarge)
 
 	path := filepath.Join(t.TempDir(), "sparse.yaml")

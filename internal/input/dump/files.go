@@ -32,7 +32,7 @@ func (d *Dump) ReadPath(path string) error {
 		return pathError(path, err)
 	}
 	defer file.Close()
-	return d.Read(path, file)
+	return d.read(path, info.Size(), file)
 }
 
 // HasManifestSuffix reports whether a name ends in .yaml, .yml or .json, in any case.
@@ -80,9 +80,19 @@ func (d *Dump) readFolder(folder string) error {
 type bounded struct {
 	io.Reader
 	read int64
+	tell func(read int64)
+}
+
+func (d *Dump) watched(source string, size int64, r io.Reader) io.Reader {
+	return &bounded{Reader: r, tell: func(read int64) {
+		if d.Progress != nil {
+			d.Progress(source, read, size)
+		}
+	}}
 }
 
 func (b *bounded) Read(p []byte) (int, error) {
+	b.tell(b.read)
 	n, err := b.Reader.Read(p)
 	if b.read += int64(n); b.read > maxSourceBytes {
 		return n, errTooLarge

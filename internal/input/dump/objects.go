@@ -2,7 +2,6 @@ package dump
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -89,17 +88,6 @@ type status struct {
 	// A workload's. State is a Volcano Job's.
 	State                                                    struct{ Phase string }
 	Succeeded, Replicas, UpdatedReplicas, ObservedGeneration int
-}
-
-// text is a string that may be written as a number or a boolean, as quantities and names often are.
-type text string
-
-func (t *text) UnmarshalJSON(data []byte) error {
-	if data[0] == '"' || data[0] == 'n' {
-		return json.Unmarshal(data, (*string)(t))
-	}
-	*t = text(data)
-	return nil
 }
 
 type texts map[string]text

@@ -95,14 +95,14 @@ func (b *block) cutRun() error {
 	if b.head == nil {
 		b.head = append([]byte{}, b.text[:b.itemsAt]...)
 	}
-	err := b.document(b.text[b.itemsAt:], b.itemLines[0], b.itemLines)
+	err := b.emit(piece{text: bytes.Clone(b.text[b.itemsAt:]), line: b.itemLines[0], itemLines: b.itemLines})
 	b.text, b.first, b.itemsAt, b.itemLines = b.text[:0], b.line, 0, nil
 	return err
 }
 
 func (b *block) finish() error {
 	if b.head == nil {
-		return b.document(b.text, b.first, b.itemLines)
+		return b.emit(piece{text: b.text, line: b.first, itemLines: b.itemLines})
 	}
 	if b.inItems {
 		if err := b.cutRun(); err != nil {
@@ -113,5 +113,5 @@ func (b *block) finish() error {
 		return nil
 	}
 	// The lines after the items keep their numbers, since a fault is likelier there than in the head.
-	return b.document(append(b.head, b.text...), b.first-bytes.Count(b.head, []byte("\n")), nil)
+	return b.emit(piece{text: append(b.head, b.text...), line: b.first - bytes.Count(b.head, []byte("\n"))})
 }

@@ -13,55 +13,83 @@ var itemsKey = regexp.MustCompile(`[{,\s]"?items"?\s*:\s*$`)
 
 // flow reads one document in brackets: JSON, or YAML that looks like it.
 func (s *splitter) flow() error {
-	first := s.line
-	text, err := s.bracketed(0)
+	p, err := s.bracketed(0)
 	if err != nil {
 		return err
 	}
-	return s.document(text, first, nil)
+	return s.emit(p)
 }
 
 // bracketed returns the value that opens next. The items of a List at the top are emitted and left out.
-func (s *splitter) bracketed(outer int) ([]byte, error) {
-	text, first, depth := make([]byte, 0, 4096), s.line, outer
-	var quoted, escaped bool
+func (s *splitter) bracketed(outer int) (piece, error) {
+	p, n := piece{line: s.line, single: true, item: outer > 0}, nesting{depth: outer, outer: outer}
 	for {
-		b, err := s.next(first)
-		if err != nil {
-			return nil, err
+		if _, err := s.in.Peek(1); err != nil {
+			return p, unclosed(err, p.line)
 		}
+		ahead, _ := s.in.Peek(s.in.Buffered()) // neither this nor Discard can fail
+		length, stop := n.follow(ahead)
+		p.text, s.line = append(p.text, ahead[:length]...), s.line+bytes.Count(ahead[:length], []byte("\n"))
+		_, _ = s.in.Discard(length)
 		switch {
-		case escaped:
-			escaped = false
-		case quoted:
-			quoted, escaped = b != '"', b == '\\'
-		case b == '"':
-			quoted = true
-		case b == '[' && outer == 0 && (depth == 0 || depth == 1 && itemsKey.Match(text[max(len(text)-32, 0):])):
-			if err := s.items(first); err != nil {
-				return nil, err
+		case len(p.text) > safeyaml.MaxBytes:
+			return p, safeyaml.TooLarge(p.line)
+		case n.depth > safeyaml.MaxDepth:
+			return p, safeyaml.TooDeep(s.line)
+		case stop == '[':
+			p.single = false
+			if n.depth > 1 && !itemsKey.Match(p.text[max(len(p.text)-33, 0):len(p.text)-1]) {
+				continue
 			}
-			text = append(text, '[')
-			b = ']'
-			if depth == 0 {
-				return append(text, b), nil
+			if err := s.items(p.line); err != nil {
+				return p, err
 			}
-		case b == '{' || b == '[':
-			depth++
-			if depth > safeyaml.MaxDepth {
-				return nil, safeyaml.TooDeep(s.line)
-			}
-		case b == '}' || b == ']':
-			depth--
-			if depth <= outer {
-				return append(text, b), nil
-			}
+			p.text, n.depth = append(p.text, ']'), n.depth-1
 		}
-		text = append(text, b)
-		if len(text) > safeyaml.MaxBytes {
-			return nil, safeyaml.TooLarge(first)
+		if stop != 0 && n.depth <= outer {
+			return p, nil
 		}
 	}
+}
+
+// nesting follows the brackets and strings of a value that lies within outer levels.
+type nesting struct {
+	depth, outer    int
+	quoted, escaped bool
+}
+
+var significant = [256]bool{'"': true, '\\': true, '{': true, '}': true, '[': true, ']': true}
+
+// follow goes through the text, or up to a bracket that ends the value, is too deep, or may open a List's items.
+// Every byte of a dump passes through here.
+func (n *nesting) follow(text []byte) (length int, stop byte) {
+	at := 0
+	if n.escaped {
+		at, n.escaped = 1, false
+	}
+	for ; at < len(text); at++ {
+		b := text[at]
+		switch {
+		case !significant[b]:
+		case b == '"':
+			n.quoted = !n.quoted
+		case b == '\\':
+			if n.quoted {
+				at++
+			}
+		case n.quoted:
+		case b == '{' || b == '[':
+			if n.depth++; n.depth > safeyaml.MaxDepth || b == '[' && n.depth <= 2 {
+				return at + 1, b
+			}
+		default:
+			if n.depth--; n.depth <= n.outer {
+				return at + 1, b
+			}
+		}
+	}
+	n.escaped = at > len(text)
+	return len(text), 0
 }
 
 // items emits the objects of an array whose bracket has been read.
@@ -91,15 +119,11 @@ func (s *splitter) items(first int) error {
 
 func (s *splitter) item() error {
 	_ = s.in.UnreadByte() // the brace was read last
-	line := s.line
-	text, err := s.bracketed(2)
-	if err == nil {
-		text, err = toJSON(text, line)
-	}
+	p, err := s.bracketed(2)
 	if err != nil {
 		return err
 	}
-	return s.emit(Object{text, line, true})
+	return s.emit(p)
 }
 
 func (s *splitter) next(opened int) (byte, error) {
@@ -107,8 +131,12 @@ func (s *splitter) next(opened int) (byte, error) {
 	if b == '\n' {
 		s.line++
 	}
-	if err != nil && errors.Is(err, io.EOF) {
-		err = &safeyaml.Error{Line: opened, Cause: "the text ends before what opens here is closed: is the file cut short?"}
+	return b, unclosed(err, opened)
+}
+
+func unclosed(err error, opened int) error {
+	if errors.Is(err, io.EOF) {
+		return &safeyaml.Error{Line: opened, Cause: "the text ends before what opens here is closed: is the file cut short?"}
 	}
-	return b, err
+	return err
 }

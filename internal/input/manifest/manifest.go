@@ -25,10 +25,24 @@ type Object struct {
 
 // Split calls visit for each object in order. It takes several documents, with or without --- between them,
 // and passes over shell prompts and Markdown fences. Give it a [plaintext.NewReader].
-func Split(r io.Reader, visit func(Object) error) error { return splitInRuns(r, runBytes, visit) }
+func Split(r io.Reader, visit func(Object) error) error { return Decode(r, checked, visit) }
 
-func splitInRuns(r io.Reader, run int, visit func(Object) error) error {
-	s := splitter{in: bufio.NewReaderSize(r, 64<<10), line: 1, run: run, visit: visit}
+func checked(o Object) (Object, error) { return o, json.Unmarshal(o.JSON, &json.RawMessage{}) }
+
+// Decode is [Split] with a step between, which runs on several objects at once. So that JSON is parsed only once,
+// decode may be given some that is not valid. It then returns encoding/json's error, and else none.
+func Decode[T any](r io.Reader, decode func(Object) (T, error), visit func(T) error) error {
+	return decodeInRuns(r, runBytes, decode, visit)
+}
+
+func decodeInRuns[T any](r io.Reader, run int, decode func(Object) (T, error), visit func(T) error) error {
+	p := pipeline[T]{decode: decode, visit: visit}
+	s := splitter{in: bufio.NewReaderSize(r, 64<<10), line: 1, run: run, take: p.add}
+	return p.finish(s.split())
+}
+
+// split cuts the stream into pieces, and parses none.
+func (s *splitter) split() error {
 	for {
 		line, err := s.peekLine()
 		if len(line) == 0 {
@@ -54,10 +68,10 @@ func splitInRuns(r io.Reader, run int, visit func(Object) error) error {
 }
 
 type splitter struct {
-	in    *bufio.Reader
-	line  int
-	run   int
-	visit func(Object) error
+	in   *bufio.Reader
+	line int
+	run  int
+	take func(piece) error
 	// skipped counts the bytes passed over since the last object, so that an endless stream of them ends.
 	skipped int
 }
@@ -104,63 +118,11 @@ func indentOf(line []byte) int { return len(line) - len(bytes.TrimLeft(line, " "
 var (
 	documentMarker = regexp.MustCompile(`^(?:---|\.\.\.)(?:\s*$|\s+[#{])`)
 	describeStart  = regexp.MustCompile(`^Name:(?: {2,}|\t)\s*\S+$`)
-	jsonStart      = regexp.MustCompile(`^[\s\[]*(?:\{\s*["}]|\]|$)`)
 )
 
 func endsDocument(text []byte) bool { return documentMarker.Match(text) || plaintext.IsPrompt(text) }
 
-// toJSON converts a piece that starts on the given line.
-func toJSON(text []byte, line int) ([]byte, error) {
-	if !jsonStart.Match(text) {
-		converted, err := safeyaml.ToJSON(text)
-		return converted, safeyaml.Shift(err, line)
-	}
-	if json.Valid(text) {
-		return text, safeyaml.Shift(safeyaml.CheckSize(text), line)
-	}
-	err := json.Unmarshal(text, &struct{}{})
-	var syntax *json.SyntaxError
-	if errors.As(err, &syntax) {
-		line += bytes.Count(text[:max(syntax.Offset-1, 0)], []byte("\n"))
-	}
-	return nil, &safeyaml.Error{Line: line, Cause: fmt.Sprint("not valid JSON: ", err)}
-}
-
-func (s *splitter) emit(o Object) error {
+func (s *splitter) emit(p piece) error {
 	s.skipped = 0
-	return s.visit(o)
-}
-
-// document emits a piece that is a whole document, or a run of a List's items that start on the given lines.
-func (s *splitter) document(text []byte, line int, itemLines []int) error {
-	converted, err := toJSON(text, line)
-	if err != nil {
-		return err
-	}
-	var list struct{ Items []json.RawMessage }
-	converted = bytes.TrimSpace(converted)
-	switch converted[0] {
-	case 'n': // only comments
-		return nil
-	case '[':
-		_ = json.Unmarshal(converted, &list.Items) // it is a valid array
-		converted = nil
-	case '{':
-		_ = json.Unmarshal(converted, &list) // items of another type are no List's
-	default:
-		return &safeyaml.Error{Line: line, Cause: "this is not YAML or JSON of Kubernetes objects: save it with kubectl get -o yaml"}
-	}
-	for i, item := range list.Items {
-		start := line
-		if len(itemLines) == len(list.Items) {
-			start = itemLines[i]
-		}
-		if err := s.emit(Object{item, start, true}); err != nil {
-			return err
-		}
-	}
-	if converted == nil {
-		return nil
-	}
-	return s.emit(Object{converted, line, false})
+	return s.take(p)
 }

@@ -77,7 +77,7 @@ func FuzzRunsChangeNoItem(f *testing.F) {
 	f.Add("items:\n  - a: 1\n  - b: 2\n$ ls\n{\"items\": [{}]}")
 	f.Fuzz(func(t *testing.T, input string) {
 		read := func(run int) (items []string, err error) {
-			err = splitInRuns(strings.NewReader(input), run, func(o Object) error {
+			err = decodeInRuns(strings.NewReader(input), run, checked, func(o Object) error {
 				require.True(t, json.Valid(o.JSON))
 				if o.Item {
 					items = append(items, string(o.JSON))

@@ -18,7 +18,7 @@ import (
 // NewReader returns the text with \n for every line end, a space for every no-break space, and no byte-order mark
 // or terminal escape sequence. The input is UTF-8, or UTF-16 with a byte-order mark.
 func NewReader(r io.Reader) io.Reader {
-	pieces := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	pieces := bufio.NewScanner(transform.NewReader(bufio.NewReaderSize(r, pieceBytes), unicode.BOMOverride(transform.Nop)))
 	pieces.Buffer(nil, pieceBytes)
 	pieces.Split(cutPiece)
 	return &reader{pieces: pieces}
@@ -57,40 +57,52 @@ func cutPiece(data []byte, atEOF bool) (advance int, piece []byte, err error) {
 
 var errNotText = errors.New("it has NUL bytes, so it is not text, or is UTF-16 without a byte-order mark: save it as UTF-8")
 
-var replacer = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\u00a0", " ", "\ufeff", "")
+// replacements are made in this order.
+var replacements = [][2]string{{"\r\r\n", "\n"}, {"\r\n", "\n"}, {"\r", "\n"}, {"\u00a0", " "}, {"\ufeff", ""}}
 
 type reader struct {
 	pieces  *bufio.Scanner
-	cleaned bytes.Buffer
+	cleaned []byte
 	// err follows what is cleaned.
 	err error
 }
 
 func (r *reader) Read(p []byte) (int, error) {
-	for r.cleaned.Len() == 0 && r.err == nil {
-		r.err = r.cleanPiece()
+	for len(r.cleaned) == 0 && r.err == nil {
+		if r.pieces.Scan() {
+			r.cleaned, r.err = clean(r.pieces.Bytes())
+		} else {
+			r.err = cmp.Or(r.pieces.Err(), io.EOF)
+		}
 	}
-	if r.cleaned.Len() == 0 {
+	if len(r.cleaned) == 0 {
 		return 0, r.err
 	}
-	return r.cleaned.Read(p)
+	n := copy(p, r.cleaned)
+	r.cleaned = r.cleaned[n:]
+	return n, nil
 }
 
-func (r *reader) cleanPiece() error {
-	if !r.pieces.Scan() {
-		return cmp.Or(r.pieces.Err(), io.EOF)
+// clean copies nothing of a piece that is clean already.
+func clean(piece []byte) (cleaned []byte, _ error) {
+	if bytes.IndexByte(piece, 0) >= 0 {
+		return nil, errNotText
 	}
-	piece := r.pieces.Text()
-	if strings.Contains(piece, "\x00") {
-		return errNotText
+	for _, pair := range replacements {
+		if old := []byte(pair[0]); bytes.Contains(piece, old) {
+			piece = bytes.ReplaceAll(piece, old, []byte(pair[1]))
+		}
+	}
+	if bytes.IndexByte(piece, ansi.ESC) < 0 {
+		return piece, nil
 	}
 	// Line by line, so that a sequence that is never closed takes no more than its own.
-	for line := range strings.Lines(replacer.Replace(piece)) {
+	for line := range strings.Lines(string(piece)) {
 		if strings.Contains(line, "\x1b") {
 			text := strings.TrimSuffix(line, "\n")
 			line = ansi.Strip(text) + line[len(text):]
 		}
-		r.cleaned.WriteString(line)
+		cleaned = append(cleaned, line...)
 	}
-	return nil
+	return cleaned, nil
 }

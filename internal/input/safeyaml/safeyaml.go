@@ -55,6 +55,9 @@ func CheckSize(text []byte) error {
 	if len(text) > MaxBytes {
 		return TooLarge(0)
 	}
+	if len(text) <= maxValues {
+		return nil
+	}
 	values := 0
 	for _, opener := range []string{",", "\n", "{", "[", "- "} {
 		values += bytes.Count(text, []byte(opener))
