@@ -30,6 +30,7 @@ type source struct {
 	subject   string
 	// disruption adds what bears on evictions.
 	disruption bool
+	progress   func(source string, read, size int64)
 }
 
 func (s *source) addFlags(command *cobra.Command) {
@@ -42,6 +43,7 @@ func (s *source) addFlags(command *cobra.Command) {
 }
 
 func (s *source) load(command *cobra.Command, opts ...allocator.Option) (*snapshot.Snapshot, error) {
+	defer s.showProgress(command)()
 	d, err := s.read(command.Context(), command.InOrStdin())
 	if err != nil {
 		return nil, err
@@ -53,7 +55,7 @@ func (s *source) isLive() bool { return s.live || len(s.files) == 0 }
 
 // read takes the cluster first, so that a file's version of an object wins.
 func (s *source) read(ctx context.Context, stdin io.Reader) (*dump.Dump, error) {
-	d := &dump.Dump{Namespace: s.namespace}
+	d := &dump.Dump{Namespace: s.namespace, Progress: s.progress}
 	if s.isLive() {
 		live := dump.Live{Flags: s.kubectlFlags(), DeviceConfig: s.deviceConfig == "", Workloads: s.workloads, Disruption: s.disruption, Subject: s.subject}
 		if err := d.ReadCluster(ctx, live); err != nil {
