@@ -44,7 +44,7 @@ type Move struct{ From, To []allocator.Allocation }
 // Stuck is a workload or a gang that is in the way and cannot move.
 type Stuck struct {
 	Workloads []allocator.Allocation
-	// Err matches [ErrProtected] or [ErrNoRequest], or is the engine's refusal to place it again.
+	// Err matches [ErrProtected] or [ErrNoRequest], or says why else it cannot be placed again.
 	Err error
 }
 

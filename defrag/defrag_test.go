@@ -61,6 +61,20 @@ func TestStuckSaysWhy(t *testing.T) {
 	assert.ErrorIs(t, plan.Stuck[0].Err, defrag.ErrProtected)
 }
 
+func TestAGangWithAMemberTwiceIsStuck(t *testing.T) {
+	e := filled(t, nil, nil)
+	for _, uid := range []string{"old", "new"} {
+		r := ask("w", 1)
+		r.UID, r.Gang = uid, "g"
+		_, err := e.Allocate(r, allocator.OnlyNodes(nodeKey(0)))
+		require.NoError(t, err)
+	}
+	plan, err := defrag.Drain(e, []allocator.Key{nodeKey(0)})
+	require.NoError(t, err)
+	require.Len(t, plan.Stuck, 1)
+	assert.ErrorContains(t, plan.Stuck[0].Err, "default/w is in its gang under two UIDs")
+}
+
 func TestMovesKeepToTheCallersRules(t *testing.T) {
 	e := filled(t, nil, []int64{7}, nil, nil)
 	_, err := e.AllocateGang(allocator.Gang{Name: "g", Members: []allocator.Request{ask("a", 8), ask("b", 8)}}, allocator.OnlyNodes(nodeKey(0)))

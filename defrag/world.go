@@ -63,6 +63,8 @@ func (w *world) gatherUnits() {
 			unit.Pinned = fmt.Errorf("workload %s: %w", a.Key, ErrProtected)
 		case a.Request == nil:
 			unit.Pinned = fmt.Errorf("workload %s: %w", a.Key, ErrNoRequest)
+		case slices.ContainsFunc(unit.Members[:len(unit.Members)-1], func(m allocator.Allocation) bool { return m.Key == a.Key }):
+			unit.Pinned = fmt.Errorf("workload %s is in its gang under two UIDs, until the old one is released", a.Key)
 		}
 	}
 }

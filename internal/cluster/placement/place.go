@@ -69,9 +69,9 @@ func (c *Candidate) plan(nodes []allocator.Key) (allocator.Allocation, error) {
 	request := c.Request
 	request.UID = fmt.Sprint("copy ", c.state.placed)
 	if nodes == nil { // the engine's index then spares it a visit to each
-		return c.state.engine.Plan(request, c.Closed()...)
+		return c.state.engine.Plan(request, c.closed()...)
 	}
-	return c.state.engine.Plan(request, append(c.Closed(), allocator.OnlyNodes(nodes...))...)
+	return c.state.engine.Plan(request, append(c.closed(), allocator.OnlyNodes(nodes...))...)
 }
 
 func (c *Candidate) commit(a allocator.Allocation, placed int) error {

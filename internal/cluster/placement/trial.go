@@ -30,8 +30,8 @@ func (s *State) Cordon(nodes []allocator.Key) { s.cordoned = nodes }
 // Cordoned is that list.
 func (s *State) Cordoned() []allocator.Key { return s.cordoned }
 
-// Closed is the engine's options for the nodes that are cordoned to the pod.
-func (c *Candidate) Closed() []allocator.PlanOption {
+// closed is the engine's options for the nodes that are cordoned to the pod.
+func (c *Candidate) closed() []allocator.PlanOption {
 	if len(c.state.cordoned) == 0 || c.pod.Rules.IgnoresCordon() {
 		return nil
 	}

@@ -17,7 +17,7 @@ type Result struct {
 	Nodes   []Node
 	ByKind  []Totals
 	ByModel []Model
-	// ByNamespace is sorted, and has each kind apart.
+	// ByNamespace is sorted, and has each kind apart. It is empty where nodes are named, since a quota counts them all.
 	ByNamespace []Namespace
 	Warnings    []string
 }
@@ -94,7 +94,10 @@ func Measure(s *snapshot.Snapshot, names []string) (Result, error) {
 			Restrictions: restrictions(s.Node(use.Key)), Total: sum(use.Key.Short(), own), ByKind: sumByKind(own)})
 		cards = append(cards, own...)
 	}
-	result.ByKind, result.ByModel, result.ByNamespace = sumByKind(cards), sumByModel(cards), sumByNamespace(s, cards, len(names) == 0)
+	result.ByKind, result.ByModel = sumByKind(cards), sumByModel(cards)
+	if len(names) == 0 {
+		result.ByNamespace = sumByNamespace(s)
+	}
 	for _, w := range s.Warnings {
 		if named(w.Node) {
 			result.Warnings = append(result.Warnings, w.Text)

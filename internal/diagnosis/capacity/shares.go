@@ -43,15 +43,9 @@ type Namespace struct {
 	Quota      allocator.Quota
 }
 
-// sumByNamespace covers those that hold one of the cards, or all.
-func sumByNamespace(s *snapshot.Snapshot, cards []Card, all bool) (namespaces []Namespace) {
+func sumByNamespace(s *snapshot.Snapshot) (namespaces []Namespace) {
 	type account struct{ namespace, kind string }
-	pods, shown := map[account]int{}, map[account]bool{}
-	for _, c := range cards {
-		for _, h := range c.Holders {
-			shown[account{h.Pod.Namespace, c.Kind}] = true
-		}
-	}
+	pods := map[account]int{}
 	for a := range s.Engine.Allocations() {
 		for i, g := range a.Grants {
 			if !slices.ContainsFunc(a.Grants[:i], func(earlier allocator.Grant) bool { return earlier.Kind == g.Kind }) {
@@ -60,9 +54,7 @@ func sumByNamespace(s *snapshot.Snapshot, cards []Card, all bool) (namespaces []
 		}
 	}
 	for _, q := range s.Engine.Quotas() {
-		if own := (account{q.Namespace, q.Kind}); all || shown[own] {
-			namespaces = append(namespaces, Namespace{q.Namespace, q.Kind, pods[own], q.Used, q.Quota})
-		}
+		namespaces = append(namespaces, Namespace{q.Namespace, q.Kind, pods[account{q.Namespace, q.Kind}], q.Used, q.Quota})
 	}
 	return namespaces
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/accelfit/accelfit/hami"
+	"github.com/accelfit/accelfit/internal/cluster/placement"
 	"github.com/accelfit/accelfit/internal/cluster/snapshot"
 	"github.com/accelfit/accelfit/internal/input/dump"
 )
@@ -36,3 +37,19 @@ func (r roster) unplaced(subjects []*dump.Pod, most int) (pods []*dump.Pod) {
 
 // WantsCards reports whether a pod asks for cards in any way, those that we cannot judge included.
 func WantsCards(codec *hami.Codec, p *dump.Pod) bool { return wantsCards(codec, p) }
+
+// Obstacles returns a function that says why no room would start a waiting pod or template, or why we cannot tell. It is empty if room is all it needs.
+// A gate or a suspension is no obstacle, since a queue lifts it when there is room.
+func Obstacles(s *snapshot.Snapshot, scheduler string) func(*dump.Pod, *placement.Candidate) string {
+	e := &explainer{Snapshot: s, roster: newRoster(s), options: Options{Scheduler: scheduler}}
+	e.groups = newPodGroups(e.roster)
+	return func(p *dump.Pod, c *placement.Candidate) string {
+		q := &inquiry{explainer: e, subject: p, pod: p, candidate: c, request: c.Request}
+		for _, find := range []func(*inquiry) (string, string){claimsDevices, asksKAI, hasNoTemplate, asksUnsupportedMaker, asksUnderAnotherName, refusedByKubernetes, otherScheduler} {
+			if clause, _ := find(q); clause != "" {
+				return clause
+			}
+		}
+		return ""
+	}
+}

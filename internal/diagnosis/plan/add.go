@@ -9,7 +9,6 @@ import (
 	"github.com/accelfit/accelfit/internal/cluster/snapshot"
 	"github.com/accelfit/accelfit/internal/diagnosis/capacity"
 	"github.com/accelfit/accelfit/internal/diagnosis/explain"
-	"github.com/accelfit/accelfit/internal/input/dump"
 	"github.com/accelfit/accelfit/internal/wording"
 )
 
@@ -40,11 +39,12 @@ func Add(ctx context.Context, s *snapshot.Snapshot, like string, options Options
 	if err != nil {
 		return Result{}, err
 	}
-	var r Result
-	if r.Stuck, err = w.sortOut(pods); err != nil {
+	hopeful, stuck, err := w.sortOut(pods)
+	if err != nil {
 		return Result{}, err
 	}
-	w.enqueue(slices.DeleteFunc(slices.Clone(pods), func(p *dump.Pod) bool { return w.otherScheduler(p) != "" || len(p.Claims) > 0 }))
+	w.enqueue(hopeful)
+	r := Result{Stuck: stuck}
 	leftWith := func(n int) (left int) {
 		w.suppose(func() {
 			w.state.RemoveNodes(added[n:])

@@ -76,7 +76,7 @@ func (n node) String() string {
 	for i := range n.cards {
 		register += fmt.Sprintf("GPU-%s-%d,10,%d,100,T4,0,true:", strings.ReplaceAll(n.name, "/", "-"), i, cardMiB)
 	}
-	return object("Node", n.name, fmt.Sprintf(`"labels":{"kubernetes.io/hostname":%q},"annotations":{%s},`, keyOf(n.name).Name, when(n.cards > 0, `"hami.io/node-nvidia-register":"`+register+`"`)),
+	return object("Node", n.name, fmt.Sprintf(`"labels":{"kubernetes.io/hostname":%q,"rack":"%.1[1]s"},"annotations":{%s},`, keyOf(n.name).Name, when(n.cards > 0, `"hami.io/node-nvidia-register":"`+register+`"`)),
 		when(n.tainted, `"taints":[{"key":"special","effect":"NoSchedule"}],`)+when(n.cordoned, `"unschedulable":true`), fmt.Sprintf(`"allocatable":{"cpu":"%d"}`, nodeCPU))
 }
 

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -51,10 +52,10 @@ func (w *world) unchecked(p *dump.Pod) (gaps []string) {
 	for _, gap := range w.candidates[p].Unchecked() {
 		gaps = append(gaps, gap.Text)
 	}
-	if other := w.otherScheduler(p); other != "" {
-		gaps = append(gaps, "the node that its own scheduler, "+other+", would pick")
-	} else if !w.Codec.AsksForCards(p.Pod) {
+	if !w.Codec.AsksForCards(p.Pod) {
 		gaps = append(gaps, "the node that kube-scheduler would pick for a pod without cards")
+	} else if p.Holds() && cmp.Or(p.SchedulerName, w.options.Scheduler) != w.options.Scheduler {
+		gaps = append(gaps, "the node that its own scheduler, "+p.SchedulerName+", would pick")
 	}
 	if p.Holds() && !slices.ContainsFunc(p.Owners, func(o dump.Owner) bool { return dump.IsBuiltIn(o.Kind) }) {
 		gaps = append(gaps, "what its "+p.Owners[0].Kind+" does on losing a pod")

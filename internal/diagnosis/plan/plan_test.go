@@ -79,7 +79,7 @@ func TestWhatMayBeEvicted(t *testing.T) {
 		{name: "a gang with a bare member", pod: pod{gang: "g"}, other: pod{name: "twin", node: "b", gang: "g", owner: "none"}, why: "as for twin, no controller"},
 		{name: "a gang with a member on no known node", pod: pod{gang: "g"}, other: pod{name: "twin", node: "gone", memory: 1000, gang: "g"}, why: "its node, gone, is not in the input"},
 		{name: "a gang too small to start again", pod: pod{gang: "g"}, more: group("g", "", 2), why: "fewer pods than its PodGroup's minMember"},
-		{name: "a gang whose topology no node has", pod: pod{gang: "g"}, more: group("g", `"accelfit/required-topology":"rack"`, 1), why: "rack"},
+		{name: "a gang whose topology no node has", pod: pod{gang: "g"}, more: group("g", `"accelfit/required-topology":"block"`, 1), why: "block"},
 		{name: "over a quota that was lowered", more: object("ResourceQuota", "q", "", `"hard":{"pods":"0"}`, ""), why: "pods"},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
@@ -120,6 +120,11 @@ func TestAwkwardClusters(t *testing.T) {
 	ab, abc := oneCardEach("a", "b"), oneCardEach("a", "b", "c")
 	on := func(name, node string, memory int) pod { return pod{name: name, node: node, memory: memory} }
 	scattered := []pod{on("p", "a", 2000), on("q", "b", 3000), {name: "r", node: "c", memory: 4000, owner: "none"}}
+	unbound := pod{name: "w", memory: 6000, status: `"conditions":[{"type":"PodScheduled","status":"False","message":"pod has unbound immediate PersistentVolumeClaims"}]`}
+	member := func(name, node string) pod { return pod{name: name, node: node, memory: 9000, gang: "g"} }
+	inRacks := func(pods ...pod) cluster {
+		return cluster{nodes: oneCardEach("a1", "a2", "b1", "c1", "c2"), pods: pods, more: []string{group("g", `"accelfit/required-topology":"rack"`, 2)}}
+	}
 	created := func(day int) string { return fmt.Sprintf(`"creationTimestamp":"2026-01-0%dT00:00:00Z",`, day) }
 	for _, tt := range []struct {
 		name, goal string
@@ -128,7 +133,14 @@ func TestAwkwardClusters(t *testing.T) {
 	}{
 		{"a pod without cards stays", "drain a", cluster{nodes: ab, pods: []pod{on("dns", "a", 0)}}, "met", "Pods without cards stay"},
 		{"a pod that is being deleted is left", "drain a", cluster{nodes: ab, pods: []pod{{name: "p", node: "a", memory: 1, moreMeta: `"deletionTimestamp":"x",`}}}, "met", "being deleted"},
-		{"a DRA claim is not passed over", "drain a", cluster{nodes: ab, pods: []pod{{name: "p", node: "a", moreSpec: `"resourceClaims":[{"name":"gpu"}],`}}}, "unmet !p", "no annotation of HAMi's"},
+		{"a DRA claim is not passed over", "drain a", cluster{nodes: ab, pods: []pod{{name: "p", node: "a", moreSpec: `"resourceClaims":[{"name":"gpu"}],`}}}, "unmet !p", "a DRA claim"},
+		{"nor is a grant that cannot be read", "drain a", cluster{nodes: ab, more: []string{strings.Replace(on("p", "a", 1).String(), "NVIDIA,1,0", "junk", 1)}}, "unmet !p", "no annotation of HAMi's"},
+		{"a pod that waits for a volume takes no room", "drain a", cluster{nodes: ab, pods: []pod{on("p", "a", 6000), unbound}}, "met p>b", ""},
+		{"and no room would start it", "room w", cluster{nodes: ab, pods: []pod{unbound}}, "unmet !w", "PersistentVolumeClaims"},
+		{"room for a DaemonSet", "room d", cluster{nodes: ab, more: []string{workload("DaemonSet", "d", "", 1)}}, "unmet !d", "one of its pods"},
+		{"a gang changes racks whole", "drain a1", inRacks(member("p", "a1"), member("q", "a2")), "met p>c1 q>c2", ""},
+		{"a gang finds no rack", "drain a1 c1", inRacks(member("p", "a1"), member("q", "a2")), "unmet !p", "1 of the 2 members that it needs fit"},
+		{"a member joins the rest in their rack", "room q", inRacks(member("p", "a1"), member("q", ""), on("x", "a2", 2000)), "met x>b1 q@a2", ""},
 		{"a pod that tolerates the cordon", "drain a", cluster{nodes: ab, pods: []pod{{name: "p", node: "a", memory: 1, tolerant: true}, {name: "q", node: "a", memory: 1, owner: "none"}}}, "unmet !p !q", "would come back"},
 		{"a waiting pod that tolerates the cordon", "drain a", cluster{nodes: ab, pods: []pod{on("p", "a", 1), on("q", "b", 1), {name: "w", memory: cardMiB, tolerant: true}}}, "unmet p>b w@a !w", "would start here"},
 		{"a waiting pod takes the room", "drain a", cluster{nodes: ab, pods: []pod{on("p", "a", 6000), on("w", "", 6000)}}, "unmet w@b !p", "CardInsufficientMemory on 1 node"},
@@ -223,7 +235,7 @@ func TestBadInput(t *testing.T) {
 		{"drain a", group("g", "", -2), "podgroup default/g: spec.minMember is -2"},
 		{"drain a", object("PodGroup", "g", "", `"minMember":"2"`, ""), "podgroup default/g: spec.minMember"},
 		{"room j", workload("Job", "j", `"parallelism":5000,`, 1), "over 4096 pods"},
-		{"add a", workload("Job", "j", "", -1), "default/j: spec.containers[0]"},
+		{"add a", workload("Job", "j", "", -1), "job default/j: spec.containers[0]"},
 	} {
 		_, err := ask(t.Context(), read(t, twoNodes.String()+tt.more, allocator.Policy{}), tt.goal, options)
 		assert.ErrorContains(t, err, tt.want, tt.goal)

@@ -25,18 +25,12 @@ func (p *party) clings() bool {
 	return slices.ContainsFunc(p.pods, func(pod *dump.Pod) bool { return len(pod.Facts.Affinity) > 0 })
 }
 
-// otherScheduler names the scheduler of a pod that ours does not place.
-func (w *world) otherScheduler(p *dump.Pod) string {
-	admission, _ := w.Admit(p, w.options.Scheduler) // a pod that it refuses is malformed, which its placing says
-	if theirs := cmp.Or(admission.SchedulerName, p.SchedulerName); theirs != w.options.Scheduler && w.Codec.AsksForCards(p.Pod) {
-		return theirs
-	}
-	return ""
-}
-
 // competes reports whether a pod waits for room. One without cards that has room already waits for something else, or will go where we cannot tell.
 func (w *world) competes(p *dump.Pod) (competes bool) {
-	if !waits(p) || len(p.Gates) > 0 || w.otherScheduler(p) != "" {
+	if !waits(p) || len(p.Gates) > 0 {
+		return false
+	}
+	if c, err := w.candidate(p); err != nil || w.obstacle(p, c) != "" {
 		return false
 	}
 	if w.Codec.AsksForCards(p.Pod) {
@@ -77,6 +71,9 @@ func (w *world) enqueue(wanted []*dump.Pod) {
 			gangs[gang] = joined
 		}
 		joined.pods, joined.wanted, joined.late = append(joined.pods, p), joined.wanted || isWanted[p], joined.late || turn(p) > 0
+		if u, runs := w.unitOf[gang]; runs && (isWanted[p] || len(w.groups[gang].Levels) > 0) {
+			w.units[u].Pinned = errAwaited
+		}
 	}
 }
 
@@ -98,7 +95,7 @@ func (w *world) least(p *party) int {
 	if minimum == 0 {
 		return len(p.pods)
 	}
-	least := max(minimum-w.running[p.gang], 1)
+	least := max(minimum-len(w.running(p.gang)), 1)
 	if p.wanted {
 		return max(least, len(p.pods))
 	}

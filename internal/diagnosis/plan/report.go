@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/internal/diagnosis/capacity"
@@ -17,7 +16,7 @@ import (
 
 var (
 	errTooFew  = errors.New("its gang has fewer pods than its PodGroup's minMember")
-	errOwnGang = errors.New("it is of the gang that room is made for")
+	errAwaited = errors.New("other members of its gang wait to join it where it is")
 )
 
 // read takes a plan that the world has followed.
@@ -100,7 +99,7 @@ func (w *world) tally(p *dump.Pod, unfit *allocator.UnfitError) string {
 	for i, cause := range causes {
 		causes[i] = cause + " on " + wording.Count(counts[cause], "node")
 	}
-	return strings.TrimSuffix(": "+wording.Some(causes, 4), ": ")
+	return ": " + cmp.Or(wording.Some(causes, 4), "no other is open to it")
 }
 
 func (w *world) finish(r Result) (Result, error) {

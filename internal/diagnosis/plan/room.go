@@ -2,6 +2,7 @@ package plan
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,12 +32,12 @@ func Room(ctx context.Context, s *snapshot.Snapshot, name string, options Option
 	if len(pods) == 0 {
 		return w.finish(Result{Met: true, Headline: wording.Sentence(title + " waits for no node")})
 	}
-	stuck, err := w.sortOut(pods)
+	_, stuck, err := w.sortOut(pods)
 	if err != nil {
 		return Result{}, err
 	}
 	if len(stuck) > 0 {
-		return w.finish(Result{Headline: "No moves let " + title + " in.", Stuck: stuck})
+		return w.finish(Result{Headline: "No moves are known to let " + title + " in.", Stuck: stuck})
 	}
 	w.enqueue(pods)
 	g := newGuest(w)
@@ -65,7 +66,7 @@ func Room(ctx context.Context, s *snapshot.Snapshot, name string, options Option
 func (w *world) find(name string) (pods []*dump.Pod, title string, _ error) {
 	subject, err := explain.Find(w.Snapshot, name, w.options.Namespace)
 	switch {
-	case err == nil && subject.Holds():
+	case err == nil && (subject.Holds() || subject.Finished()):
 		return nil, subject.Title(), nil
 	case err == nil && subject.Kind != "PodGroup":
 		return explain.Unplaced(w.Snapshot, []*dump.Pod{subject}, maxWanted+1), subject.Title(), nil
@@ -90,22 +91,30 @@ func (w *world) find(name string) (pods []*dump.Pod, title string, _ error) {
 	return pods, "all of " + pods[0].Key.Namespace + "/" + last, nil
 }
 
-// sortOut refuses pods that are malformed or too many, and lists those that no room would start.
-func (w *world) sortOut(pods []*dump.Pod) (stuck []Stuck, _ error) {
+// sortOut refuses pods that are malformed or too many, and parts those that room would start from the others.
+func (w *world) sortOut(pods []*dump.Pod) (hopeful []*dump.Pod, stuck []Stuck, _ error) {
 	if len(pods) > maxWanted {
-		return nil, fmt.Errorf("over %d pods wait, which is more than one plan is for", maxWanted)
+		return nil, nil, fmt.Errorf("over %d pods wait, which is more than one plan is for", maxWanted)
 	}
-	for _, p := range slices.Compact(slices.Clone(pods)) {
-		if _, err := w.candidate(p); err != nil {
-			return nil, p.Blame(err)
+	for _, p := range pods {
+		c, err := w.candidate(p)
+		if fault := (*allocator.FieldError)(nil); errors.As(err, &fault) {
+			fault.Object = p.Title()
 		}
-		if other := w.otherScheduler(p); other != "" {
-			stuck = append(stuck, Stuck{Pod: p.Key, Why: "its schedulerName is " + other + ", so " + w.options.Scheduler + " never sees it"})
-		} else if len(p.Claims) > 0 {
-			stuck = append(stuck, Stuck{Pod: p.Key, Why: "it asks for devices through a DRA claim, which is not judged"})
+		if err != nil {
+			return nil, nil, p.Blame(err)
+		}
+		why := w.obstacle(p, c)
+		if p.Kind == "DaemonSet" {
+			why = "a DaemonSet needs room on each of its nodes, so plan for one of its pods"
+		}
+		if why == "" {
+			hopeful = append(hopeful, p)
+		} else {
+			stuck = append(stuck, Stuck{Pod: p.Key, Why: why})
 		}
 	}
-	return stuck, nil
+	return hopeful, slices.Compact(stuck), nil
 }
 
 // guest is the wanted parties of the queue.
@@ -114,8 +123,9 @@ type guest struct {
 	pods   []*dump.Pod
 	rivals int
 	nodes  []allocator.Key
-	gang   allocator.Gang
-	rules  []allocator.PlanOption
+	// gang is the pods as the engine sees them, and rules hold each to the nodes that moves could open to it.
+	gang  allocator.Gang
+	rules []allocator.PlanOption
 }
 
 func newGuest(w *world) *guest {
@@ -128,17 +138,28 @@ func newGuest(w *world) *guest {
 			ahead += len(p.pods)
 		}
 	}
-	passing := func(r placement.Refusal) bool { return r.Passing }
-	g.gang, g.rules = w.asGang(g.pods, passing)
-	g.gang.Levels = w.groups[w.gangOf(g.pods[0])].Levels
+	g.gang = allocator.Gang{Name: "wanted", Levels: w.groups[w.gangOf(g.pods[0])].Levels}
+	alike, firsts := map[string][]allocator.Key{}, []*placement.Candidate{}
+	for i, pod := range g.pods {
+		c := w.candidates[pod]
+		r, signature := c.Request, c.Signature()
+		r.Key.Name = fmt.Sprint("member ", i)
+		if g.gang.Members, alike[signature] = append(g.gang.Members, r), append(alike[signature], r.Key); len(alike[signature]) == 1 {
+			firsts = append(firsts, c)
+		}
+	}
+	for _, c := range firsts {
+		var open []allocator.Key
+		for _, n := range w.Nodes {
+			if refusal, refused := c.Refusal(n); c.Request.Key.Sees(n.Key) && (!refused || refusal.Passing) {
+				open = append(open, n.Key)
+			}
+		}
+		g.rules = append(g.rules, allocator.OnlyNodesFor(alike[c.Signature()], open...))
+	}
 	for _, n := range w.Nodes {
 		if g.pods[0].Key.Sees(n.Key) {
 			g.nodes = append(g.nodes, n.Key)
-		}
-	}
-	for u := range w.units {
-		if own := w.movers[u].gang; own.Name != "" && own == w.gangOf(g.pods[0]) {
-			w.units[u].Pinned = errOwnGang
 		}
 	}
 	return g

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/hami"
@@ -14,18 +13,9 @@ import (
 	"github.com/accelfit/accelfit/internal/relocate"
 )
 
-// gangOf is zero for a pod that runs by itself. Volcano makes up a group for any such pod.
-func (w *world) gangOf(p *dump.Pod) allocator.Key {
-	key := allocator.Key{Namespace: p.Key.Namespace, Name: p.Ties.Group}
-	if key.Name == "" || strings.HasPrefix(key.Name, "podgroup-") && w.groups[key].Min <= 1 {
-		return allocator.Key{}
-	}
-	return key
-}
-
 // gatherUnits sorts the running pods into what moves together. One that is being deleted goes by itself, and is left alone.
 func (w *world) gatherUnits() {
-	gangs, owners, budgets := map[allocator.Key]int{}, map[ownerKey]*dump.Pod{}, w.gatherBudgets()
+	owners, budgets := map[ownerKey]*dump.Pod{}, w.gatherBudgets()
 	var running []*dump.Pod
 	for i := range w.Pods {
 		if p := &w.Pods[i]; p.Kind != "Pod" {
@@ -37,13 +27,12 @@ func (w *world) gatherUnits() {
 	slices.SortStableFunc(running, func(a, b *dump.Pod) int { return a.Key.Compare(b.Key) })
 	for _, p := range running {
 		gang := w.gangOf(p)
-		u, known := gangs[gang]
+		u, known := w.unitOf[gang]
 		if !known {
 			u, w.units, w.movers = len(w.units), append(w.units, relocate.Unit{}), append(w.movers, party{gang: gang})
 		}
 		if gang.Name != "" {
-			gangs[gang] = u
-			w.running[gang]++
+			w.unitOf[gang] = u
 		}
 		held, _ := w.Engine.Allocation(p.Key, p.UID)
 		why := whyPinned(p, owners)
@@ -87,6 +76,8 @@ func whyPinned(p *dump.Pod, owners map[ownerKey]*dump.Pod) string {
 		return "it belongs to its node, as a DaemonSet's or a static pod"
 	case !p.Controlled:
 		return "no controller would start it again"
+	case len(p.Claims) > 0:
+		return "it has devices through a DRA claim, which is not judged"
 	}
 	for _, owner := range p.Owners {
 		switch o := owners[ownerKey{p.Key.Namespace, owner}]; {

@@ -9,6 +9,7 @@ import (
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/internal/cluster/placement"
 	"github.com/accelfit/accelfit/internal/cluster/snapshot"
+	"github.com/accelfit/accelfit/internal/diagnosis/explain"
 	"github.com/accelfit/accelfit/internal/input/dump"
 	"github.com/accelfit/accelfit/internal/relocate"
 )
@@ -20,8 +21,9 @@ type world struct {
 	state      *placement.State
 	candidates map[*dump.Pod]*placement.Candidate
 	groups     map[allocator.Key]dump.Group
-	// running counts each gang's members that have a node.
-	running map[allocator.Key]int
+	obstacle   func(*dump.Pod, *placement.Candidate) string
+	// unitOf has the gangs with members that run.
+	unitOf map[allocator.Key]int
 	// movers has the pods of each of the units.
 	units  []relocate.Unit
 	movers []party
@@ -55,7 +57,8 @@ func newWorld(s *snapshot.Snapshot, options Options) (*world, error) {
 		}
 	}
 	w := &world{Snapshot: s, options: options, state: placement.New(s, options.Scheduler),
-		candidates: map[*dump.Pod]*placement.Candidate{}, groups: map[allocator.Key]dump.Group{}, running: map[allocator.Key]int{}}
+		candidates: map[*dump.Pod]*placement.Candidate{}, groups: map[allocator.Key]dump.Group{}, unitOf: map[allocator.Key]int{},
+		obstacle: explain.Obstacles(s, options.Scheduler)}
 	for _, g := range s.Groups {
 		if g.Fault != nil {
 			return nil, g.Blame(g.Fault)
@@ -190,54 +193,4 @@ func (w *world) place(p *party, least int) (placed []allocator.Allocation, refus
 		return nil, refusal
 	}
 	return placed, nil
-}
-
-// withinLevels gives each pod the node that the engine picks for a gang with a topology. Without one, any will do.
-func (w *world) withinLevels(p *party, least int) ([][]allocator.Key, error) {
-	homes, levels := make([][]allocator.Key, len(p.pods)), w.groups[p.gang].Levels
-	if len(levels) == 0 {
-		return homes, nil
-	}
-	g, opts := w.asGang(p.pods, func(placement.Refusal) bool { return false })
-	g.Min, g.Levels = least, levels
-	opts = append(opts, allocator.ExceptNodes(w.state.Cordoned()...))
-	found, err := w.state.Engine().PlanGang(g, opts...)
-	for i := range g.Members {
-		homes[i] = []allocator.Key{}
-		if at := slices.IndexFunc(found.Allocations, func(a allocator.Allocation) bool { return a.Key == g.Members[i].Key }); at >= 0 {
-			homes[i] = append(homes[i], found.Allocations[at].Node)
-		}
-	}
-	return homes, err
-}
-
-// asGang is the pods as the engine sees them, each held to the nodes that Kubernetes allows it, or refuses it for a cause that is waived.
-func (w *world) asGang(pods []*dump.Pod, waived func(placement.Refusal) bool) (g allocator.Gang, opts []allocator.PlanOption) {
-	g.Name = "the plan's gang"
-	alike, order := map[string][]allocator.Key{}, []*placement.Candidate{}
-	for i, pod := range pods {
-		c, err := w.candidate(pod)
-		if err != nil {
-			continue // its placing says why
-		}
-		r, signature := c.Request, c.Signature()
-		r.Key.Name = fmt.Sprint("member ", i)
-		if g.Members = append(g.Members, r); alike[signature] == nil {
-			order = append(order, c)
-		}
-		alike[signature] = append(alike[signature], r.Key)
-	}
-	for _, c := range order {
-		opts = append(append(opts, c.Closed()...), allocator.OnlyNodesFor(alike[c.Signature()], w.openTo(c, waived)...))
-	}
-	return g, opts
-}
-
-func (w *world) openTo(c *placement.Candidate, waived func(placement.Refusal) bool) (nodes []allocator.Key) {
-	for _, n := range w.Nodes {
-		if refusal, refused := c.Refusal(n); c.Request.Key.Sees(n.Key) && (!refused || waived(refusal)) {
-			nodes = append(nodes, n.Key)
-		}
-	}
-	return nodes
 }

@@ -41,7 +41,7 @@ func Nodes(p *term.Printer, r capacity.Result, verbose bool) {
 	} else {
 		s.overview(nodes)
 	}
-	if len(nodes) > 0 && len(nodes) <= mostDrawn {
+	if len(nodes) <= mostDrawn && (len(nodes) > 1 || len(r.ByNamespace) > 0) {
 		s.summary(r, len(nodes))
 	}
 	if len(bare) > 0 {

@@ -1,0 +1,92 @@
+package plan
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/cluster/trial"
+	"github.com/accelfit/accelfit/internal/input/dump"
+)
+
+// gangOf is zero for a pod that runs by itself. Volcano makes up a group for any such pod.
+func (w *world) gangOf(p *dump.Pod) allocator.Key {
+	key := allocator.Key{Namespace: p.Key.Namespace, Name: p.Ties.Group}
+	if key.Name == "" || strings.HasPrefix(key.Name, "podgroup-") && w.groups[key].Min <= 1 {
+		return allocator.Key{}
+	}
+	return key
+}
+
+// running lists the members of a gang that had a node before the plan.
+func (w *world) running(gang allocator.Key) []allocator.Allocation {
+	if u, known := w.unitOf[gang]; known {
+		return w.units[u].Members
+	}
+	return nil
+}
+
+// withinLevels gives each pod the node that the plugin picks for a gang with a topology. Without one, any will do.
+func (w *world) withinLevels(p *party, least int) ([][]allocator.Key, error) {
+	homes := make([][]allocator.Key, len(p.pods))
+	g := trial.Gang[*dump.Pod]{Name: p.gang.Name, Min: least, Levels: w.groups[p.gang].Levels}
+	if len(g.Levels) == 0 {
+		return homes, nil
+	}
+	if !p.pods[0].Holds() { // they join those that run
+		for _, a := range w.running(p.gang) {
+			g.Min++
+			g.Keep(a)
+		}
+	}
+	position := map[allocator.Key]int{}
+	for i, pod := range p.pods {
+		c, err := w.candidate(pod)
+		if err != nil {
+			return nil, &podError{pod, err}
+		}
+		r := c.Request
+		if pod.Kind != "Pod" {
+			r.Key.Name = fmt.Sprintf("pod %d of %s", i+1, pod.Key.Name)
+		}
+		g.Waiting, position[r.Key], homes[i] = append(g.Waiting, trial.Member[*dump.Pod]{Pod: pod, Request: r}), i, []allocator.Key{}
+	}
+	start := trial.Trial[*dump.Pod]{Reader: bench{w}, Context: context.Background(), Engine: w.state.Engine(), Filters: bench{w}.filter,
+		Usable: func(_ allocator.Request, nodes []string) []string { return nodes }}
+	found, err := start.Arrange(g)
+	if err != nil {
+		return nil, fmt.Errorf("its gang keeps to a topology, and %w", err)
+	}
+	for _, placed := range found.Placed {
+		homes[position[placed.Key]] = []allocator.Key{placed.Node}
+	}
+	return homes, nil
+}
+
+// bench answers the plugin's search from the world as it stands.
+type bench struct{ *world }
+
+func (bench) Facts(p *dump.Pod) trial.Facts { return trial.Facts{Shuns: len(p.Facts.AntiAffinity) > 0} }
+
+func (b bench) Likeness(p *dump.Pod) string { return b.candidates[p].Signature() }
+
+func (b bench) filter(p *dump.Pod, names []string, after trial.Change[*dump.Pod]) (trial.Verdict, error) {
+	defer b.state.Suppose(nil)()
+	for _, placed := range after.Placed {
+		b.candidates[placed.Pod].Lodge(placed.Allocation)
+	}
+	verdict := trial.Verdict{Refused: map[string]int{}}
+	for _, n := range b.Nodes {
+		if !p.Key.Sees(n.Key) || names != nil && !slices.Contains(names, n.Key.Short()) {
+			continue
+		}
+		if refusal, refused := b.candidates[p].Refusal(n); refused {
+			verdict.Refused["where "+refusal.Text]++
+		} else if p.Rules.IgnoresCordon() || !slices.Contains(b.state.Cordoned(), n.Key) {
+			verdict.Passed = append(verdict.Passed, n.Key.Short())
+		}
+	}
+	return verdict, nil
+}
