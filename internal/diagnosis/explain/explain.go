@@ -47,10 +47,14 @@ type explainer struct {
 	started  map[job]bool
 	groups   map[allocator.Key]*podGroup
 	budgets  []trial.Budget[*dump.Pod]
+	// nominees has the waiting pods for which room has been made, by the name of its node.
+	nominees map[string][]*dump.Pod
 	// pinned has the pods and templates that [Options.Node] holds to one node.
 	pinned map[*dump.Pod]bool
 	// advised sums the nodes on which advice has been sought, and preempted those on which victims have.
 	advised, preempted int
+	// searched is the time spent on gangs and victims.
+	searched time.Duration
 }
 
 // inquiry is one answer in the making, on the evidence of the first of its pods.
@@ -86,7 +90,12 @@ func Explain(s *snapshot.Snapshot, pods []*dump.Pod, options Options) (Result, e
 	if err := e.checkNodeOption(pods); err != nil {
 		return Result{}, err
 	}
-	e.groups, e.pinned = newPodGroups(e.roster), map[*dump.Pod]bool{}
+	e.groups, e.pinned, e.nominees = newPodGroups(e.roster), map[*dump.Pod]bool{}, map[string][]*dump.Pod{}
+	for i := range s.Pods {
+		if p := &s.Pods[i]; p.Nominated != "" && needsNode(p) {
+			e.nominees[p.Nominated] = append(e.nominees[p.Nominated], p)
+		}
+	}
 	if options.Node != "" {
 		for _, p := range e.unplaced(pods, 1) {
 			e.pinned[p] = true

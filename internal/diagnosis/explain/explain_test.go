@@ -61,6 +61,7 @@ func TestNoteRules(t *testing.T) {
 		"unchanged":           plain + workload("Deployment", "", "", 6000) + replica("p-old-1", 6000, "a"),
 		"pod-group-absent":    plain + strings.Replace(workers(1, 1, ""), "w0", "p", 1),
 		"own-job":             plain + bound("x", "a", 6000, inJob, "") + strings.Replace(pod("p", 6000, ""), "uid: u", "uid: u, "+inJob, 1),
+		"nominee":             plain + pod("hi", 9000, "") + "status: {nominatedNodeName: a}\n" + pod("p", 9000, ""),
 		"node-lock":           node("a", "hami.io/mutex.lock: '2026-01-02T03:04:05Z,team,slow'", "") + pod("p", 1, ""),
 		"room-elsewhere":      node("a", "", "spec: {unschedulable: true}") + pod("p", 1, ""),
 		"pod-ended":           plain + pod("p", 1, "") + "status: {phase: Failed}",

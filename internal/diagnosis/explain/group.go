@@ -106,7 +106,7 @@ func dotted(pointer string) string {
 func (e *explainer) signature(p *dump.Pod, r allocator.Request) string {
 	r.Key.Name, r.UID = "", ""
 	return encode(r) + encode(p.InitContainers) + encode(p.Containers) + encode(p.Gates) + encode(p.Claims) +
-		encode([]string{p.SchedulerName, string(state(p)), p.Queue, gangLabel(p), kaiAnnotation(p), e.quotedCondition(p), e.ticket(p).String(),
+		encode([]string{p.SchedulerName, string(state(p)), p.Queue, p.Nominated, gangLabel(p), kaiAnnotation(p), e.quotedCondition(p), e.ticket(p).String(),
 			fmt.Sprint(e.OptsOut(p), len(p.Annotations) == 0, p.NeverPreempts, p.PriorityUnknown, p.Deleted), e.hamiAnnotations(p)})
 }
 

@@ -24,6 +24,7 @@ var holdRules = []struct {
 	{"unsupported-maker", Unjudged, asksUnsupportedMaker},
 	{"renamed-resource", Unjudged, asksUnderAnotherName},
 	{"too-many-replicas", Unjudged, hasTooManyReplicas},
+	{"pod-group-search", Unjudged, gangSearchStopped},
 	{"rollout-deadlock", Held, deadlocked},
 	{"suspended", Held, suspended},
 	{"queue", Held, queued},

@@ -11,6 +11,7 @@ import (
 	"github.com/accelfit/accelfit/hami"
 	"github.com/accelfit/accelfit/internal/amount"
 	"github.com/accelfit/accelfit/internal/cluster/snapshot"
+	"github.com/accelfit/accelfit/internal/input/dump"
 	"github.com/accelfit/accelfit/internal/wording"
 )
 
@@ -25,6 +26,7 @@ var noteRules = []struct {
 	{causeOtherPlugin, servedByAnotherPlugin},
 	{"queue-not-checked", queueNotChecked},
 	{"pod-group-absent", podGroupAbsent},
+	{"nominee", keptForAnother},
 	{"node-lock", nodeLocked},
 	{"node-lock", otherLocks},
 	{"room-elsewhere", roomElsewhere},
@@ -52,12 +54,21 @@ func say(format string, args ...any) []string { return []string{fmt.Sprintf(form
 
 // asksForReadOnly is true of a pod that is meant for another scheduler.
 func (q *inquiry) asksForReadOnly() bool {
-	return slices.ContainsFunc(q.request.Containers, func(c allocator.Container) bool {
-		return slices.ContainsFunc(c.Demands, func(d allocator.Demand) bool {
-			names, _ := q.Names(d.Kind)
-			return names.ReadOnly != ""
-		})
+	return slices.ContainsFunc(kindsOf(q.request), func(kind string) bool {
+		names, _ := q.Names(kind)
+		return names.ReadOnly != ""
 	})
+}
+
+// keptForAnother only warns, since the plugin holds a nominee's cards and kube-scheduler its CPU and memory alone.
+func keptForAnother(q *inquiry) []string {
+	nominees := slices.DeleteFunc(slices.Clone(q.nominees[q.answer.Node.Name]), func(p *dump.Pod) bool {
+		return p.Key == q.pod.Key || q.podGroup != nil && groupKey(p) == q.podGroup.Key
+	})
+	if len(nominees) == 0 {
+		return nil
+	}
+	return say("Room on %s has been made for %s by preemption, and was taken to be free.", q.answer.Node.Short(), wording.Some(keys(nominees), 2))
 }
 
 func otherLocks(q *inquiry) (notes []string) {
@@ -153,10 +164,7 @@ func offers(n *snapshot.Node, resource string) bool {
 // servedByAnotherPlugin names the nodes whose kubelet counts the pod's cards, and on which HAMi's plugin has registered none.
 func servedByAnotherPlugin(q *inquiry) (notes []string) {
 	for _, kind := range q.Codec.Names() {
-		asks := slices.ContainsFunc(q.request.Containers, func(c allocator.Container) bool {
-			return slices.ContainsFunc(c.Demands, func(d allocator.Demand) bool { return d.Kind == kind.Kind })
-		})
-		if !asks || kind.Register == "" {
+		if !slices.Contains(kindsOf(q.request), kind.Kind) || kind.Register == "" {
 			continue
 		}
 		var nodes []string

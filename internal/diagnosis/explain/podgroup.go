@@ -2,6 +2,7 @@ package explain
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -76,11 +77,12 @@ func members(s *snapshot.Snapshot, key allocator.Key) ([]*dump.Pod, error) {
 func (e *explainer) podGroupOf(p *dump.Pod) *podGroup {
 	g := e.groups[groupKey(p)]
 	// Other schedulers make a PodGroup of one for every pod.
-	if g == nil || p.Finished() || g.Group.Min <= 1 && gangLabel(p) == "" {
+	if g == nil || p.Finished() || g.Group.Min <= 1 && g.Fault == nil && gangLabel(p) == "" {
 		return nil
 	}
 	if g.candidates == nil {
-		g.refusal = cmp.Or(e.muster(g), g.Absentees())
+		malformed := e.muster(g)
+		g.refusal = cmp.Or(g.Fault, malformed, g.Absentees())
 		e.arrange(g)
 	}
 	return g
@@ -92,7 +94,7 @@ func (e *explainer) muster(g *podGroup) (malformed error) {
 	g.candidates = map[*dump.Pod]*placement.Candidate{}
 	for _, p := range e.unplaced(g.subjects, maxRehearsed) {
 		switch {
-		case p.Ties.Group != g.Name || len(p.Gates) > 0 || p.Kind == "Pod" && g.candidates[p] != nil:
+		case p.Ties.Group != g.Name || len(p.Gates) > 0:
 			continue
 		case p.Holds():
 			held, _ := e.Snapshot.Engine.Allocation(p.Key, p.UID)
@@ -128,7 +130,9 @@ func (e *explainer) arrange(g *podGroup) {
 	if g.refusal != nil {
 		return
 	}
-	plan, err := bench{explainer: e, candidates: g.candidates}.start(e.Snapshot.Engine).Arrange(g.gang)
+	search, stop := bench{explainer: e, candidates: g.candidates}.start(e.Snapshot.Engine)
+	defer stop()
+	plan, err := search.Arrange(g.gang)
 	if short := shortfall(err); short != nil {
 		g.summary.Room += short.Fit - len(g.Staying)
 	}
@@ -182,13 +186,22 @@ func (q *inquiry) joinPodGroup() {
 	}
 }
 
+// gangSearchStopped is a hold rule.
+func gangSearchStopped(q *inquiry) (clause, remedy string) {
+	if !q.unseated || !errors.Is(q.podGroup.refusal, context.DeadlineExceeded) {
+		return "", ""
+	}
+	return fmt.Sprintf("the search for the room of its PodGroup %s ran out of time", q.podGroup.Name),
+		"Explain that PodGroup alone. If it is still too slow, so is the plugin: narrow its nodes, or drop its members' anti-affinity."
+}
+
 // lacksItsGang is a hold rule.
 func lacksItsGang(q *inquiry) (clause, remedy string) {
 	g := q.podGroup
 	switch {
-	case !q.unseated:
+	case !q.unseated || errors.Is(g.refusal, context.DeadlineExceeded):
 		return "", ""
-	case g.summary.Room >= g.summary.Min:
+	case g.summary.Room >= g.summary.Min && (g.refusal == nil || shortfall(g.refusal) != nil):
 		return fmt.Sprintf("its PodGroup %s has room for only %d of its %d members", g.Name, g.summary.Room, g.summary.Members),
 			"That is enough to run, and the rest join as room appears."
 	case shortfall(g.refusal) != nil:
@@ -196,7 +209,7 @@ func lacksItsGang(q *inquiry) (clause, remedy string) {
 		if len(g.gang.Levels) > 0 && g.gang.Levels[0].Required {
 			remedy = "Make room for the rest, lower its minMember, or drop its " + podrules.RequiredTopologyKey + "."
 		}
-	case g.Absentees() != nil:
+	case g.Absentees() != nil && g.Fault == nil:
 		remedy = "Create the rest, or add them to the input. Or lower its minMember."
 	default:
 		remedy = "Mend what that names."

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -32,7 +33,7 @@ func bound(name, node string, memory int, metadata, spec string) string {
 // racks has a node for each letter, in the rack that the digit after it names.
 func racks(nodes ...string) (text string) {
 	for _, n := range nodes {
-		text += strings.Replace(node(n[:1], "", ""), "{name:", fmt.Sprintf("{labels: {rack: r%s, kubernetes.io/hostname: %s}, name:", n[1:], n[:1]), 1)
+		text += strings.Replace(node(n[:1], "", "status: {allocatable: {cpu: 8}}"), "{name:", fmt.Sprintf("{labels: {rack: r%s, kubernetes.io/hostname: %s}, name:", n[1:], n[:1]), 1)
 	}
 	return text
 }
@@ -83,6 +84,8 @@ func TestAPodGroupIsJudgedAsAWhole(t *testing.T) {
 		"a member is bad":    {two + train(2, "") + workers(2, 1, "") + workers(1, -1, ""), "pod-group", "a member is malformed"},
 		"running ones count": {two + train(2, "") + bound("x", "a", 6000, inTrain, "") + workers(1, 6000, ""), "b", ""},
 		"ending ones do not": {two + train(2, "") + bound("x", "a", 6000, inTrain+", deletionTimestamp: now", "") + workers(1, 6000, ""), "pod-group", "1 of the 2"},
+		"a bad minimum":      {two + train(-2, "") + workers(1, 1, ""), "pod-group", "spec.minMember is -2"},
+		"a quoted minimum":   {two + strings.Replace(train(2, ""), "2", "'2'", 1) + workers(1, 1, ""), "pod-group", "minMember"},
 		"one rack":           {three + train(2, oneRack) + workers(2, 6000, ""), "b c", ""},
 		"no rack is enough":  {three + train(3, oneRack) + workers(3, 6000, ""), held, `at best where rack is "r2"`},
 		"its rack is chosen": {three + train(2, oneRack) + bound("x", "c", 6000, inTrain, "") + workers(1, 6000, ""), "b", ""},
@@ -96,8 +99,7 @@ func TestAPodGroupIsJudgedAsAWhole(t *testing.T) {
 		"an unchecked one": {two + train(2, "") + workers(2, 6000, "") + fmt.Sprintf(waits, "1 node(s) had volume node affinity conflict"), "a condition", "volume"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			input := strings.ReplaceAll(tt.input, "}}\n\n", "}}\nstatus: {allocatable: {cpu: 8}}\n")
-			answers, fates := explainTrain(t, input)
+			answers, fates := explainTrain(t, tt.input)
 			assert.Equal(t, tt.fates, fates)
 			var holds []Hold
 			for _, a := range answers {
@@ -122,4 +124,12 @@ func TestAGangIsNotPlacedOneByOne(t *testing.T) {
 func TestAPodGroupWithoutMembers(t *testing.T) {
 	_, err := Named(load(t, node("a", "", "")+train(2, "")), "podgroup/train", "")
 	assert.ErrorContains(t, err, "podgroup default/train has no member")
+}
+
+func TestAPodGroupWhoseSearchStopsIsNotJudged(t *testing.T) {
+	defer func(usual time.Duration) { searchTime = usual }(searchTime)
+	searchTime = 0
+	answers, fates := explainTrain(t, racks("a1")+train(1, "")+workers(1, 1, ""))
+	assert.Equal(t, "pod-group-search", fates)
+	assert.Equal(t, Unjudged, answers["w0"].Outcome)
 }

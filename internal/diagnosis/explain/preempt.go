@@ -20,7 +20,7 @@ type preemption struct {
 
 // weighPreemption is for a pod that lacks room and nothing else. It sees the cluster as it is staged.
 func (q *inquiry) weighPreemption() {
-	if q.podGroup != nil || q.answer.Outcome != Unfit || len(q.answer.Holds) > 0 || !q.goesToPlugin() || gangLabel(q.pod) != "" {
+	if q.podGroup != nil || gangLabel(q.pod) != "" || q.answer.Outcome != Unfit || len(q.answer.Holds) > 0 || !q.Codec.AsksForCards(q.pod.Pod) || !q.goesToPlugin() {
 		return
 	}
 	alone := gang{Min: 1, Waiting: []member{{Pod: q.pod, Request: q.request, Only: q.options.Node}}}
@@ -30,8 +30,7 @@ func (q *inquiry) weighPreemption() {
 // weighGangPreemption is for a PodGroup that lacks room for its minimum. The cluster must not be staged.
 func (q *inquiry) weighGangPreemption() {
 	g := q.podGroup
-	if !q.unseated || shortfall(g.refusal) == nil || len(g.Staying) >= g.gang.Min ||
-		len(q.answer.Holds) > 1 || gangLabel(q.pod) == "" || q.candidate.Outside || q.asksForReadOnly() {
+	if !q.unseated || shortfall(g.refusal) == nil || len(g.Staying) >= g.gang.Min || len(q.answer.Holds) > 1 || gangLabel(q.pod) == "" || !q.goesToPlugin() {
 		return
 	}
 	if g.preemption == nil {
@@ -42,7 +41,7 @@ func (q *inquiry) weighGangPreemption() {
 }
 
 func (q *inquiry) goesToPlugin() bool {
-	return q.Codec.AsksForCards(q.pod.Pod) && !q.candidate.Outside && !q.asksForReadOnly()
+	return !q.candidate.Outside && !q.asksForReadOnly()
 }
 
 func (q *inquiry) tell(found preemption) {
@@ -74,11 +73,15 @@ func (e *explainer) preempt(g gang, candidates map[*dump.Pod]*placement.Candidat
 			engine.Release(p.Key, p.UID)
 		}
 	}
-	plan, err := b.start(engine).MakeRoom(g, hunted)
-	if errors.Is(err, trial.ErrNoVictims) {
+	search, stop := b.start(engine)
+	defer stop()
+	search.Usable = e.writable
+	plan, err := search.MakeRoom(g, hunted)
+	switch {
+	case errors.Is(err, trial.ErrNoVictims):
 		return preemption{nobody: "It preempts nobody, since " + err.Error() + "."}
-	} else if err != nil {
-		return preemption{nobody: "Whom it would preempt was not found: " + err.Error() + "."}
+	case err != nil:
+		return preemption{nobody: "The search for whom it would preempt stopped: " + err.Error() + "."}
 	}
 	found := &Preemption{Breaches: plan.Breaches(hunted)}
 	for _, p := range plan.Victims {
@@ -91,6 +94,14 @@ func (e *explainer) preempt(g gang, candidates map[*dump.Pod]*placement.Candidat
 	}
 	found.Nodes = slices.Sorted(maps.Keys(nodes))
 	return preemption{plan: found}
+}
+
+// writable keeps the nodes on which the plugin would place the request.
+func (e *explainer) writable(r allocator.Request, nodes []string) []string {
+	return slices.DeleteFunc(nodes, func(name string) bool {
+		readOnly := e.Codec.ReadOnly(e.named(name, r.Key.Namespace).Node.Node)
+		return slices.ContainsFunc(kindsOf(r), func(kind string) bool { return readOnly[kind] != "" })
+	})
 }
 
 // boundBelow lists the pods of lower priority that have a node, and its name.

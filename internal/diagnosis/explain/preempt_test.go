@@ -32,24 +32,26 @@ func TestWhomAPodWouldPreempt(t *testing.T) {
 	one, two, urgent := racks("a1"), racks("a1", "b1"), pod("p", 6000, "priority: 5")
 	x, y := bound("x", "a", 6000, "labels: {app: x}", "priority: 1"), bound("y", "b", 6000, "", "priority: 2")
 	gang := bound("g0", "a", 6000, inTrain, "") + bound("g1", "b", 6000, inTrain, "")
+	oldMIG := strings.Replace(one, "GPU-a,10,10000,100,T4,0,true:", `[{"id":"A","count":7,"devmem":40960,"devcore":100,"type":"NVIDIA A100-SXM4-40GB","mode":"mig","health":true}]`, 1)
 	manifest := strings.Replace(pod("p", 6000, "priorityClassName: high"), ", uid: u", "", 1)
 	for name, tt := range map[string]struct{ input, want string }{
-		"the lowest priority":    {two + x + y + urgent, "x for a"},
-		"an equal priority":      {one + x + pod("p", 6000, "priority: 1"), "nothing"},
-		"it would not help":      {one + x + pod("p", 20000, "priority: 5"), "would not help"},
-		"its policy is Never":    {one + x + pod("p", 6000, "priority: 5, preemptionPolicy: Never"), "is Never"},
-		"it is gated":            {one + x + pod("p", 6000, "priority: 5, schedulingGates: [{name: g}]"), "nothing"},
-		"a budget is spared":     {two + x + y + budget + urgent, "y for b"},
-		"a budget must break":    {one + x + budget + urgent, "x for a, a breach"},
-		"a pod that is ending":   {two + x + bound("y", "b", 6000, "deletionTimestamp: now", "") + urgent, "for b"},
-		"a gang goes whole":      {two + gang + train(2, "") + urgent, "g0 g1 for a"},
-		"a gang may shrink":      {two + gang + train(1, "") + urgent, "g0 for a"},
-		"a port is in the way":   {one + bound("x", "a", 1, "", port) + bound("y", "a", 1, "", "") + pod("p", 1, port+"priority: 5"), "x for a"},
-		"a closed node":          {two + x + y + pod("p", 6000, "priority: 5, nodeSelector: {kubernetes.io/hostname: b}"), "y for b"},
-		"a manifest's class":     {one + x + class + manifest, "x for a"},
-		"the default class":      {one + x + class + "globalDefault: true\n" + workload("Job", "", "", 6000), "x for a"},
-		"a class that a pod has": {one + x + bound("y", "a", 1, "", "priority: 5, priorityClassName: high") + manifest, "x for a"},
-		"an unknown class":       {one + x + manifest, "PriorityClass high is not in the input"},
+		"the lowest priority":      {two + x + y + urgent, "x for a"},
+		"an equal priority":        {one + x + pod("p", 6000, "priority: 1"), "nothing"},
+		"it would not help":        {one + x + pod("p", 20000, "priority: 5"), "would not help"},
+		"its policy is Never":      {one + x + pod("p", 6000, "priority: 5, preemptionPolicy: Never"), "is Never"},
+		"it is gated":              {one + x + pod("p", 6000, "priority: 5, schedulingGates: [{name: g}]"), "nothing"},
+		"a budget is spared":       {two + x + y + budget + urgent, "y for b"},
+		"a budget must break":      {one + x + budget + urgent, "x for a, a breach"},
+		"a pod that is ending":     {two + x + bound("y", "b", 6000, "deletionTimestamp: now", "") + urgent, "for b"},
+		"a gang goes whole":        {two + gang + train(2, "") + urgent, "g0 g1 for a"},
+		"a gang may shrink":        {two + gang + train(1, "") + urgent, "g0 for a"},
+		"a port is in the way":     {one + bound("x", "a", 1, "", port) + bound("y", "a", 1, "", "") + pod("p", 1, port+"priority: 5"), "x for a"},
+		"a node that is only read": {oldMIG + pod("x", 0, "nodeName: a") + strings.Replace(pod("p", 4000, "priority: 5"), "cpu: 1", "cpu: 8", 1), "would not help"},
+		"a closed node":            {two + x + y + pod("p", 6000, "priority: 5, nodeSelector: {kubernetes.io/hostname: b}"), "y for b"},
+		"a manifest's class":       {one + x + class + manifest, "x for a"},
+		"the default class":        {one + x + class + "globalDefault: true\n" + workload("Job", "", "", 6000), "x for a"},
+		"a class that a pod has":   {one + x + bound("y", "a", 1, "", "priority: 5, priorityClassName: high") + manifest, "x for a"},
+		"an unknown class":         {one + x + manifest, "PriorityClass high is not in the input"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			a := answerFor(t, tt.input, Options{})

@@ -9,6 +9,16 @@ import (
 	"github.com/accelfit/accelfit/internal/wording"
 )
 
+// kindsOf lists the kinds of card that a request asks for.
+func kindsOf(r allocator.Request) (kinds []string) {
+	for _, c := range r.Containers {
+		for _, d := range c.Demands {
+			kinds = append(kinds, d.Kind)
+		}
+	}
+	return kinds
+}
+
 // describeRequest has a line for each demand, with HAMi's defaults spelt out, since those are what surprises people.
 func (e *explainer) describeRequest(r *allocator.Request) (lines []string) {
 	roles := map[allocator.Role]string{allocator.App: "container", allocator.Init: "init container", allocator.Sidecar: "sidecar"}

@@ -3,6 +3,7 @@ package explain
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/internal/cluster/placement"
@@ -27,10 +28,19 @@ type bench struct {
 	hosts map[*dump.Pod]string
 }
 
-// start begins a search on an engine that it may change. The pods that are being deleted count as gone.
-func (b bench) start(engine *allocator.Engine) *trial.Trial[*dump.Pod] {
-	return &trial.Trial[*dump.Pod]{Reader: b, Context: context.Background(), Engine: engine, Filters: b.filter,
-		Usable: func(_ allocator.Request, nodes []string) []string { return nodes }, Gone: func(p *dump.Pod) bool { return p.Deleted }}
+// searchTime bounds the searches of one call together, as the plugin bounds each.
+var searchTime = 20 * time.Second
+
+// start begins a search, which counts the pods that may go and are being deleted as gone.
+func (b bench) start(engine *allocator.Engine) (_ *trial.Trial[*dump.Pod], stop func()) {
+	began := time.Now()
+	ctx, cancel := context.WithTimeout(context.Background(), searchTime-b.searched)
+	return &trial.Trial[*dump.Pod]{Reader: b, Context: ctx, Engine: engine, Filters: b.filter,
+			Usable: func(_ allocator.Request, nodes []string) []string { return nodes }, Gone: func(p *dump.Pod) bool { return p.Deleted }},
+		func() {
+			cancel()
+			b.searched += time.Since(began)
+		}
 }
 
 func workloadID(p *dump.Pod) allocator.WorkloadID {

@@ -94,11 +94,9 @@ func hasNoTemplate(q *inquiry) (clause, remedy string) {
 // asksUnsupportedMaker finds cards that some version of HAMi serves and we do not, so that we cannot tell which nodes have them.
 func asksUnsupportedMaker(q *inquiry) (clause, remedy string) {
 	_, unserved := q.Codec.Resources()
-	for _, c := range q.request.Containers {
-		for _, d := range c.Demands {
-			if _, known := q.Names(d.Kind); !known && slices.Contains(unserved, d.Kind) {
-				return "it asks for " + d.Kind + ", which accelfit does not support", "Run accelfit why on its events."
-			}
+	for _, kind := range kindsOf(q.request) {
+		if _, known := q.Names(kind); !known && slices.Contains(unserved, kind) {
+			return "it asks for " + kind + ", which accelfit does not support", "Run accelfit why on its events."
 		}
 	}
 	return "", ""

@@ -101,8 +101,8 @@ type Pod struct {
 	Queue  string
 	Claims []string
 	Traits Traits
-	// PinnedTo is the nodeName of a template or manifest.
-	PinnedTo string
+	// PinnedTo is the nodeName of a template or manifest, and Nominated the node on which a scheduler has made room for a waiting pod.
+	PinnedTo, Nominated string
 
 	Workload
 	// Part names a template among its workload's others, and Replicas counts the pods that it is to have at once.

@@ -81,10 +81,10 @@ type container struct {
 type resources struct{ Limits, Requests texts }
 
 type status struct {
-	Phase, Reason, Message                   string
-	Conditions                               []condition
-	Capacity, Allocatable, Used              texts
-	InitContainerStatuses, ContainerStatuses []containerStatus
+	Phase, Reason, Message, NominatedNodeName string
+	Conditions                                []condition
+	Capacity, Allocatable, Used               texts
+	InitContainerStatuses, ContainerStatuses  []containerStatus
 	// A workload's. State is a Volcano Job's.
 	State                                                    struct{ Phase string }
 	Succeeded, Replicas, UpdatedReplicas, ObservedGeneration int
@@ -149,7 +149,7 @@ func (o *object) pod(body *object, origin Origin, namespace string) Pod {
 	}
 	p.Traits, p.NeverPreempts = body.traits(), s.PreemptionPolicy == never
 	_, p.Unready = o.Status.condition("False", "Ready")
-	p.Created = string(o.Metadata.CreationTimestamp)
+	p.Created, p.Nominated = string(o.Metadata.CreationTimestamp), o.Status.NominatedNodeName
 	var owners []Owner
 	for _, owner := range o.Metadata.OwnerReferences {
 		owners, p.Owners, p.Controlled = append(owners, owner.Owner), append(p.Owners, owner.Owner), p.Controlled || owner.controls()
