@@ -97,7 +97,7 @@ func (e *Engine) AllocateGang(g Gang, opts ...PlanOption) (placement GangPlaceme
 		return GangPlacement{}, fault.of("gang", g.key())
 	}
 	err = e.Transact(func(tx *Engine) error {
-		placement, err = newGangTrial(e.config, tx.ledger, &g, opts).place()
+		placement, err = e.placeGang(tx.ledger, &g, opts)
 		return err
 	})
 	return placement, err
@@ -112,7 +112,7 @@ func (e *Engine) PlanGang(g Gang, opts ...PlanOption) (GangPlacement, error) {
 	if private.ended != nil {
 		return GangPlacement{}, private.ended
 	}
-	return newGangTrial(e.config, private.ledger, &g, opts).place()
+	return e.placeGang(private.ledger, &g, opts)
 }
 
 // cloneFor copies only the nodes that matter, where the options allow few.

@@ -23,6 +23,8 @@ type gangTrial struct {
 	named    bool // some member tells cards apart that look alike
 	// ordered is set when the members must be able to commit one by one, in the gang's order.
 	ordered bool
+	// hasty is set once the search of some node has run out of steps, of which it has more among fewer nodes.
+	hasty bool
 
 	// values has each domain's value of the narrowest required label. Scattered is set if there can be no domain.
 	values    []string
@@ -75,7 +77,10 @@ func (t *gangTrial) place() (GangPlacement, error) {
 		return GangPlacement{}, t.refusal(gang.Outcome[way]{})
 	}
 	t.Budget.Incomplete = false
-	best := t.Place()
+	return t.settle(t.Place())
+}
+
+func (t *gangTrial) settle(best gang.Outcome[way]) (GangPlacement, error) {
 	placed := make(map[Key]Allocation, len(t.gang.Members))
 	for _, a := range t.staying {
 		placed[a.Key] = a
@@ -179,7 +184,7 @@ func (t *gangTrial) Preferred(member int, tightest bool) (w way, fits bool) {
 	if fits = d.decide(); fits {
 		w = t.wayOf(d, member, d.best.node, d.best.grants)
 	}
-	t.Budget.Incomplete = t.Budget.Incomplete || !fits && d.incomplete
+	t.Budget.Incomplete, t.hasty = t.Budget.Incomplete || !fits && d.incomplete, t.hasty || d.incomplete
 	t.end(d)
 	return w, fits
 }

@@ -129,6 +129,33 @@ func TestAGangThatPassesASumIsRefusedForCertain(t *testing.T) {
 	require.ErrorContains(t, err, "8 members fit, want 9: request")
 }
 
+func TestAListOfNearlyEveryNodeIsObeyed(t *testing.T) {
+	all := farm(200)
+	all[1].Key = Key{Namespace: "team", Name: all[0].Key.Name}
+	e := newEngine(t, all, nil)
+	rapid.Check(t, func(t *rapid.T) {
+		gang := allocator.Gang{Name: "job", Members: workers(3, gpus(rapid.IntRange(2, 4).Draw(t, "cards"), 0, 0))}
+		for i := range gang.Members {
+			gang.Members[i].Key.Namespace = "team"
+		}
+		left := oneOf(t, "left out", 0, 1, 2, 3, 199)
+		var listed []Key
+		for i := range all {
+			if i != left {
+				listed = append(listed, all[i].Key)
+			}
+		}
+		if rapid.Bool().Draw(t, "reversed") {
+			slices.Reverse(listed)
+		}
+		want, err := e.PlanGang(gang, allocator.ExceptNodes(all[left].Key))
+		require.NoError(t, err)
+		got, err := e.Clone().AllocateGang(gang, allocator.OnlyNodes(listed...))
+		require.NoError(t, err)
+		require.Equal(t, want, got)
+	})
+}
+
 func TestManySmallMembersFindTheIdleNodes(t *testing.T) {
 	all := farm(500)
 	var held []Allocation

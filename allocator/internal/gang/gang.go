@@ -103,12 +103,14 @@ func (p *Problem[W]) Place() Outcome[W] {
 	s.least = 0
 	slices.SortStableFunc(s.order, func(a, b int) int { return cmp.Compare(s.bounds[b].most, s.bounds[a].most) })
 	if s.run(backtrackingSteps / 4); !s.found {
-		s.enter(0)
-		s.greedy(s.usual, false)
+		s.firstPass()
 	}
 	p.Budget.Incomplete = incomplete
 	return s.best
 }
+
+// FirstPass is the outcome that Place begins with in the first domain, and ends with if that has every member.
+func (p *Problem[W]) FirstPass() Outcome[W] { return newSearch(p, p.Domains, 0, 0).firstPass() }
 
 // hurry sets Hurried until its result is called.
 func (p *Problem[W]) hurry() (end func()) {

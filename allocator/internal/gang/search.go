@@ -60,6 +60,12 @@ func (s *search[W]) pass(number int, try func()) {
 	}
 }
 
+func (s *search[W]) firstPass() Outcome[W] {
+	s.enter(0)
+	s.greedy(s.usual, false)
+	return s.best
+}
+
 func (s *search[W]) enter(domain int) {
 	s.now.Domain = domain
 	s.Cluster.Enter(s.domains[domain].Nodes)
