@@ -279,3 +279,19 @@ func TestMisuse(t *testing.T) {
 	require.ErrorContains(t, backendtest.Check(nil, stripCards()), "is nil")
 	require.ErrorContains(t, backendtest.Check(soundStrip(), nil), "must cover every type")
 }
+
+// setLimited says the same of every set of cards.
+type setLimited struct {
+	*strip
+	bonus    allocator.Score
+	possible bool
+}
+
+func (s setLimited) LimitSet(int, []card, []int) (allocator.Score, bool) { return s.bonus, s.possible }
+
+func TestASetLimiterMustCoverEverySet(t *testing.T) {
+	require.NoError(t, backendtest.Check(setLimited{soundStrip(), allocator.Point, true}, stripCards()))
+	for _, broken := range []setLimited{{soundStrip(), allocator.Point, false}, {soundStrip(), allocator.Point - 1, true}} {
+		require.ErrorContains(t, backendtest.Check(broken, stripCards()), "LimitSet must allow every set that Choose gives")
+	}
+}

@@ -24,12 +24,30 @@ func (k *kit) checkGroups(node allocator.NodeUse, d allocator.Demand) {
 	if chooser, ok := k.backend.(allocator.Chooser); ok && !t.Instances {
 		chosen = k.checkChooser(chooser, d, cards, passed)
 	}
-	if bonuser, ok := k.backend.(allocator.Bonuser); ok && len(chosen) == d.Count {
-		k.checkBonus(bonuser, d, cards, chosen)
+	if len(chosen) != d.Count {
+		return
 	}
-	if bonuser, ok := k.backend.(allocator.NodeBonuser); ok && len(chosen) == d.Count {
+	var bonus allocator.Score
+	if bonuser, ok := k.backend.(allocator.Bonuser); ok {
+		bonus = k.checkBonus(bonuser, d, cards, chosen)
+	}
+	if bonuser, ok := k.backend.(allocator.NodeBonuser); ok {
 		k.checkNodeBonus(bonuser, d, cards, chosen)
 	}
+	if limiter, ok := k.backend.(allocator.SetLimiter); ok && d.Count > 1 {
+		// The open cards may be just those chosen, or any more.
+		k.checkSetLimit(limiter, d, cards, chosen, bonus)
+		k.checkSetLimit(limiter, d, cards, passed, bonus)
+	}
+}
+
+// checkSetLimit is given open cards among which the demand has a set with that bonus.
+func (k *kit) checkSetLimit(limiter allocator.SetLimiter, d allocator.Demand, cards []allocator.Card, open []int, bonus allocator.Score) {
+	open = slices.Sorted(slices.Values(open))
+	question := func() string { return fmt.Sprintf("%d of %v among %s", d.Count, open, describeCards(cards...)) }
+	limit, answered := ask(k, "LimitSet", question, func() result[allocator.Score, bool] { return pair(limiter.LimitSet(d.Count, cards, open)) })
+	k.expect(!answered || limit.Refusal && limit.Value >= bonus, "LimitSet must allow every set that Choose gives, and its Bonus",
+		"it gives %d and %t for %s, where a set earns %d", limit.Value, limit.Refusal, question(), bonus)
 }
 
 func (k *kit) checkChooser(chooser allocator.Chooser, d allocator.Demand, cards []allocator.Card, passed []int) []int {
@@ -60,7 +78,7 @@ func (k *kit) checkChooser(chooser allocator.Chooser, d allocator.Demand, cards 
 	return nil
 }
 
-func (k *kit) checkBonus(bonuser allocator.Bonuser, d allocator.Demand, cards []allocator.Card, chosen []int) {
+func (k *kit) checkBonus(bonuser allocator.Bonuser, d allocator.Demand, cards []allocator.Card, chosen []int) allocator.Score {
 	var group []allocator.Card
 	var most allocator.Score
 	for _, at := range chosen {
@@ -70,6 +88,7 @@ func (k *kit) checkBonus(bonuser allocator.Bonuser, d allocator.Demand, cards []
 	question := func() string { return describeDemand(d) + " on " + describeCards(group...) }
 	bonus, _ := ask(k, "Bonus", question, func() allocator.Score { return bonuser.Bonus(d, group) })
 	k.expect(0 <= bonus && bonus <= most, "Bonus must be from 0 to the charge's MaxBonus", "it is %d, and MaxBonus %d, for %s", bonus, most, question())
+	return bonus
 }
 
 func (k *kit) checkNodeBonus(bonuser allocator.NodeBonuser, d allocator.Demand, cards []allocator.Card, chosen []int) {
