@@ -10,7 +10,7 @@ import (
 // Copies is how many such requests, placed in turn, would fit. One that uses nothing up on some node is invalid.
 // If the search of a node ran out of steps, the count comes with an error that matches [ErrSearchLimit], and more may fit.
 //
-// To the function of [WithCardCheck], the earlier copies of "web" are workloads named "web-0", "web-1" and so on.
+// To the function of [WithCardCheck], the earlier copies of "web" on a node are workloads named "web-0", "web-1" and so on.
 func (e *Engine) Copies(r Request, opts ...PlanOption) (int, error) {
 	r.UID = "\x00" // a workload of that name that runs is no copy, and keeps its room
 	count, snapshot, err := e.copiesByNode(&r, opts)
@@ -51,10 +51,11 @@ func (e *Engine) copiesInTurn(r Request, opts []PlanOption) (count int, _ error)
 	for _, ctx := range appendContexts(nil, opts) {
 		narrowed = append(narrowed, WithContext(ctx))
 	}
-	for ; ; count++ {
+	for onNode := map[Key]int{}; ; count++ {
 		a, err := e.Plan(r, narrowed...)
 		if err == nil {
-			a.Key = r.keyOfCopy(count)
+			a.Key, a.UID = r.keyOfCopy(onNode[a.Node]), fmt.Sprint(r.UID, count)
+			onNode[a.Node]++
 			err = e.ledger.hold(&a)
 		}
 		var unfit *UnfitError
