@@ -5,6 +5,8 @@ import "runtime"
 const (
 	// batchBytes is enough text to be worth a goroutine.
 	batchBytes = 64 << 10
+	// objectBytes is the least that an object counts as, since even an empty one takes about that much once it is decoded.
+	objectBytes = 1 << 10
 	// Batches are parsed at once up to mostBatches and mostBytes, which bounds the memory that parsing takes.
 	mostBatches = 16
 	mostBytes   = 2 << 20
@@ -33,7 +35,7 @@ type batch[T any] struct {
 
 func (p *pipeline[T]) add(next piece) error {
 	p.filling.pieces = append(p.filling.pieces, next)
-	if p.filling.bytes += len(next.text); p.filling.bytes < batchBytes {
+	if p.filling.bytes += max(len(next.text), objectBytes*max(len(next.itemLines), 1)); p.filling.bytes < batchBytes {
 		return nil
 	}
 	for len(p.started) > 0 && (len(p.started) >= min(4*runtime.GOMAXPROCS(0), mostBatches) || p.bytes+p.filling.bytes > mostBytes) {
