@@ -30,6 +30,7 @@ type Snapshot struct {
 	DeviceConfig string
 
 	byKey map[allocator.Key]*Node
+	names map[string]hami.Names
 	// missing has the nodes on which pods hold cards, and that the dump lacks.
 	missing map[allocator.Key]bool
 }
@@ -58,7 +59,10 @@ func Load(d *dump.Dump, codec *hami.Codec, opts ...allocator.Option) (*Snapshot,
 	}
 	d.GivePriorities()
 	s := &Snapshot{Codec: codec, Engine: cluster.Engine(), Pods: d.Pods, Budgets: d.Budgets, Groups: d.Groups,
-		Renamed: map[string]string{}, byKey: map[allocator.Key]*Node{}, missing: map[allocator.Key]bool{}}
+		Renamed: map[string]string{}, byKey: map[allocator.Key]*Node{}, missing: map[allocator.Key]bool{}, names: map[string]hami.Names{}}
+	for _, names := range slices.Backward(codec.Names()) {
+		s.names[names.Kind] = names
+	}
 	for i := range d.Nodes {
 		n := &Node{Node: &d.Nodes[i], Unreadable: d.Nodes[i].Fault != nil}
 		s.Nodes, s.byKey[n.Key] = append(s.Nodes, n), n
@@ -120,9 +124,6 @@ func (s *Snapshot) Node(key allocator.Key) *Node { return s.byKey[key] }
 
 // Names returns how a kind of card is spelt in a pod, and whether it is supported.
 func (s *Snapshot) Names(kind string) (hami.Names, bool) {
-	names := s.Codec.Names()
-	if at := slices.IndexFunc(names, func(n hami.Names) bool { return n.Kind == kind }); at >= 0 {
-		return names[at], true
-	}
-	return hami.Names{}, false
+	names, supported := s.names[kind]
+	return names, supported
 }
