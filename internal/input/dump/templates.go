@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/accelfit/accelfit/allocator"
 )
 
 const (
@@ -49,8 +51,9 @@ var (
 	// kindsWithoutPods name resources, or hold templates, and start nothing themselves.
 	kindsWithoutPods = regexp.MustCompile(`(Queue|Quota|PodGroup|NodePool|Provisioner|Cohort|Runtime|Template|Policy|Class|Definition)$|^Resource`)
 	// kindsInSteps run their templates one after another, in an order that we do not follow.
-	kindsInSteps = regexp.MustCompile(`Workflow$|^(Task|Pipeline)`)
-	resourceName = regexp.MustCompile(`^[a-z0-9.-]+\.[a-z]+/[\w.-]+$`)
+	kindsInSteps   = regexp.MustCompile(`Workflow$|^(Task|Pipeline)`)
+	resourceName   = regexp.MustCompile(`^[a-z0-9.-]+\.[a-z]+/[\w.-]+$`)
+	pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
 	// aboutLabels are the fields in which a name such as nvidia.com/gpu asks for nothing.
 	aboutLabels = []string{"metadata", "labels", "annotations", "selector", "matchLabels", "nodeSelector", "tolerations", "taints", "affinity", "minResources"}
 	// inherited are the fields of a pod's spec that some kinds put above a container that stands alone.
@@ -69,6 +72,8 @@ type finder struct {
 type place struct {
 	path, name string
 	replicas   int
+	// fault is in a number of replicas on the way here. It matters only if pods are found below.
+	fault error
 	// above are the mappings that enclose it, the object first.
 	above []mapping
 }
@@ -92,10 +97,12 @@ func (f *finder) visit(value any, at place) {
 		f.mention(v, at)
 	case []any:
 		for i, item := range v {
-			f.visit(item, place{fmt.Sprint(at.path, "/", i), at.name, at.replicas, at.above})
+			next := at
+			next.path = fmt.Sprint(at.path, "/", i)
+			f.visit(item, next)
 		}
 	case mapping:
-		at.replicas = min(at.replicas*copiesIn(v), maxReplicas)
+		at.replicas, at.fault = min(at.replicas*copiesIn(v), maxReplicas), cmp.Or(at.fault, checkCopies(v, at.path))
 		at.name = cmp.Or(word(v["groupName"]), word(v["name"]), at.name)
 		if f.onlyMentions || !f.take(v, at) {
 			f.visitFields(v, at)
@@ -109,13 +116,13 @@ func (f *finder) visitFields(m mapping, at place) {
 		if slices.Contains(aboutLabels, key) {
 			continue
 		}
-		next := place{at.path + "/" + strings.NewReplacer("~", "~0", "/", "~1").Replace(key), key, at.replicas, above}
+		next := place{at.path + "/" + pointerEscapes.Replace(key), key, at.replicas, at.fault, above}
 		if slices.Contains([]string{"spec", "template", "model"}, key) {
 			next.name = at.name
 		}
 		if size, ok := number(m["size"]); ok && key == "workerTemplate" { // a LeaderWorkerSet's size counts the leader
 			if m["leaderTemplate"] != nil {
-				size--
+				size = max(size-1, 0)
 			}
 			next.replicas = min(at.replicas*size, maxReplicas)
 		}
@@ -144,7 +151,7 @@ func (f *finder) take(m mapping, at place) bool {
 		return true
 	}
 	text, _ := json.Marshal(body) // it was JSON
-	t.err = json.Unmarshal(text, t.body)
+	t.err = cmp.Or(at.fault, json.Unmarshal(text, t.body))
 	f.templates = append(f.templates, t)
 	return true
 }
@@ -203,10 +210,22 @@ func copiesIn(m mapping) int {
 			copies = max(n, least)
 		}
 	}
+	if completions, ok := number(m["completions"]); ok { // a Job runs no more pods than it needs to end
+		copies = min(copies, completions)
+	}
 	if hosts, ok := number(m["numOfHosts"]); ok {
 		copies *= hosts
 	}
 	return min(copies, maxReplicas)
+}
+
+// checkCopies refuses a number of pods that would else be taken for 1.
+func checkCopies(m mapping, path string) error {
+	if _, ok := number(m["replicas"]); ok || m["replicas"] == nil {
+		return nil
+	}
+	got, _ := json.Marshal(m["replicas"]) // it was JSON
+	return &allocator.FieldError{Field: strings.ReplaceAll(path[1:], "/", ".") + ".replicas", Got: fmt.Sprintf("%.40s", got), Want: "a whole number of 0 or more"}
 }
 
 func number(value any) (_ int, ok bool) {

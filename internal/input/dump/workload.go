@@ -2,6 +2,7 @@ package dump
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -99,6 +100,9 @@ func (p *parsed) workload(templates []template, mentions map[string]string, name
 	pods := make([]Pod, len(templates))
 	for i, t := range templates {
 		origin := (&parsed{source: p.source, err: cmp.Or(p.err, t.err)}).origin(title)
+		if field := (*allocator.FieldError)(nil); errors.As(origin.Fault, &field) {
+			field.Object = title
+		}
 		pod := p.pod(t.body, origin, namespace)
 		pod.Workload, pod.Phase = shared, p.Status.endPhase()
 		pod.Part, pod.TemplatePath, pod.Shape, pod.Replicas = t.part, t.path, t.shape, t.replicas
@@ -106,7 +110,7 @@ func (p *parsed) workload(templates []template, mentions map[string]string, name
 			pod.Fault = &allocator.FieldError{Object: title, Field: "the number of pods", Got: strconv.Itoa(t.replicas), Want: "0 or more"}
 		}
 		if p.Kind == "DaemonSet" {
-			pod.Rules.Tolerations = append(pod.Rules.Tolerations, daemonTolerations()...)
+			pod.Rules.Tolerations = append(pod.Rules.Tolerations, daemonTolerations(t.body.Spec.HostNetwork)...)
 		}
 		pods[i] = pod
 	}
@@ -119,8 +123,12 @@ func (p *parsed) workload(templates []template, mentions map[string]string, name
 }
 
 // daemonTolerations are those that the controller gives to every DaemonSet's pods.
-func daemonTolerations() (all []noderules.Toleration) {
-	for _, taint := range []string{"unschedulable", "disk-pressure", "memory-pressure", "pid-pressure"} {
+func daemonTolerations(hostNetwork bool) (all []noderules.Toleration) {
+	taints := []string{"unschedulable", "disk-pressure", "memory-pressure", "pid-pressure"}
+	if hostNetwork {
+		taints = append(taints, "network-unavailable")
+	}
+	for _, taint := range taints {
 		all = append(all, noderules.Toleration{Key: "node.kubernetes.io/" + taint, Operator: "Exists", Effect: "NoSchedule"})
 	}
 	return all

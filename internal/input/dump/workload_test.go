@@ -1,7 +1,9 @@
 package dump
 
 import (
+	"encoding/json"
 	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -33,6 +35,7 @@ func TestTemplatesOfAnyKind(t *testing.T) {
 		{"RayCluster", "spec: {headGroupSpec: {template: $}, workerGroupSpecs: [{groupName: big, replicas: 1, minReplicas: 2, numOfHosts: 4, template: $}, {groupName: idle, replicas: 0, minReplicas: 0, template: $}]}",
 			"1 headGroupSpec /spec/headGroupSpec/template, 8 big /spec/workerGroupSpecs/0/template, 0 idle /spec/workerGroupSpecs/1/template"},
 		{"JobSet", "spec: {replicatedJobs: [{name: a, replicas: 2, template: {spec: {parallelism: 3, template: $}}}]}", "6 a /spec/replicatedJobs/0/template/spec/template"},
+		{"JobSet", "spec: {replicatedJobs: [{name: a, template: {spec: {parallelism: 8, completions: 2, template: $}}}]}", "2 a /spec/replicatedJobs/0/template/spec/template"},
 		{"LeaderWorkerSet", "spec: {replicas: 2, leaderWorkerTemplate: {size: 4, leaderTemplate: $, workerTemplate: $}}",
 			"2 leaderTemplate /spec/leaderWorkerTemplate/leaderTemplate, 6 workerTemplate /spec/leaderWorkerTemplate/workerTemplate"},
 		{"InferenceService", "spec: {predictor: {minReplicas: 0, model: {" + oneCard + "}}}", "1 predictor /spec/predictor/model"},
@@ -77,10 +80,45 @@ func TestMalformedWorkloads(t *testing.T) {
 		{"Deployment", "spec: {strategy: {rollingUpdate: {maxSurge: 0, maxUnavailable: 0%}}, template: $}", "not both 0"},
 		{"Deployment", "spec: {containers: [{name: a}]}", "deployment default/w has no pod template where its kind has it"},
 		{"TFJob", "spec: {worker: {spec: {tolerations: all, containers: [{}]}}}", "spec.tolerations is text"},
+		{"TFJob", "spec: {worker: {replicas: '4', template: $}}", `tfjob default/w: spec.worker.replicas is "4", want a whole number`},
+		{"TFJob", "spec: {replicas: -1, tasks: [{template: $}]}", "spec.replicas is -1"},
 		{"TFJob", "spec: [" + strings.Repeat("$,", maxTemplates+1) + "]", "over 64 pod templates"},
 	} {
 		assert.ErrorContains(t, workloadOf(t, tt.kind, tt.rest).Pods[0].Fault, tt.want)
 	}
+}
+
+func TestADaemonSetOnTheHostsNetworkNeedsNoOther(t *testing.T) {
+	for _, hostNetwork := range []bool{false, true} {
+		p := workloadOf(t, "DaemonSet", fmt.Sprintf("spec: {template: {spec: {hostNetwork: %v}}}", hostNetwork)).Pods[0]
+		assert.Equal(t, hostNetwork, strings.Contains(fmt.Sprint(p.Rules.Tolerations), "network-unavailable"))
+	}
+}
+
+func FuzzTemplatesLieWhereTheirPathsSay(f *testing.F) {
+	f.Add(`{"a/~": [{"replicas": 2, "template": {"spec": {"containers": [{}]}}}], "b": {"size": 0, "leaderTemplate": 1, "workerTemplate": {"containers": [{}]}}}`)
+	f.Add(`{"minReplicas": 99999999999, "numOfHosts": 40000, "model": {"resources": {"limits": {"nvidia.com/gpu": 1}}}}`)
+	f.Fuzz(func(t *testing.T, spec string) {
+		raw := []byte(`{"spec": ` + spec + "}")
+		var root any
+		if json.Unmarshal(raw, &root) != nil {
+			return
+		}
+		for _, found := range findTemplates("Thing", raw).templates {
+			require.True(t, found.replicas >= 0 && found.replicas <= maxReplicas, found.replicas)
+			at := root
+			for _, step := range strings.Split(found.path, "/")[1:] {
+				if list, ok := at.([]any); ok {
+					index, err := strconv.Atoi(step)
+					require.NoError(t, err)
+					at = list[index]
+				} else {
+					at = at.(mapping)[strings.NewReplacer("~1", "/", "~0", "~").Replace(step)]
+				}
+			}
+			require.IsType(t, mapping{}, at)
+		}
+	})
 }
 
 func TestUnavailablePodsAreRoundedAsTheControllerDoes(t *testing.T) {
