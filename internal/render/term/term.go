@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
@@ -147,6 +148,7 @@ func (p *Printer) Heading(title string) {
 }
 
 // Wrap prints prose after a lead, and indents its further lines as far.
+// It does not use ansi.Wordwrap, which always breaks at a hyphen, and so within the names of pods and flags.
 func (p *Printer) Wrap(lead Text, style Style, prose string) {
 	indent, line := lead.width(), ""
 	for word := range strings.FieldsSeq(Escape(prose)) {
@@ -190,8 +192,10 @@ func WriteJSON[T any](w io.Writer, value T) error {
 	out := bufio.NewWriter(w)
 	for rest := text.Bytes(); len(rest) > 0; {
 		r, size := utf8.DecodeRune(rest)
-		if r >= 0x7f && r <= 0xffff && unsafe(r) {
-			fmt.Fprintf(out, `\u%04x`, r)
+		if r >= 0x7f && unsafe(r) {
+			for _, unit := range utf16.AppendRune(nil, r) {
+				fmt.Fprintf(out, `\u%04x`, unit)
+			}
 		} else {
 			_, _ = out.Write(rest[:size]) // Flush reports it
 		}

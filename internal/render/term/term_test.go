@@ -55,3 +55,16 @@ func TestWriteJSONKeepsTheValue(t *testing.T) {
 	require.NoError(t, json.Unmarshal([]byte(out.String()), &back))
 	assert.Equal(t, value, back)
 }
+
+func FuzzNothingUnsafeIsPrinted(f *testing.F) {
+	f.Add("a\x1b[2J\n\u202e\xff \U000e0041 卡 \\u")
+	f.Fuzz(func(t *testing.T, text string) {
+		require.False(t, strings.ContainsFunc(Escape(text), unsafe))
+		var out strings.Builder
+		require.NoError(t, WriteJSON(&out, text))
+		require.False(t, strings.ContainsFunc(strings.TrimSuffix(out.String(), "\n"), unsafe))
+		var back string
+		require.NoError(t, json.Unmarshal([]byte(out.String()), &back))
+		require.Equal(t, string([]rune(text)), back)
+	})
+}
