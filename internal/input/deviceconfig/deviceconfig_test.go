@@ -74,3 +74,15 @@ func TestRefusals(t *testing.T) {
 	_, err := Load(filepath.Join(t.TempDir(), "missing.yaml"))
 	assert.ErrorIs(t, err, os.ErrNotExist)
 }
+
+func FuzzRead(f *testing.F) {
+	f.Add("nvidia:\n  resourceCountName: example.com/gpu\n  memoryFactor: 2\nvnpus: {configs: [{chipName: 310, commonWord: A, templates: [{name: a, memory: 1}]}]}\n")
+	f.Add("kind: ConfigMap\ndata:\n  device-config.yaml: |\n    NVIDIA: {migProfileAllowlist: [{models: [A], profiles: [1g.5gb]}]}\n")
+	f.Fuzz(func(t *testing.T, input string) {
+		codec, err := Read(strings.NewReader(input))
+		if err == nil {
+			_, err = hami.NewCluster(codec)
+			require.NoError(t, err, "a configuration that is accepted makes an engine")
+		}
+	})
+}

@@ -1,10 +1,12 @@
 package plaintext
 
 import (
+	"bytes"
 	"io"
 	"strings"
 	"testing"
 	"testing/iotest"
+	"unicode/utf8"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -69,4 +71,20 @@ func TestIsPrompt(t *testing.T) {
 	for _, line := range []string{"kind: List", "- apiVersion: v1", "# a comment", "owner: me@example.com # who", "kubectl: 1.34", `["a"]`, "default   18s   Warning"} {
 		assert.False(t, IsPrompt([]byte(line)), line)
 	}
+}
+
+func FuzzNewReader(f *testing.F) {
+	f.Add("\ufeffa\r\r\n\x1b[1mb\u00a0\x1b]0;t\nc")
+	f.Add("\xff\xfea\x00\r\x00\n\x00")
+	f.Add("kind: Node\n")
+	f.Fuzz(func(t *testing.T, input string) {
+		text, err := ReadAll(strings.NewReader(input), 1<<20)
+		if err != nil {
+			return
+		}
+		require.False(t, bytes.ContainsAny(text, "\r\x00\x1b"), "%q", text)
+		if utf8.ValidString(input) && !strings.ContainsAny(input, "\r\x1b\u00a0\ufeff") {
+			require.Equal(t, input, string(text), "clean text is left as it is")
+		}
+	})
 }
