@@ -133,9 +133,13 @@ func TestAnOutsideModuleBuildsAndRunsThePlugin(t *testing.T) {
 	}
 	good, err := os.ReadFile(filepath.Join(folder, "config.yaml"))
 	require.NoError(t, err)
-	for pattern, complaint := range (texts{`(?m)^ *bind:.*$`: "must come first under postFilter and bind", "nodeSchedulerPolicy": `unknown field`}) {
-		bad := regexp.MustCompile(pattern).ReplaceAllStringFunc(string(good), func(text string) string { return texts{"nodeSchedulerPolicy": "policy"}[text] })
-		require.NoError(t, os.WriteFile(filepath.Join(folder, "bad.yaml"), []byte(bad), 0o600))
+	for complaint, edit := range map[string][2]string{
+		"must come first under postFilter and bind": {" bind:", " #bind:"},
+		"must come last under filter":               {" bind:", " filter: {enabled: [{name: Accelfit}]}\n      bind:"},
+		"would filter or bind pods with cards too":  {"profiles:", "extenders: [{urlPrefix: never-called, bindVerb: bind, managedResources: [{name: nvidia.com/gpu}]}]\nprofiles:"},
+		"unknown field":                             {"nodeSchedulerPolicy", "policy"},
+	} {
+		require.NoError(t, os.WriteFile(filepath.Join(folder, "bad.yaml"), []byte(strings.Replace(string(good), edit[0], edit[1], 1)), 0o600))
 		refusing := run("bad.yaml")
 		await(t, "it has stopped", refusing.ended)
 		assert.Contains(t, refusing.log(), complaint)

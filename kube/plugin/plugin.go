@@ -3,7 +3,7 @@
 //	command := app.NewSchedulerCommand(app.WithPlugin(plugin.Name, plugin.New))
 //
 // It places pods on shared cards, starts the members of a PodGroup together, and preempts for cards.
-// Enable it in one profile, under multiPoint, postFilter and bind. docs/kubernetes.md has that configuration,
+// Enable it in one profile, under multiPoint, postFilter and bind. docs/plugin.md has that configuration,
 // the plugin's arguments, and the lines that a go.mod needs.
 package plugin
 

@@ -11,6 +11,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/dynamic"
@@ -22,6 +23,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/hami"
 	"github.com/accelfit/accelfit/kube/internal/api"
 	"github.com/accelfit/accelfit/kube/internal/metrics"
 	"github.com/accelfit/accelfit/kube/internal/podgroup"
@@ -68,6 +70,9 @@ func New(ctx context.Context, raw runtime.Object, handle framework.Handle, given
 	}
 	core, err := args.Config(whole.ProfileName())
 	if err != nil {
+		return nil, err
+	}
+	if err := checkExtenders(whole.Extenders(), core.Codec); err != nil {
 		return nil, err
 	}
 	if election == nil {
@@ -143,8 +148,26 @@ func checkProfile(plugins *config.Plugins) error {
 	switch {
 	case at(plugins.Bind, Name) > 0 || at(plugins.PostFilter, Name) > 0:
 		return fmt.Errorf("%s must come first under postFilter and bind: enable it there too", Name)
+	case at(plugins.Filter, Name) < len(plugins.Filter.Enabled)-1: // it knows no cause for a node that another filter refuses
+		return fmt.Errorf("%s must come last under filter: list it last under multiPoint", Name)
 	case at(plugins.PreFilter, Name) < at(plugins.PreFilter, names.NodeResourcesFit):
 		return fmt.Errorf("%s must come after %s under preFilter", Name, names.NodeResourcesFit)
+	}
+	return nil
+}
+
+// checkExtenders refuses one that would bind a pod without its cards, or turn down the one node that it is shown, again and again.
+func checkExtenders(extenders []framework.Extender, codec *hami.Codec) error {
+	served, _ := codec.Resources()
+	limits := corev1.ResourceList{}
+	for _, name := range served {
+		limits[corev1.ResourceName(name)] = resource.Quantity{}
+	}
+	pod := &corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{{Resources: corev1.ResourceRequirements{Limits: limits}}}}}
+	for _, extender := range extenders {
+		if extender.IsInterested(pod) && (extender.IsFilter() || extender.IsBinder()) {
+			return fmt.Errorf("the extender %s would filter or bind pods with cards too: remove it, or give it managedResources that name no card", extender.Name())
+		}
 	}
 	return nil
 }
