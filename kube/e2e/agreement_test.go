@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"maps"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"testing"
 
@@ -21,27 +20,24 @@ import (
 
 // testTheCommandAgrees asks explain about each pod, then creates it, and compares what became of it.
 func testTheCommandAgrees(t *testing.T) {
-	command := filepath.Join(t.TempDir(), "accelfit")
-	_, err := output(exec.Command("go", "build", "-C", "../..", "-o", command, "./cmd/accelfit"))
-	require.NoError(t, err)
 	// Every policy is here once at least. Each pair costs a kube-scheduler of its own.
 	for _, pair := range [][2]string{
-		{"binpack", "spread"}, {"binpack", "mutex"}, {"spread", "topology-aware"}, {"least-fragmentation", "binpack"}, {"least-fragmentation", "spread"},
+		{"binpack", "mutex"}, {"spread", "topology-aware"}, {"least-fragmentation", "binpack"}, {"binpack", "spread"},
 	} {
 		t.Run(pair[0]+" nodes and "+pair[1]+" cards", func(t *testing.T) {
-			compare(t, command, "--node-scheduler-policy="+pair[0], "--gpu-scheduler-policy="+pair[1])
+			compare(t, "--node-scheduler-policy="+pair[0], "--gpu-scheduler-policy="+pair[1])
 		})
 	}
 }
 
-func compare(t *testing.T, command string, policies ...string) {
+func compare(t *testing.T, policies ...string) {
 	t.Helper()
 	c := unevenCluster(t)
 	plugin := c.startPlugin()
 	c.schedule(policies...)
 	placed := 0
 	for _, pod := range newcomers() {
-		want := c.explain(command, pod, policies)
+		want := c.explain(pod, policies)
 		got := c.awaitDecision(c.create(pod))
 		require.Equal(t, want.Node, got.Spec.NodeName, pod.Name)
 		assert.Equal(t, "node unregistered", want.Unfit["a-stopped"], pod.Name)
@@ -100,7 +96,7 @@ type verdict struct {
 }
 
 // explain runs the command on the cluster as it stands, and the pod's manifest.
-func (c cluster) explain(command string, pod *corev1.Pod, flags []string) verdict {
+func (c cluster) explain(pod *corev1.Pod, flags []string) verdict {
 	c.Helper()
 	var input bytes.Buffer
 	for _, resource := range []string{"nodes", "pods"} {
@@ -112,7 +108,7 @@ func (c cluster) explain(command string, pod *corev1.Pod, flags []string) verdic
 	manifest.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}
 	require.NoError(c, json.NewEncoder(&input).Encode(manifest))
 
-	run := exec.CommandContext(c.Context(), command, slices.Concat([]string{"explain", pod.Name, "-f", "-", "-o", "json"}, flags)...)
+	run := exec.CommandContext(c.Context(), plane.command, slices.Concat([]string{"explain", pod.Name, "-f", "-", "-o", "json"}, flags)...)
 	run.Stdin = &input
 	text, err := run.Output()
 	require.Contains(c, []int{0, 1}, run.ProcessState.ExitCode(), "%v: %s", err, text)

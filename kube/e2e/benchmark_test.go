@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -19,6 +20,8 @@ import (
 )
 
 // These set up a cluster each, so run them with -benchtime 1x, as make e2e-bench does.
+
+var burstNodes = flag.Int("burst-nodes", 1000, "nodes in BenchmarkThroughput, which has two pods for each")
 
 // warmUp waits until kube-scheduler has synced.
 func (c cluster) warmUp() {
@@ -84,8 +87,9 @@ clientConnection: {kubeconfig: %q, qps: 500, burst: 1000}`, config), 0o600))
 	ours := func(b *testing.B) {
 		b.Helper()
 		r := newCluster(b, wholeCardNodes()...).schedule()
-		r.startPlugin()
+		p := r.startPlugin()
 		timeBinds(b, r.cluster)
+		p.awaitStarted(2 * *burstNodes)
 		b.ReportMetric(r.metric(`accelfit_binds_total{result="failed"}`), "failed-binds")
 		b.ReportMetric(r.metric("accelfit_events_dropped_total"), "events-lost")
 	}
@@ -97,7 +101,7 @@ clientConnection: {kubeconfig: %q, qps: 500, burst: 1000}`, config), 0o600))
 }
 
 func wholeCardNodes() []*corev1.Node {
-	all := gpuNodes(1000, 8)
+	all := gpuNodes(*burstNodes, 8)
 	for _, node := range all {
 		node.Status.Capacity["nvidia.com/gpu"], node.Status.Allocatable["nvidia.com/gpu"] = resource.MustParse("8"), resource.MustParse("8")
 	}
@@ -107,7 +111,7 @@ func wholeCardNodes() []*corev1.Node {
 func timeBinds(b *testing.B, c cluster) {
 	b.Helper()
 	c.warmUp()
-	all := make([]*corev1.Pod, 2000)
+	all := make([]*corev1.Pod, 2**burstNodes)
 	for i := range all {
 		all[i] = unreviewed(newPod(fmt.Sprint("pod-", i), texts{"nvidia.com/gpu": "1"}))
 	}
@@ -119,7 +123,8 @@ func timeBinds(b *testing.B, c cluster) {
 	})
 	start := time.Now()
 	c.createAll(all...)
-	for want := 100; want <= len(all); want += 100 {
+	for tenths := 1; tenths <= 10; tenths++ { // each has the whole of await's patience
+		want := len(all) * tenths / 10
 		await(b, fmt.Sprint(want, " pods are bound"), func() bool { return int(bound.Load()) >= want })
 	}
 	b.ReportMetric(float64(len(all))/time.Since(start).Seconds(), "pods/s")

@@ -4,13 +4,13 @@ package e2e
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -58,12 +58,16 @@ type cluster struct{ testing.TB }
 func newCluster(tb testing.TB, given ...*corev1.Node) cluster {
 	tb.Helper()
 	tb.Cleanup(func() {
-		empty := func(request *rest.Request) error { return request.Body(&atOnce).Do(context.Background()).Error() }
-		errs := []error{empty(admin.Delete().Resource("nodes")), empty(admin.Delete().AbsPath("/apis/coordination.k8s.io/v1/namespaces/accelfit/leases"))}
-		for _, namespace := range []string{"default", "team-a"} {
-			errs = append(errs, empty(admin.Delete().Namespace(namespace).Resource("pods")), empty(admin.Delete().Namespace(namespace).Resource("resourcequotas")))
+		for _, path := range []string{"/api/v1/nodes", "/apis/coordination.k8s.io/v1/namespaces/accelfit/leases",
+			"/api/v1/namespaces/default/pods", "/api/v1/namespaces/default/resourcequotas", "/api/v1/namespaces/team-a/pods", "/api/v1/namespaces/team-a/resourcequotas",
+		} {
+			var err error
+			holds(func() bool { // a busy API server gives up on a long list
+				err = admin.Delete().AbsPath(path).Body(&atOnce).Do(context.Background()).Error()
+				return !apierrors.IsTimeout(err)
+			})
+			require.NoError(tb, err)
 		}
-		require.NoError(tb, errors.Join(errs...))
 	})
 	require.NoError(tb, together(given, func(node *corev1.Node) error {
 		_, err := nodes().Create(tb.Context(), node, metav1.CreateOptions{})

@@ -91,7 +91,7 @@ func testUrgentPodCausesNoStorm(t *testing.T) {
 	}
 	require.False(t, isBound(c.awaitDecision(c.create(pod))))
 
-	time.Sleep(5 * time.Second) // a storm makes some hundreds of calls in this time, and a slow machine only fewer
+	time.Sleep(2 * time.Second) // a storm makes about a hundred calls in this time, and a slow machine only fewer
 	calls := r.count("accelfit_decisions_total")
 	t.Log(calls, "filter calls")
 	assert.LessOrEqual(t, calls, 10)

@@ -31,7 +31,7 @@ const adminToken = "admin"
 var plane controlPlane
 
 type controlPlane struct {
-	bin, dir, extender, scheduler string
+	bin, dir, command, extender, scheduler string
 	// One certificate for 127.0.0.1 serves the API server and the extender.
 	certFile, keyFile string
 	certPEM           []byte
@@ -83,9 +83,9 @@ func output(cmd *exec.Cmd) (string, error) {
 }
 
 func (p *controlPlane) build() error {
-	p.extender, p.scheduler = filepath.Join(p.dir, "accelfit-extender"), filepath.Join(p.dir, "accelfit-scheduler")
-	return together([][]string{{"..", "./cmd/accelfit-extender"}, {"../plugin", "./cmd/accelfit-scheduler"}}, func(command []string) error {
-		_, err := output(exec.Command("go", "build", "-C", command[0], "-ldflags=-s -w", "-o", p.dir, command[1]))
+	p.command, p.extender, p.scheduler = filepath.Join(p.dir, "accelfit"), filepath.Join(p.dir, "accelfit-extender"), filepath.Join(p.dir, "accelfit-scheduler")
+	return together([]string{"../../cmd/accelfit", "../cmd/accelfit-extender", "../plugin/cmd/accelfit-scheduler"}, func(folder string) error {
+		_, err := output(exec.Command("go", "build", "-C", folder, "-ldflags=-s -w", "-o", p.dir))
 		return err
 	})
 }
