@@ -51,6 +51,8 @@ type Problem struct {
 	Units []Unit
 	// Nodes is the size of the cluster, by which the steps are limited.
 	Nodes int
+	// Toil, unless nil, returns the steps that the world has taken of its own since it was last asked.
+	Toil func() int
 }
 
 // Plan is what a search found.
@@ -125,7 +127,9 @@ func (s *search) spent() bool {
 
 // note counts a placement.
 func (s *search) note(err error) error {
-	s.steps--
+	if s.steps--; s.Toil != nil {
+		s.steps -= s.Toil()
+	}
 	s.incomplete = s.incomplete || errors.Is(err, allocator.ErrSearchLimit)
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/internal/cluster/snapshot"
 	"github.com/accelfit/accelfit/internal/diagnosis/capacity"
 	"github.com/accelfit/accelfit/internal/diagnosis/explain"
@@ -45,24 +46,23 @@ func Add(ctx context.Context, s *snapshot.Snapshot, like string, options Options
 	}
 	w.enqueue(hopeful)
 	r := Result{Stuck: stuck}
-	leftWith := func(n int) (left int) {
+	var proven bool
+	r.Add, proven = fewestNodes(len(added), proofLooks/(len(pods)*len(grown.Nodes)+1), func(n int) (left, used int) {
 		w.suppose(func() {
 			w.state.RemoveNodes(added[n:])
 			for _, p := range w.open(func(*party) bool { return ctx.Err() == nil }) {
 				left += len(p.pods)
 			}
+			fresh := map[allocator.Key]bool{}
+			for _, a := range w.started {
+				if s.Node(a.Node) == nil {
+					fresh[a.Node] = true
+				}
+			}
+			used = len(fresh)
 		})
-		return left
-	}
-	fewestLeft := leftWith(len(added))
-	r.Add = sort.Search(len(added), func(n int) bool { return leftWith(n) <= fewestLeft })
-	// More nodes can make a greedy scheduler do worse, so a smaller number may still be enough.
-	n := r.Add - 2
-	for tries := proofLooks / (len(pods)*len(grown.Nodes) + 1); n >= 0 && tries > 0; n, tries = n-1, tries-1 {
-		if leftWith(n) <= fewestLeft {
-			r.Add = n
-		}
-	}
+		return left, used
+	})
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
@@ -74,7 +74,7 @@ func Add(ctx context.Context, s *snapshot.Snapshot, like string, options Options
 		}
 	}
 	r.Stuck = slices.Compact(r.Stuck)
-	r.Met, r.Incomplete, r.Starts = len(r.Stuck) == 0, n >= 0, w.starts()
+	r.Met, r.Incomplete, r.Starts = len(r.Stuck) == 0, !proven, w.starts()
 	r.Headline = fmt.Sprintf("With %s like %s, %s would start.", wording.Count(r.Add, "more node"), like, wording.Count(len(r.Starts), "waiting pod"))
 	switch {
 	case len(pods) == 0:
@@ -89,4 +89,24 @@ func Add(ctx context.Context, s *snapshot.Snapshot, like string, options Options
 	r, err = w.finish(r)
 	r.Before = slices.DeleteFunc(r.Before, func(n capacity.Node) bool { return s.Node(n.Key) == nil })
 	return r, err
+}
+
+// fewestNodes finds the smallest number that leaves no more pods waiting than the most does. The replay also says how many it used.
+func fewestNodes(most, proofTries int, replay func(n int) (left, used int)) (fewest int, proven bool) {
+	floor, used := replay(most)
+	enough := func(n int) bool { left, _ := replay(n); return left <= floor }
+	if fewest = most; used < most && enough(used) {
+		fewest = used
+	}
+	if fewest > 0 && enough(fewest-1) {
+		fewest = sort.Search(fewest-1, enough)
+	}
+	// More nodes can make a greedy scheduler do worse, so a smaller number may still be enough.
+	n := fewest - 2
+	for ; n >= 0 && proofTries > 0; n, proofTries = n-1, proofTries-1 {
+		if enough(n) {
+			fewest = n
+		}
+	}
+	return fewest, n < 0
 }

@@ -41,6 +41,7 @@ func (w *world) withinLevels(p *party, least int) ([][]allocator.Key, error) {
 			g.Keep(a)
 		}
 	}
+	w.toil += levelsToil * float64(len(p.pods))
 	position := map[allocator.Key]int{}
 	for i, pod := range p.pods {
 		c, err := w.candidate(pod)

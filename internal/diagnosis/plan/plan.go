@@ -69,14 +69,19 @@ func Free(ctx context.Context, s *snapshot.Snapshot, n int, options Options) (Re
 		return Result{}, err
 	}
 	var candidates []allocator.Key
-	fullness := map[allocator.Key]allocator.Score{}
+	largest := map[allocator.Key]int64{}
 	for use := range s.Engine.Nodes() {
 		if len(use.Cards) > 0 && !s.Node(use.Key).Unreadable {
-			candidates, fullness[use.Key] = append(candidates, use.Key), use.Score
+			candidates = append(candidates, use.Key)
+		}
+		for _, card := range use.Cards {
+			for _, g := range card.Grants() {
+				largest[use.Key] = max(largest[use.Key], g.Resources.MemoryMiB)
+			}
 		}
 	}
-	// Of nodes that take as many moves, the emptier has the pods that are easier to place.
-	slices.SortStableFunc(candidates, func(a, b allocator.Key) int { return cmp.Compare(fullness[a], fullness[b]) })
+	// Of nodes that take as many moves, the one with the smaller pods is easier to empty.
+	slices.SortStableFunc(candidates, func(a, b allocator.Key) int { return cmp.Compare(largest[a], largest[b]) })
 	w.enqueue(nil)
 	found, err := relocate.Free(ctx, w.problem(), n, candidates)
 	if err != nil {

@@ -14,7 +14,9 @@ type party struct {
 	gang allocator.Key
 	// wanted marks one that the plan is for, and late one that comes only once the plan has been followed.
 	wanted, late bool
-	likeness     string
+	// rank is its place in the queue.
+	rank     int
+	likeness string
 	// refusal is why it was last turned away.
 	refusal error
 }
@@ -64,7 +66,7 @@ func (w *world) enqueue(wanted []*dump.Pod) {
 		gang := w.gangOf(p)
 		joined := gangs[gang]
 		if joined == nil {
-			joined = &party{gang: gang}
+			joined = &party{gang: gang, rank: len(w.queue)}
 			w.queue = append(w.queue, joined)
 		}
 		if gang.Name != "" {
@@ -127,6 +129,7 @@ func (w *world) admitOnce(chosen func(*party) bool) {
 		if p.refusal = refused[w.likeness(p)]; p.refusal != nil {
 			return false
 		}
+		w.toil += turnToil
 		var placed []allocator.Allocation
 		if least := w.least(p); least > len(p.pods) {
 			p.refusal = errTooFew

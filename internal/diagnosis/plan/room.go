@@ -120,9 +120,11 @@ func (w *world) sortOut(pods []*dump.Pod) (hopeful []*dump.Pod, stuck []Stuck, _
 // guest is the wanted parties of the queue.
 type guest struct {
 	*world
-	pods   []*dump.Pod
-	rivals int
-	nodes  []allocator.Key
+	pods []*dump.Pod
+	// rank is that of its last party. clings is set if anything in the queue has pod affinity.
+	rank, rivals int
+	clings       bool
+	nodes        []allocator.Key
 	// gang is the pods as the engine sees them, and rules hold each to the nodes that moves could open to it.
 	gang  allocator.Gang
 	rules []allocator.PlanOption
@@ -132,8 +134,8 @@ func newGuest(w *world) *guest {
 	g := &guest{world: w}
 	ahead := 0
 	for _, p := range w.queue {
-		if p.wanted {
-			g.pods, g.rivals = append(g.pods, p.pods...), ahead
+		if g.clings = g.clings || p.clings(); p.wanted {
+			g.pods, g.rivals, g.rank = append(g.pods, p.pods...), ahead, p.rank
 		} else {
 			ahead += len(p.pods)
 		}
@@ -169,7 +171,10 @@ func (g *guest) Nodes() []allocator.Key { return g.nodes }
 
 func (g *guest) Size() (members, rivals int) { return len(g.pods), g.rivals }
 
-func (g *guest) Enters() error { return g.tryWith(everyone) }
+// Enters gives no turn to those behind the guest, unless their company may be needed.
+func (g *guest) Enters() error {
+	return g.tryWith(func(p *party) bool { return g.clings || p.rank <= g.rank })
+}
 
 func (g *guest) Fits() error { return g.tryWith(func(p *party) bool { return p.wanted }) }
 

@@ -30,6 +30,7 @@ type world struct {
 	// queue is what still waits, in the scheduler's order, and is never changed in place. started is what no longer waits.
 	queue   []*party
 	started []allocator.Allocation
+	toil    float64
 	// moved has the pods that the final plan evicts.
 	moved []*dump.Pod
 	// tallied counts the nodes that were looked at to say why pods are stuck.
@@ -69,14 +70,15 @@ func newWorld(s *snapshot.Snapshot, options Options) (*world, error) {
 	return w, nil
 }
 
-// problem allows fewer steps where many unlike pods wait, since each is tried again and again.
+// What a waiting party's turn, and a member of a gang with a topology, cost in steps of the search.
+const turnToil, levelsToil = 0.25, 4
+
 func (w *world) problem() relocate.Problem {
-	const shapesPerStep = 4
-	shapes := map[string]bool{}
-	for _, p := range w.queue {
-		shapes[w.likeness(p)] = true
-	}
-	return relocate.Problem{World: w, Units: w.units, Nodes: len(w.Nodes) + len(w.Nodes)*len(shapes)/shapesPerStep}
+	return relocate.Problem{World: w, Units: w.units, Nodes: len(w.Nodes), Toil: func() int {
+		steps := int(w.toil)
+		w.toil -= float64(steps)
+		return steps
+	}}
 }
 
 func (w *world) candidate(p *dump.Pod) (c *placement.Candidate, err error) {
