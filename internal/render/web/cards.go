@@ -26,6 +26,13 @@ func cell(c capacity.Card) string {
 	}
 }
 
+// isClosed passes over an operator's own taints, which most nodes with cards have.
+func isClosed(n *capacity.Node) bool {
+	return slices.ContainsFunc(n.Restrictions, func(r string) bool {
+		return !strings.HasPrefix(r, "taint ") || strings.HasPrefix(r, "taint node.kubernetes.io/")
+	})
+}
+
 // percent never gives 0 for some, nor 100 for less than all.
 func percent(part, whole int64) int64 {
 	if part <= 0 || whole <= 0 {

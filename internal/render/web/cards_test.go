@@ -1,6 +1,7 @@
 package web
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -29,5 +30,16 @@ func TestHowACardIsDrawn(t *testing.T) {
 		assert.Equal(t, tt.want, cell(capacity.Card{State: tt.state, Capacity: allocator.Resources{Slots: 10, MemoryMiB: 1000, Cores: 100},
 			Used:     allocator.Resources{Slots: tt.holders, MemoryMiB: tt.memory, Cores: tt.cores},
 			Stranded: allocator.Resources{MemoryMiB: tt.stranded}, Largest: allocator.Resources{Slots: tt.largest}}), tt)
+	}
+}
+
+func TestWhichNodesAreDrawnAsClosed(t *testing.T) {
+	for spec, want := range map[string]bool{
+		"unschedulable: true": true,
+		"taints: [{key: node.kubernetes.io/not-ready, effect: NoSchedule}]": true,
+		"taints: [{key: nvidia.com/gpu, effect: NoSchedule}]":               false,
+	} {
+		got := clusterOf(t, strings.Replace(node("a", "T4", true), "{", "{spec: {"+spec+"}, ", 1)).get("/")
+		assert.Equal(t, want, strings.Contains(got.body, `" class="closed">`), spec)
 	}
 }

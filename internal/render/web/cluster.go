@@ -44,8 +44,8 @@ func showMap(r *request) (v mapView, err error) {
 // Dense is set when the nodes are too many for their names.
 func (v *mapView) Dense() bool { return v.Nodes > mostNamed }
 
-// Faded is set for a card that the search did not find, on a node where it found others.
-func (v *mapView) Faded(n *capacity.Node, c capacity.Card) bool {
+// Missed is set for a card that the search did not find, on a node where it found others.
+func (v *mapView) Missed(n *capacity.Node, c capacity.Card) bool {
 	return !v.Search.FindsNode(n.Key) && !v.Search.FindsCard(c)
 }
 

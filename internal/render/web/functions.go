@@ -14,7 +14,7 @@ import (
 // functions are those that the templates call.
 func functions() template.FuncMap {
 	return template.FuncMap{
-		"count": wording.Count[int], "sentence": wording.Sentence, "join": strings.Join, "some": wording.Some,
+		"count": wording.Count[int], "sentence": wording.Sentence, "join": strings.Join, "some": wording.Some, "message": message, "splitAfter": strings.SplitAfter,
 
 		"title": phrase.Title, "headline": phrase.Headline, "replicas": phrase.Replicas, "copies": phrase.Copies, "cut": phrase.Cut,
 		"podGroup": phrase.PodGroup, "preemption": phrase.Preemption,
@@ -23,12 +23,15 @@ func functions() template.FuncMap {
 		"cores": phrase.Cores, "largest": phrase.Largest, "stranded": phrase.Stranded,
 
 		"link": link, "nodeLink": nodeLink, "podLink": podLink, "age": age, "causeTitle": causeTitle, "lookUp": lookUp, "patch": patch,
-		"cell": cell, "percent": percent, "size": size, "describeNode": describeNode, "bar": newBar, "stretches": stretches,
+		"cell": cell, "isClosed": isClosed, "percent": percent, "size": size, "describeNode": describeNode, "bar": newBar, "stretches": stretches,
 		"sum": usedAndAsked, "goals": goals, "changes": changes, "steps": steps,
 		"min": func(a, b int) int { return min(a, b) }, "minus": func(a, b int) int { return a - b },
 		"amount": func(quota *int64) int64 { return *quota },
 	}
 }
+
+// message gives an error no full stop after a question.
+func message(err error) string { return strings.Replace(wording.Sentence(err.Error()), "?.", "?", 1) }
 
 func nodeLink(node allocator.Key) string { return link("/node", "name", node.Short()) }
 

@@ -86,7 +86,7 @@ func TestMIGInstancesLieOnTheirSlices(t *testing.T) {
 		`{kind: Node, metadata: {name: a, annotations: {hami.io/node-nvidia-register: '[{"id":"G","count":7,"devmem":40960,"devcore":100,"type":"A100-SXM4-40GB","mode":"mig","health":true}]'}}}`,
 		`{kind: Pod, spec: {nodeName: a, containers: [{name: c, resources: {limits: {nvidia.com/gpumem: 9000}}}]}, metadata: {name: p, annotations: {hami.io/vgpu-devices-allocated: "G,NVIDIA,9984,28:;",
 		  hami.io/vgpu-mig-allocations: '[{"gpuUUID":"G","profile":"2g.10gb","placement":{"start":2,"size":2}}]'}}}`).get("/node?name=a")
-	assert.Contains(t, got.words(), "0 1 2 3 4 5 6 7 free free 2g.10gb free free free free Held by")
+	assert.Contains(t, got.words(), "0 1 2 3 4 5 6 7 free free 2g. 10gb free free free free Held by")
 	assert.Contains(t, got.body, `<td colspan="2" class="taken"`)
 }
 
