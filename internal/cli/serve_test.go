@@ -65,9 +65,10 @@ func TestServeFollowsALiveClusterThroughAFailure(t *testing.T) {
 		require.Eventually(t, func() bool { return regexp.MustCompile("(?s)" + pattern).MatchString(get("/")) }, time.Minute, 50*time.Millisecond, pattern)
 	}
 	shows("could not be read.*connection refused.*no cluster to show")
-	answer(printing(cluster(node("first"), node("second"), running("r", "first", 1))))
+	answer(printing(cluster(node("first"), node("second"), running("r", "second", 1))))
 	shows("Context prod, as of.*name=first")
 	assert.NotContains(t, get("/"), "could not be read")
+	assert.Contains(t, get("/plan?drain=first"), "kubectl --context=prod cordon first")
 	answer(failing)
 	shows("could not be read again.*connection refused.*name=first")
 }

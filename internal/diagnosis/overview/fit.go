@@ -52,9 +52,7 @@ func (c *Cluster) Fit(manifest string) (explain.Result, error) {
 	for _, w := range c.Warnings {
 		known[w] = true
 	}
-	return c.examine(s, pods, func(w Warning) bool {
-		return !known[w] || slices.ContainsFunc(pods, func(p *dump.Pod) bool { return p.Key == w.Pod })
-	})
+	return c.examine(s, pods, func(w Warning) bool { return !known[w] })
 }
 
 // Ask is a request as it was typed. An amount that is empty is left to HAMi's default.

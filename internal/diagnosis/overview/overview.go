@@ -74,18 +74,21 @@ func (c *Cluster) Node(name string) (Node, error) {
 	return Node{use, c.snapshot.Node(use.Key).Labels, slices.DeleteFunc(slices.Clone(c.Warnings), func(w Warning) bool { return w.Node != use.Key })}, nil
 }
 
-// Pod explains a pod or a workload, named as for [explain.Find]. It keeps only the warnings about it.
+// Pod explains a pod or a workload, named as for [explain.Named]. It keeps only the warnings about it.
 func (c *Cluster) Pod(name string) (explain.Result, error) {
-	p, err := explain.Find(c.snapshot, name, "")
+	pods, err := explain.Named(c.snapshot, name, "")
 	if err != nil {
 		return explain.Result{}, err
 	}
-	return c.examine(c.snapshot, []*dump.Pod{p}, func(w Warning) bool { return w.Pod == p.Key })
+	return c.examine(c.snapshot, pods, func(Warning) bool { return false })
 }
 
-func (c *Cluster) examine(s *snapshot.Snapshot, pods []*dump.Pod, keep func(Warning) bool) (explain.Result, error) {
+// examine keeps the warnings about the pods, and those others that are wanted.
+func (c *Cluster) examine(s *snapshot.Snapshot, pods []*dump.Pod, wanted func(Warning) bool) (explain.Result, error) {
 	narrowed := *s
-	narrowed.Warnings = slices.DeleteFunc(slices.Clone(s.Warnings), func(w Warning) bool { return !keep(w) })
+	narrowed.Warnings = slices.DeleteFunc(slices.Clone(s.Warnings), func(w Warning) bool {
+		return !wanted(w) && !slices.ContainsFunc(pods, func(p *dump.Pod) bool { return p.Key == w.Pod })
+	})
 	return explain.Explain(&narrowed, pods, explain.Options{Scheduler: c.options.Scheduler, Now: time.Now(), Cards: true})
 }
 

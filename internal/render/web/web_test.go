@@ -32,7 +32,7 @@ var demoViews = map[string][]string{
 	"/?q=is:unhealthy":                  {"finds 1 node", "a100-07"},
 	"/node?name=a100-07":                {"Card 7 A100-SXM4-40GB unhealthy"},
 	"/node?name=h100-09":                {"has no cards", "its device plugin has stopped"},
-	"/waiting":                          {"CardInsufficientMemory 4", "ResourceQuotaNotFit 2", "CardTypeMismatch 1", "research/evaluate-0 (and 2 like it)"},
+	"/waiting":                          {"CardInsufficientMemory 4", "ResourceQuotaNotFit 2", "CardTypeMismatch 1", "research/evaluate-0 (and 2 like it) fits on none of 61 nodes asks for 1 NVIDIA card"},
 	"/pod?name=research/evaluate-0":     {"fits on none of 61 nodes", `nvidia.com~1gpumem","value":"40960"}]`, "11 nodes 8 × A100-SXM4-40GB 8/8 CardInsufficientMemory", "+ 48000 > 40960"},
 	"/pod?name=evaluate-0&node=a100-09": {"Cards of a100-09"},
 	"/pod?name=vision/segment-0":        {"Did you mean nvidia.com/numa-bind?"},
@@ -42,7 +42,7 @@ var demoViews = map[string][]string{
 	"/plan?room=research/distill-0":                     {"Before After", "kubectl uncordon h100-"},
 	"/plan?drain=h100-01,+h100-09":                      {"cannot be drained", "Stuck research/pretrain-"},
 	"/plan?free=2":                                      {"2 nodes can be freed"},
-	"/plan?add=h100-01":                                 {"With 1 node more like h100-01", "a new node"},
+	"/plan?add=h100-01":                                 {"With 1 more node like h100-01", "a new node"},
 }
 
 // Under the race detector this also shows that no question writes to the reading.
@@ -79,6 +79,12 @@ func TestTheCauseLooksPastOtherModels(t *testing.T) {
 	} {
 		assert.Contains(t, clusterOf(t, append(nodes, waiting)...).get("/waiting").words(), "by its chief cause "+want)
 	}
+}
+
+func TestAPodsVictimsAreShown(t *testing.T) {
+	const low = `{kind: Pod, metadata: {name: low, annotations: {hami.io/vgpu-devices-allocated: "GPU-0,NVIDIA,9000,0:;"}}, spec: {nodeName: a}}`
+	got := clusterOf(t, node("a", "T4", true), low, pod("high", "T4", 5000, "priority: 10")).get("/pod?name=high")
+	assert.Regexp(t, "Whom it would preempt .* would evict 1 pod.* default/low a 0", got.words())
 }
 
 func TestMIGInstancesLieOnTheirSlices(t *testing.T) {
