@@ -41,8 +41,8 @@ soak:
 	go test -tags soak -run '^TestSoak$$' -timeout 30m -v ./allocator
 
 fuzz:
-	for package in $$(go list ./...); do for target in $$(go test -list '^Fuzz' $$package | grep '^Fuzz'); do \
-		go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s $$package || exit; done; done
+	for folder in $$(git grep -l '^func Fuzz' -- '*_test.go' | xargs -n 1 dirname | sort -u); do for target in $$(go test -C $$folder -list '^Fuzz' | grep '^Fuzz'); do \
+		go test -C $$folder -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s || exit; done; done
 
 dist:
 	for platform in $(PLATFORMS); do name=accelfit-$(VERSION)-$${platform%/*}-$${platform#*/}; mkdir -p $(DIST)/$$name && \
