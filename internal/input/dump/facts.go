@@ -46,10 +46,10 @@ type volume struct {
 func (p *Pod) Exists() bool { return p.Kind == "Pod" && (p.Submitted || p.Holds() || p.Finished()) }
 
 // facts reads a Pod or a template, of which p has the rest.
-func (o *object) facts(p *Pod) podrules.Facts {
+func (o *object) facts(p *Pod, labels map[string]string) podrules.Facts {
 	s := &o.Spec
 	near, apart := &s.Affinity.PodAffinity, &s.Affinity.PodAntiAffinity
-	t := podrules.Facts{Labels: withControllerLabels(o.Metadata.Labels.strings(), p), Ports: s.hostPorts(), PriorityClass: string(s.PriorityClassName),
+	t := podrules.Facts{Labels: withControllerLabels(labels, p), Ports: s.hostPorts(), PriorityClass: string(s.PriorityClassName),
 		HasDeadline: s.ActiveDeadlineSeconds != nil, CrossNamespace: near.crossesNamespaces() || apart.crossesNamespaces()}
 	t.Affinity, t.AntiAffinity = near.terms(p.Key.Namespace, t.Labels), apart.terms(p.Key.Namespace, t.Labels)
 	for _, v := range s.Volumes {

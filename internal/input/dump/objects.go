@@ -130,7 +130,8 @@ func (o *object) pod(body *object, origin Origin, namespace string) Pod {
 		InitContainers: containers(s.InitContainers), Containers: containers(s.Containers),
 		Requests: s.Resources.Requests.strings(), Limits: s.Resources.Limits.strings(), Overhead: s.Overhead.strings()}
 	p.Rules = noderules.Rules{Selector: s.NodeSelector.strings(), Affinity: s.Affinity.NodeAffinity.Required, Tolerations: s.Tolerations}
-	p.Facts = body.facts(&p)
+	labels := body.Metadata.Labels.strings()
+	p.Facts = body.facts(&p, labels)
 	for _, claim := range o.Spec.VolumeClaimTemplates {
 		p.Facts.Volumes = append(p.Facts.Volumes, string(claim.Metadata.Name))
 	}
@@ -160,7 +161,7 @@ func (o *object) pod(body *object, origin Origin, namespace string) Pod {
 	if o.Kind != "Pod" {
 		owners = []Owner{{Kind: o.Kind, Name: p.Key.Name}}
 	}
-	p.Ties = podrules.TiesOf(owners, body.Metadata.Labels.strings(), p.Annotations)
+	p.Ties = podrules.TiesOf(owners, labels, p.Annotations)
 	if o.Kind != "Pod" || p.isBareManifest() {
 		p.PinnedTo, p.NodeName = p.NodeName, ""
 	}

@@ -17,7 +17,8 @@ func (t Traits) Within(pod Traits) bool {
 }
 
 func (o *object) traits() (traits Traits) {
-	var joined []byte
+	joined := make([]byte, 0, 256)
+	traits = make(Traits, 0, len(o.Spec.Containers)+len(o.Metadata.Labels)+len(o.Metadata.Annotations))
 	add := func(parts ...text) {
 		joined = joined[:0]
 		for _, part := range parts {

@@ -5,7 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
+
+	quickjson "github.com/goccy/go-json"
 
 	"github.com/accelfit/accelfit/internal/input/safeyaml"
 )
@@ -20,7 +21,17 @@ type piece struct {
 	single, item bool
 }
 
-var jsonStart = regexp.MustCompile(`^[\s\[]*(?:\{\s*["}]|\]|$)`)
+// looksLikeJSON goes by whether the first key is in quotes.
+func looksLikeJSON(text []byte) bool {
+	const space = " \t\n\f\r"
+	text = bytes.TrimLeft(text, space+"[")
+	inside, isMapping := bytes.CutPrefix(text, []byte("{"))
+	if !isMapping {
+		return len(text) == 0 || text[0] == ']'
+	}
+	inside = bytes.TrimLeft(inside, space)
+	return len(inside) > 0 && (inside[0] == '"' || inside[0] == '}')
+}
 
 // objects may give a single one whose JSON is not valid.
 func (p *piece) objects() ([]Object, error) {
@@ -28,15 +39,15 @@ func (p *piece) objects() ([]Object, error) {
 	if err != nil || p.single {
 		return []Object{{converted, p.line, p.item}}, err
 	}
-	var list struct{ Items []json.RawMessage }
+	var list struct{ Items []quickjson.RawMessage }
 	converted = bytes.TrimSpace(converted)
 	switch converted[0] {
 	case 'n': // only comments
 		return nil, nil
 	case '[':
-		_ = json.Unmarshal(converted, &list.Items) // it is a valid array
+		_ = quickjson.Unmarshal(converted, &list.Items) // it is a valid array
 	case '{':
-		_ = json.Unmarshal(converted, &list) // items of another type are no List's
+		_ = quickjson.Unmarshal(converted, &list) // items of another type are no List's
 	default:
 		return nil, &safeyaml.Error{Line: p.line, Cause: "this is not YAML or JSON of Kubernetes objects: save it with kubectl get -o yaml"}
 	}
@@ -55,7 +66,7 @@ func (p *piece) objects() ([]Object, error) {
 }
 
 func (p *piece) toJSON() ([]byte, error) {
-	if !jsonStart.Match(p.text) {
+	if !looksLikeJSON(p.text) {
 		converted, err := safeyaml.ToJSON(p.text)
 		return converted, safeyaml.Shift(err, p.line)
 	}

@@ -3,7 +3,6 @@ package safeyaml
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	quickjson "github.com/goccy/go-json"
 	"go.yaml.in/yaml/v3"
 )
 
@@ -91,7 +91,7 @@ func ToJSON(text []byte) ([]byte, error) {
 	if err := root.Decode(&value); err != nil {
 		return nil, parserError(err)
 	}
-	return json.Marshal(value)
+	return quickjson.Marshal(value)
 }
 
 // parse reads to the end, since the parser by itself drops whatever follows the first document, such as a line that is indented less.
