@@ -32,15 +32,8 @@ func crowded(b *testing.B, size int) (*allocator.Engine, []allocator.Key) {
 	return e, keys
 }
 
-// BenchmarkFind has "tallies" as its yardstick: the cost of working out every node's reason once.
 func BenchmarkFind(b *testing.B) {
 	e, keys := crowded(b, 5000)
-	b.Run("tallies", func(b *testing.B) {
-		for b.Loop() {
-			_, err := e.Plan(asks(gpu(1, 20000, 30)))
-			require.NotEmpty(b, err.Error())
-		}
-	})
 	for _, tt := range []struct {
 		name    string
 		request allocator.Request
