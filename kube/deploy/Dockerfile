@@ -1,4 +1,4 @@
-# From the repository's root: docker build -f kube/deploy/Dockerfile -t accelfit-extender .
+# From the repository's root: docker build -f kube/deploy/Dockerfile -t IMAGE .
 FROM --platform=$BUILDPLATFORM golang:1.26 AS build
 ARG TARGETOS TARGETARCH
 WORKDIR /src/kube

@@ -1,3 +1,4 @@
+// Package deploy has tests that keep the manifests current. They are the chart, rendered for those who use no helm.
 package deploy
 
 import (
@@ -13,29 +14,24 @@ import (
 	"github.com/accelfit/accelfit/kube/internal/objects"
 )
 
-var update = flag.Bool("update", false, "rewrite the managed resources in scheduler-config.yaml")
+var update = flag.Bool("update", false, "rewrite the generated files")
 
-func TestManagedResourcesAreThoseOfTheVendorTable(t *testing.T) {
-	const path, heading = "scheduler-config.yaml", "    managedResources:\n"
-	codec, err := hami.NewCodec(hami.DefaultConfig())
-	require.NoError(t, err)
-	text, err := os.ReadFile(path)
-	require.NoError(t, err)
-	settings, _, found := strings.Cut(string(text), heading)
-	require.True(t, found)
-
-	served, readOnly := objects.Managed(codec)
-	want := settings + heading + entries(served) + "      # Formats that are not written. Their pods are refused with the reason.\n" + entries(readOnly)
+func checkGenerated(t *testing.T, path, source, text string) {
+	t.Helper()
+	want := "# Generated from " + source + " by make manifests.\n" + text
 	if *update {
 		require.NoError(t, os.WriteFile(path, []byte(want), 0o644))
-		return
 	}
-	assert.Equal(t, want, string(text), "run go test ./deploy -update")
+	got, err := os.ReadFile(path)
+	require.NoError(t, err)
+	assert.Equal(t, want, string(got), "%s is out of date: run make manifests", path)
 }
 
-func entries(resources []string) (lines string) {
-	for _, name := range resources {
-		lines += "      - {name: " + name + ", ignoredByScheduler: true}\n"
-	}
-	return lines
+func TestManagedResourcesAreThoseOfTheVendorTable(t *testing.T) {
+	codec, err := hami.NewCodec(hami.DefaultConfig())
+	require.NoError(t, err)
+	served, readOnly := objects.Managed(codec)
+	list := func(names []string) string { return "- " + strings.Join(names, "\n- ") + "\n" }
+	checkGenerated(t, "../chart/files/resources.yaml", "the table of makers",
+		list(served)+"# Formats that are not written. Their pods are refused with the reason.\n"+list(readOnly))
 }

@@ -1,12 +1,13 @@
+# Generated from kube/chart by make manifests.
 apiVersion: kubescheduler.config.k8s.io/v1
 kind: KubeSchedulerConfiguration
 # Below 100, the extender is shown only some of a large cluster's nodes, and refuses pods that fit on the others.
 percentageOfNodesToScore: 100
 # The defaults, 50 and 100, are used up by the status updates of a burst's refused pods.
 clientConnection: {qps: 500, burst: 1000}
-leaderElection: {leaderElect: true, resourceName: hami-scheduler, resourceNamespace: accelfit}
+leaderElection: {leaderElect: true, resourceName: "hami-scheduler", resourceNamespace: "accelfit"}
 profiles:
-  - schedulerName: hami-scheduler
+  - schedulerName: "hami-scheduler"
 extenders:
   - urlPrefix: https://127.0.0.1:8443
     enableHTTPS: true
@@ -84,6 +85,5 @@ extenders:
       - {name: mthreads.com/sgpu-memory, ignoredByScheduler: true}
       - {name: mthreads.com/sgpu-core, ignoredByScheduler: true}
       - {name: vastaitech.com/va, ignoredByScheduler: true}
-      # Formats that are not written. Their pods are refused with the reason.
       - {name: iluvatar.ai/vgpu, ignoredByScheduler: true}
       - {name: volcano.sh/vgpu-number, ignoredByScheduler: true}

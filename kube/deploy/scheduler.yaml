@@ -1,13 +1,41 @@
+# Generated from kube/chart by make manifests.
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: accelfit-scheduler
+  namespace: "accelfit"
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels: {app.kubernetes.io/name: accelfit-scheduler}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: accelfit-scheduler
+  namespace: "accelfit"
+  labels: {app.kubernetes.io/name: accelfit-scheduler}
+spec:
+  # When an upgrade renames the scheduler, the old pods must not go on giving new pods the old name.
+  selector: {app.kubernetes.io/name: accelfit-scheduler, accelfit/scheduler-name: "hami-scheduler"}
+  ports:
+    - {name: https, port: 443, targetPort: https}
+    - {name: metrics, port: 9395, targetPort: metrics}
+---
 apiVersion: apps/v1
 kind: Deployment
-metadata: {name: accelfit-scheduler, namespace: accelfit}
+metadata:
+  name: accelfit-scheduler
+  namespace: "accelfit"
 spec:
   replicas: 2
   selector:
     matchLabels: {app.kubernetes.io/name: accelfit-scheduler}
   template:
     metadata:
-      labels: {app.kubernetes.io/name: accelfit-scheduler}
+      labels: {app.kubernetes.io/name: accelfit-scheduler, accelfit/scheduler-name: "hami-scheduler", hami.io/webhook: ignore}
+      annotations:
+        checksum/config: "f259e54c4757ed0bebf402442323e7d6298d35d6bbbae98ccb910823a34e644f"
     spec:
       serviceAccountName: accelfit-scheduler
       priorityClassName: system-cluster-critical
@@ -23,29 +51,34 @@ spec:
             matchLabels: {app.kubernetes.io/name: accelfit-scheduler}
       containers:
         - name: kube-scheduler
-          image: registry.k8s.io/kube-scheduler
+          image: "registry.k8s.io/kube-scheduler:v1.34.3"
           command: [kube-scheduler, --config=/config/scheduler-config.yaml]
           livenessProbe:
             httpGet: {path: /healthz, port: 10259, scheme: HTTPS}
             initialDelaySeconds: 15
           resources:
-            requests: {cpu: 100m, memory: 128Mi}
+            requests:
+              cpu: 200m
+              memory: 256Mi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
           volumeMounts: [{name: config, mountPath: /config, readOnly: true}]
         - name: extender
-          image: accelfit-extender
+          image: "accelfit-extender:latest"
+          command: [accelfit-extender]
           args:
             - --http_bind=:8443
             - --cert_file=/tls/tls.crt
             - --key_file=/tls/tls.key
+            - --metrics-bind-address=:9395
             - --scheduler-name=hami-scheduler
-            - --leader-elect
+            - --leader-elect=true
             - --leader-elect-resource-name=hami-scheduler
             - --leader-elect-resource-namespace=accelfit
-            # As HAMi's chart does. It logs why each node was refused.
+            - --node-scheduler-policy=binpack
+            - --gpu-scheduler-policy=spread
             - -v=4
           ports:
             - {name: https, containerPort: 8443}
@@ -56,29 +89,15 @@ spec:
             httpGet: {path: /readyz, port: https, scheme: HTTPS}
             periodSeconds: 2
           resources:
-            requests: {cpu: 100m, memory: 128Mi}
+            requests:
+              cpu: 200m
+              memory: 256Mi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
-          volumeMounts: [{name: tls, mountPath: /tls, readOnly: true}]
+          volumeMounts:
+            - {name: tls, mountPath: /tls, readOnly: true}
       volumes:
-        - {name: config, configMap: {name: accelfit-scheduler}}
         - {name: tls, secret: {secretName: accelfit-scheduler-tls}}
----
-apiVersion: v1
-kind: Service
-metadata: {name: accelfit-scheduler, namespace: accelfit}
-spec:
-  selector: {app.kubernetes.io/name: accelfit-scheduler}
-  ports:
-    - {name: https, port: 443, targetPort: https}
-    - {name: metrics, port: 9395, targetPort: metrics}
----
-apiVersion: policy/v1
-kind: PodDisruptionBudget
-metadata: {name: accelfit-scheduler, namespace: accelfit}
-spec:
-  maxUnavailable: 1
-  selector:
-    matchLabels: {app.kubernetes.io/name: accelfit-scheduler}
+        - {name: config, configMap: {name: accelfit-scheduler}}

@@ -1,12 +1,13 @@
-# Set clientConfig.caBundle to the certificate's authority, or have cert-manager inject it.
+# Generated from kube/chart by make manifests.
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
-metadata: {name: accelfit}
+metadata:
+  name: accelfit
 webhooks:
   - name: pods.accelfit.svc
     admissionReviewVersions: [v1]
     clientConfig:
-      service: {name: accelfit-scheduler, namespace: accelfit, path: /webhook}
+      service: {name: accelfit-scheduler, namespace: "accelfit", path: /webhook}
     rules:
       - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}
     namespaceSelector:

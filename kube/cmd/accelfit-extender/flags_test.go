@@ -80,7 +80,7 @@ func TestManifestsAgreeWithTheCommand(t *testing.T) {
 	require.NoError(t, err)
 	assert.True(t, klog.V(4).Enabled(), "HAMi's guide sends people to the NodeUnfitPod lines")
 
-	config, lease := read(t, "../../deploy/scheduler-config.yaml"), o.election.(scheduler.Lease)
+	config, lease := strings.ReplaceAll(read(t, "../../deploy/scheduler-config.yaml"), `"`, ""), o.election.(scheduler.Lease)
 	assert.Contains(t, config, "resourceName: "+lease.Name+", resourceNamespace: "+lease.Namespace)
 	assert.Contains(t, config, "schedulerName: "+o.Webhook.SchedulerName+"\n")
 	assert.Contains(t, config, "urlPrefix: https://127.0.0.1"+o.Address+"\n")

@@ -44,7 +44,7 @@ func NewRegistry() (prometheus.Registerer, http.Handler) {
 func New(registry prometheus.Registerer) *Metrics {
 	with := promauto.With(registry)
 	counter := func(name, help string) prometheus.CounterOpts { return prometheus.CounterOpts{Name: name, Help: help} }
-	return &Metrics{
+	m := &Metrics{
 		registry:          registry,
 		Decisions:         with.NewCounterVec(counter("accelfit_decisions_total", "Filter calls, by result."), []string{"result"}),
 		Refusals:          with.NewCounterVec(counter("accelfit_refusals_total", "Decisions in which no node fit, once under each code that refused a node."), []string{"reason"}),
@@ -57,6 +57,8 @@ func New(registry prometheus.Registerer) *Metrics {
 		Latency: with.NewHistogramVec(prometheus.HistogramOpts{Name: "accelfit_request_duration_seconds", Help: "Time to answer a call.",
 			Buckets: prometheus.ExponentialBuckets(0.00025, 2, 18)}, []string{"handler"}),
 	}
+	m.Binds.WithLabelValues("failed") // a rate misses what a series counted before its first scrape
+	return m
 }
 
 // Time returns the function to call when a call has been answered.

@@ -1,0 +1,93 @@
+{{- $extender := eq .Values.frontEnd "extender" -}}
+{{- $named := printf "accelfit/scheduler-name: %q" (include "accelfit.schedulerName" .) -}}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "accelfit.metadata" . | nindent 2 }}
+spec:
+  replicas: {{ .Values.replicas }}
+  selector:
+    matchLabels: { {{- include "accelfit.label" . }}}
+  template:
+    metadata:
+      labels: { {{- include "accelfit.label" . }}, {{ $named }}, hami.io/webhook: ignore}
+      {{- if $extender }}
+      annotations:
+        checksum/config: {{ include (print .Template.BasePath "/scheduler-config.yaml") . | sha256sum | quote }}
+      {{- end }}
+    spec:
+      serviceAccountName: accelfit-scheduler
+      {{- range $field, $value := pick .Values "imagePullSecrets" "nodeSelector" "priorityClassName" "tolerations" }}
+      {{- if $value }}{{ dict $field $value | toYaml | nindent 6 }}{{ end }}
+      {{- end }}
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        seccompProfile: {type: RuntimeDefault}
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: { {{- include "accelfit.label" . }}}
+      containers:
+        {{- if $extender }}
+        {{- $image := .Values.extender.kubeSchedulerImage }}
+        - name: kube-scheduler
+          image: {{ printf "%s:%s" $image.repository (default (regexFind `^v\d+\.\d+\.\d+` .Capabilities.KubeVersion.Version) $image.tag) | quote }}
+          command: [kube-scheduler, --config=/config/scheduler-config.yaml]
+          livenessProbe:
+            httpGet: {path: /healthz, port: 10259, scheme: HTTPS}
+            initialDelaySeconds: 15
+          resources: {{- toYaml .Values.resources | nindent 12 }}
+          {{- include "accelfit.restricted" . | nindent 10 }}
+          volumeMounts: [{name: config, mountPath: /config, readOnly: true}]
+        {{- end }}
+        - name: {{ ternary "extender" "scheduler" $extender }}
+          image: {{ printf "%s:%s" .Values.image.repository .Values.image.tag | quote }}
+          command: [{{ ternary "accelfit-extender" "accelfit-scheduler" $extender }}]
+          args: {{- include "accelfit.args" . | nindent 12 }}
+          ports:
+            - {name: https, containerPort: 8443}
+            - {name: metrics, containerPort: 9395}
+          livenessProbe:
+            httpGet: {path: /healthz, port: https, scheme: HTTPS}
+          readinessProbe:
+            httpGet: {path: /readyz, port: https, scheme: HTTPS}
+            periodSeconds: 2
+          resources: {{- toYaml .Values.resources | nindent 12 }}
+          {{- include "accelfit.restricted" . | nindent 10 }}
+          volumeMounts:
+            - {name: tls, mountPath: /tls, readOnly: true}
+            {{- if .Values.deviceConfigMap }}
+            - {name: devices, mountPath: /devices, readOnly: true}
+            {{- end }}
+      volumes:
+        - {name: tls, secret: {secretName: accelfit-scheduler-tls}}
+        {{- if $extender }}
+        - {name: config, configMap: {name: accelfit-scheduler}}
+        {{- end }}
+        {{- with .Values.deviceConfigMap }}
+        - {name: devices, configMap: {name: {{ quote . }}}}
+        {{- end }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  {{- include "accelfit.metadata" . | nindent 2 }}
+  labels: { {{- include "accelfit.label" . }}}
+spec:
+  # When an upgrade renames the scheduler, the old pods must not go on giving new pods the old name.
+  selector: { {{- include "accelfit.label" . }}, {{ $named }}}
+  ports:
+    - {name: https, port: 443, targetPort: https}
+    - {name: metrics, port: 9395, targetPort: metrics}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  {{- include "accelfit.metadata" . | nindent 2 }}
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels: { {{- include "accelfit.label" . }}}
