@@ -1,6 +1,6 @@
 # Tools are installed here on first use, at pinned versions.
 TOOLS ?= $(HOME)/.cache/accelfit
-MODULES := . kube kube/plugin benchmarks/peers
+MODULES := . kube kube/plugin benchmarks/peers browser
 PLATFORMS := linux/amd64 linux/arm64 linux/386 darwin/amd64 darwin/arm64 windows/amd64
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 DIST ?= dist
