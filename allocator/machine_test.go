@@ -339,12 +339,16 @@ func (m *machine) copies(t *rapid.T) {
 		return
 	}
 	require.NoError(t, err)
-	want := 0
+	want, onNode := 0, map[Key]int{}
 	for trial := m.engine.Clone(); ; want++ {
 		r.UID = fmt.Sprint("copy ", want)
-		if _, err := trial.Allocate(r, opts...); err != nil {
+		a, err := trial.Plan(r, opts...)
+		if err != nil {
 			break
 		}
+		a.Key.Name += fmt.Sprint("-", onNode[a.Node])
+		onNode[a.Node]++
+		require.NoError(t, trial.Restore(a))
 	}
 	require.Equal(t, want, got)
 }
