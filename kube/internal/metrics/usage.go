@@ -59,9 +59,9 @@ func (u usage) Collect(out chan<- prometheus.Metric) {
 	if engine == nil {
 		return
 	}
-	for node := range engine.Nodes() {
-		for _, card := range node.Cards {
-			sink(out).card(node.Key.Name, u.asAsked(card))
+	for node, cards := range engine.Cards() {
+		for _, card := range cards {
+			sink(out).card(node.Name, u.asAsked(card))
 		}
 	}
 	for _, q := range engine.Quotas() {

@@ -1,0 +1,9 @@
+scheduler:
+  leaderElect: true
+  replicas: 1
+  defaultSchedulerPolicy: {gpuSchedulerPolicy: spread}
+  admissionWebhook:
+    enabled: true
+    namespaceSelector: {matchExpressions: []}
+devices:
+  nvidia: {gpuCorePolicy: default}
