@@ -22,6 +22,9 @@ type Totals struct {
 	IdleCards int
 }
 
+// Idle reports whether nobody holds the card, and it could be had.
+func (c *Card) Idle() bool { return c.Used.Slots == 0 && c.Largest.Slots > 0 }
+
 func sum(name string, cards []Card) Totals {
 	t := Totals{Name: name}
 	for _, c := range cards {
@@ -33,7 +36,7 @@ func sum(name string, cards []Card) Totals {
 			cmp.Compare(c.Largest.Slots, t.Largest.Slots)) > 0 {
 			t.Largest, t.AsksCoreCount = c.Largest, c.AsksCoreCount
 		}
-		if c.Used.Slots == 0 && c.Largest.Slots > 0 {
+		if c.Idle() {
 			t.IdleCards++
 		}
 	}
