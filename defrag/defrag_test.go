@@ -52,8 +52,8 @@ func TestStuckSaysWhy(t *testing.T) {
 	plan, err := defrag.Drain(e, []allocator.Key{nodeKey(0)})
 	require.NoError(t, err)
 	require.Len(t, plan.Stuck, 2)
-	assert.EqualError(t, plan.Stuck[0].Err, "request default/w0-0: no available node, 1 nodes do not meet: CardInsufficientMemory on 1")
-	assert.ErrorIs(t, plan.Stuck[1].Err, defrag.ErrNoRequest)
+	require.EqualError(t, plan.Stuck[0].Err, "request default/w0-0: no available node, 1 nodes do not meet: CardInsufficientMemory on 1")
+	require.ErrorIs(t, plan.Stuck[1].Err, defrag.ErrNoRequest)
 
 	plan, err = defrag.Room(e, ask("big", 16), defrag.Protect(func(allocator.Allocation) bool { return true }))
 	require.NoError(t, err)
@@ -119,7 +119,7 @@ func TestBadInputIsRefused(t *testing.T) {
 		"members":                  failure(defrag.RoomForGang(e, allocator.Gang{Name: "none"})),
 	} {
 		require.ErrorIs(t, err, allocator.ErrInvalid, want)
-		assert.ErrorContains(t, err, want)
+		require.ErrorContains(t, err, want)
 	}
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()

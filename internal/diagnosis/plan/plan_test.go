@@ -42,8 +42,8 @@ func workload(kind, name, spec string, memory int) string {
 	return object(kind, name, "", fmt.Sprintf(`%s"template":{"spec":{"containers":[{"name":"main","resources":{"limits":{"nvidia.com/gpu":1,"nvidia.com/gpumem":%d}}}]}}`, spec, memory), "")
 }
 
-func group(name, annotations string, minMember int) string {
-	return object("PodGroup", name, `"annotations":{`+annotations+`},`, fmt.Sprint(`"minMember":`, minMember), "")
+func group(annotations string, minMember int) string {
+	return object("PodGroup", "g", `"annotations":{`+annotations+`},`, fmt.Sprint(`"minMember":`, minMember), "")
 }
 
 const unready = `"phase":"Running","conditions":[{"type":"Ready","status":"False"}]`
@@ -78,8 +78,8 @@ func TestWhatMayBeEvicted(t *testing.T) {
 		{name: "a gang over its budget", pod: pod{gang: "g"}, other: pod{name: "twin", node: "b", memory: 1000, app: "web", gang: "g"}, more: budgetOf("web", `"maxUnavailable":1`, ""), why: "allows only 1 to go at once"},
 		{name: "a gang with a bare member", pod: pod{gang: "g"}, other: pod{name: "twin", node: "b", gang: "g", owner: "none"}, why: "as for twin, no controller"},
 		{name: "a gang with a member on no known node", pod: pod{gang: "g"}, other: pod{name: "twin", node: "gone", memory: 1000, gang: "g"}, why: "its node, gone, is not in the input"},
-		{name: "a gang too small to start again", pod: pod{gang: "g"}, more: group("g", "", 2), why: "fewer pods than its PodGroup's minMember"},
-		{name: "a gang whose topology no node has", pod: pod{gang: "g"}, more: group("g", `"accelfit/required-topology":"block"`, 1), why: "block"},
+		{name: "a gang too small to start again", pod: pod{gang: "g"}, more: group("", 2), why: "fewer pods than its PodGroup's minMember"},
+		{name: "a gang whose topology no node has", pod: pod{gang: "g"}, more: group(`"accelfit/required-topology":"block"`, 1), why: "block"},
 		{name: "over a quota that was lowered", more: object("ResourceQuota", "q", "", `"hard":{"pods":"0"}`, ""), why: "pods"},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
@@ -123,7 +123,7 @@ func TestAwkwardClusters(t *testing.T) {
 	unbound := pod{name: "w", memory: 6000, status: `"conditions":[{"type":"PodScheduled","status":"False","message":"pod has unbound immediate PersistentVolumeClaims"}]`}
 	member := func(name, node string) pod { return pod{name: name, node: node, memory: 9000, gang: "g"} }
 	inRacks := func(pods ...pod) cluster {
-		return cluster{nodes: oneCardEach("a1", "a2", "b1", "c1", "c2"), pods: pods, more: []string{group("g", `"accelfit/required-topology":"rack"`, 2)}}
+		return cluster{nodes: oneCardEach("a1", "a2", "b1", "c1", "c2"), pods: pods, more: []string{group(`"accelfit/required-topology":"rack"`, 2)}}
 	}
 	created := func(day int) string { return fmt.Sprintf(`"creationTimestamp":"2026-01-0%dT00:00:00Z",`, day) }
 	for _, tt := range []struct {
@@ -232,7 +232,7 @@ func TestBadInput(t *testing.T) {
 		{"room nosuch", "", "the input has no pod nosuch"},
 		{"add cpu", node{name: "cpu"}.String(), "node cpu has no registered cards"},
 		{"drain a", budgetOf("web", `"minAvailable":"most"`, ""), "poddisruptionbudget default/web"},
-		{"drain a", group("g", "", -2), "podgroup default/g: spec.minMember is -2"},
+		{"drain a", group("", -2), "podgroup default/g: spec.minMember is -2"},
 		{"drain a", object("PodGroup", "g", "", `"minMember":"2"`, ""), "podgroup default/g: spec.minMember"},
 		{"room j", workload("Job", "j", `"parallelism":5000,`, 1), "over 4096 pods"},
 		{"add a", workload("Job", "j", "", -1), "job default/j: spec.containers[0]"},

@@ -69,6 +69,7 @@ func randomCluster(seed uint64, nodes, podsPerNode, waiting int) cluster {
 
 // follow carries a plan out, and checks each step.
 func follow(t *testing.T, start *follower, r Result) *follower {
+	t.Helper()
 	f := start.fork().setCordon(shortNames(r.Cordon))
 	for moves := r.Moves; len(moves) > 0; {
 		gang := f.together(moves[0].Pod.Name)
@@ -84,6 +85,7 @@ func follow(t *testing.T, start *follower, r Result) *follower {
 }
 
 func checkStarts(t *testing.T, start, end *follower, r Result) {
+	t.Helper()
 	var starts []Start
 	for _, name := range start.pending {
 		if n := end.pod(name).node; n != "" {
@@ -104,6 +106,7 @@ var clusters = flag.Uint64("clusters", 100, "how many random clusters each prope
 
 // forRandomClusters checks small ones, which brute force can search, and larger ones. Some plans must have several moves or nodes.
 func forRandomClusters(t *testing.T, check func(t *testing.T, c cluster, small bool) (size int)) {
+	t.Helper()
 	telling := uint64(0)
 	for seed := range *clusters {
 		size := [][2]int{{2, 4}, {3, 2}, {3, 3}, {4, 2}, {6, 3}}[seed%5]
@@ -119,6 +122,7 @@ func forRandomClusters(t *testing.T, check func(t *testing.T, c cluster, small b
 
 func TestDrainComesTrueAndMovesTheMost(t *testing.T) {
 	forRandomClusters(t, func(t *testing.T, c cluster, small bool) int {
+		t.Helper()
 		s, nodes := c.load(t), []string{"n0", "n1"}[:min(len(c.nodes)/2, 2)]
 		r, err := Drain(t.Context(), s, nodes, options)
 		require.NoError(t, err)
@@ -142,6 +146,7 @@ func TestDrainComesTrueAndMovesTheMost(t *testing.T) {
 
 func TestFreeComesTrueWithTheFewestMoves(t *testing.T) {
 	forRandomClusters(t, func(t *testing.T, c cluster, small bool) int {
+		t.Helper()
 		s, n := c.load(t), len(c.nodes)/2
 		r, err := Free(t.Context(), s, n, options)
 		require.NoError(t, err)
@@ -173,6 +178,7 @@ func TestFreeComesTrueWithTheFewestMoves(t *testing.T) {
 
 func TestRoomComesTrueWithTheFewestMoves(t *testing.T) {
 	forRandomClusters(t, func(t *testing.T, c cluster, small bool) int {
+		t.Helper()
 		guest := &c.pods[len(c.pods)-1]
 		guest.memory = max(guest.memory, 1000)
 		s := c.load(t)
@@ -205,6 +211,7 @@ func TestRoomComesTrueWithTheFewestMoves(t *testing.T) {
 
 func TestAddIsTheFewestNodesThatRunTheMost(t *testing.T) {
 	forRandomClusters(t, func(t *testing.T, c cluster, _ bool) int {
+		t.Helper()
 		c.pods = slices.DeleteFunc(c.pods, func(p pod) bool { return p.owner == "DaemonSet" || p.node == "" && p.memory == 0 })
 		r, err := Add(t.Context(), c.load(t), "n0", options)
 		require.NoError(t, err)

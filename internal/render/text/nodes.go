@@ -144,13 +144,6 @@ func (s screen) totals(byKind []capacity.Totals) {
 	}
 }
 
-func describeCores(cores int64, counted bool) string {
-	if counted {
-		return wording.Count(int(cores), "core")
-	}
-	return fmt.Sprint(cores, "%")
-}
-
 func (s screen) overview(nodes []capacity.Node) {
 	table := term.NewTable("NODE", "CARDS", "MEMORY", "CORES", "SLOTS", "LARGEST REQUEST", "STRANDED")
 	for _, n := range nodes {
