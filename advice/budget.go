@@ -41,7 +41,7 @@ func (s *search) fill() {
 		demands++
 	}
 	if s.stepCost = max(demands/demandsToAStep, 1); s.sliced() {
-		s.stepCost *= slicedStep
+		s.stepCost *= min(max(demands/2, 1), slicedStep) // a request of few is let off, so that its answer stays exact
 	}
 	s.planSteps = demands * demandSteps / s.stepCost
 	s.meter = effort.Meter{Steps: times * (baseSteps + nodeSteps*nodes) / s.stepCost, Backtracks: times * (baseBacktracks + nodeBacktracks*nodes) / s.stepCost}
