@@ -32,9 +32,13 @@ type candidate struct {
 // keep adds the advice, unless it is known already, or a part of it does as well.
 func (s *search) keep(a Advice) {
 	c := candidate{a, a.String(), s.cost(a)}
-	if !slices.ContainsFunc(s.found, func(old candidate) bool { return old.text == c.text || old.cost <= c.cost && old.within(a) }) {
-		s.found = append(s.found, c)
+	if slices.ContainsFunc(s.found, func(old candidate) bool { return old.text == c.text || old.cost <= c.cost && old.within(a) }) {
+		return
 	}
+	if s.incomplete { // earlier advice may then have been left with changes that it does not need
+		s.found = slices.DeleteFunc(s.found, func(old candidate) bool { return c.cost <= old.cost && old.requestOnly() && a.within(old.Advice) })
+	}
+	s.found = append(s.found, c)
 }
 
 // within reports whether a changes the request alone, and nothing that the other leaves as it is.
