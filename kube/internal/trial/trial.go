@@ -18,7 +18,7 @@ import (
 	"github.com/accelfit/accelfit/kube/internal/objects"
 )
 
-// The shared types, for Kubernetes' pods.
+// Trial and the rest are the shared types, for Kubernetes' pods.
 type (
 	Trial     = trial.Trial[*corev1.Pod]
 	Gang      = trial.Gang[*corev1.Pod]
