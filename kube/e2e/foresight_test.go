@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -22,9 +21,6 @@ import (
 // TestExplainForeseesThePlugin asks explain about random gangs and pods, creates each, and compares their nodes and their victims.
 func TestExplainForeseesThePlugin(t *testing.T) {
 	usePlugin(t)
-	command := filepath.Join(t.TempDir(), "accelfit")
-	_, err := output(exec.Command("go", "build", "-C", "../..", "-o", command, "./cmd/accelfit"))
-	require.NoError(t, err)
 	nodes := gpuNodes(4, 1)
 	for i, n := range nodes {
 		n.Labels["rack"] = fmt.Sprint(i / 2)
@@ -37,7 +33,7 @@ func TestExplainForeseesThePlugin(t *testing.T) {
 	const arrivals = 16
 	for i := range arrivals {
 		pods := c.arrival(d, fmt.Sprint("g", i), i >= arrivals/2)
-		fate := c.compareFates(command, pods)
+		fate := c.compareFates(pods)
 		if len(pods) > 1 {
 			fate = "a gang " + fate
 		}
@@ -80,9 +76,9 @@ type foresight struct {
 }
 
 // compareFates leaves the pods running if they can, and deletes them otherwise.
-func (c cluster) compareFates(command string, pods []*corev1.Pod) (fate string) {
+func (c cluster) compareFates(pods []*corev1.Pod) (fate string) {
 	c.Helper()
-	said, evidence := c.foresee(command, pods)
+	said, evidence := c.foresee(pods)
 	c.createAll(pods...)
 	switch plan := said[0].Preemption; {
 	case said[0].Node != "":
@@ -112,7 +108,7 @@ func (c cluster) compareFates(command string, pods []*corev1.Pod) (fate string) 
 	}
 }
 
-func (c cluster) foresee(command string, pods []*corev1.Pod) (_ []foresight, evidence string) {
+func (c cluster) foresee(pods []*corev1.Pod) (_ []foresight, evidence string) {
 	c.Helper()
 	var input bytes.Buffer
 	for _, path := range []string{"/api/v1/nodes", "/api/v1/pods", "/apis/scheduling.k8s.io/v1/priorityclasses", groupsPath} {
@@ -124,7 +120,7 @@ func (c cluster) foresee(command string, pods []*corev1.Pod) (_ []foresight, evi
 		pod.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}
 		require.NoError(c, json.NewEncoder(&input).Encode(pod))
 	}
-	run := exec.CommandContext(c.Context(), command, "explain", "-f", "-", "-o", "json")
+	run := exec.CommandContext(c.Context(), plane.command, "explain", "-f", "-", "-o", "json")
 	run.Stdin = &input
 	text, err := run.Output()
 	var out struct{ Pods []foresight }

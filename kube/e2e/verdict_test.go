@@ -43,12 +43,9 @@ const fixtures = `
 // TestExplainGivesKubernetesVerdict asks explain about random pods, creates each, and compares what became of it.
 // Those that are bound stay, and bear on the next.
 func TestExplainGivesKubernetesVerdict(t *testing.T) {
-	command := filepath.Join(t.TempDir(), "accelfit")
-	_, err := output(exec.Command("go", "build", "-C", "../..", "-o", command, "./cmd/accelfit"))
-	require.NoError(t, err)
 	apply := exec.Command(filepath.Join(plane.bin, "kubectl"), "--kubeconfig", filepath.Join(plane.dir, "admin"), "--cache-dir", t.TempDir(), "apply", "-f", "-")
 	apply.Stdin = strings.NewReader(fixtures)
-	_, err = output(apply)
+	_, err := output(apply)
 	require.NoError(t, err)
 
 	bound, refused := map[string]int{}, map[string]int{}
@@ -60,7 +57,7 @@ func TestExplainGivesKubernetesVerdict(t *testing.T) {
 			c.schedule()
 			for i := range podsPerRound {
 				pod, mixed := d.pod(fmt.Sprint("pod-", i), round*podsPerRound+i)
-				refusal := c.compareVerdicts(command, pod)
+				refusal := c.compareVerdicts(pod)
 				if refusal == "" {
 					started++
 					plugin.awaitStarted(started)
@@ -84,9 +81,9 @@ func TestExplainGivesKubernetesVerdict(t *testing.T) {
 }
 
 // compareVerdicts returns Kubernetes' words if it refuses the pod.
-func (c cluster) compareVerdicts(command string, pod *corev1.Pod) (refusal string) {
+func (c cluster) compareVerdicts(pod *corev1.Pod) (refusal string) {
 	c.Helper()
-	said, status, evidence := c.explainWithRules(command, pod)
+	said, status, evidence := c.explainWithRules(pod)
 	stored, err := pods(pod.Namespace).Create(c.Context(), pod, metav1.CreateOptions{})
 	switch {
 	case err != nil && strings.Contains(err.Error(), "quota"):
@@ -109,7 +106,7 @@ func (c cluster) compareVerdicts(command string, pod *corev1.Pod) (refusal strin
 	return got.Status.Conditions[0].Message
 }
 
-func (c cluster) explainWithRules(command string, pod *corev1.Pod) (_ verdict, status int, evidence string) {
+func (c cluster) explainWithRules(pod *corev1.Pod) (_ verdict, status int, evidence string) {
 	c.Helper()
 	var input bytes.Buffer
 	for _, resource := range []string{"nodes", "pods", "namespaces", "resourcequotas", "limitranges"} {
@@ -122,7 +119,7 @@ func (c cluster) explainWithRules(command string, pod *corev1.Pod) (_ verdict, s
 	require.NoError(c, err)
 	input.Write(manifest)
 
-	run := exec.CommandContext(c.Context(), command, "explain", pod.Namespace+"/"+pod.Name, "-f", "-", "-o", "json")
+	run := exec.CommandContext(c.Context(), plane.command, "explain", pod.Namespace+"/"+pod.Name, "-f", "-", "-o", "json")
 	run.Stdin = &input
 	text, err := run.Output()
 	var out struct{ Pods []verdict }
