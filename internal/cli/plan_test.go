@@ -56,6 +56,6 @@ func TestPlanFollowsThePolicyAndTheContext(t *testing.T) {
 	var got jsonform.Course
 	require.NoError(t, json.Unmarshal([]byte(accelfit("", "plan drain gpu-1 --node-scheduler-policy spread --context prod -o json"+planning).out), &got))
 	assert.Equal(t, []jsonform.Move{{Pod: "team-a/web-0", From: "gpu-1", To: "gpu-2", Step: 1}}, got.Moves)
-	assert.Equal(t, "kubectl --context=prod cordon gpu-1", got.Commands[0])
-	assert.Contains(t, got.Commands[1], "| kubectl --context=prod create")
+	assert.Equal(t, "kubectl --context=prod cordon gpu-1", got.Commands[1])
+	assert.Contains(t, got.Commands[2], "| kubectl --context=prod create")
 }

@@ -20,12 +20,12 @@ func (w *world) gangOf(p *dump.Pod) allocator.Key {
 	return key
 }
 
-// running lists the members of a gang that had a node before the plan.
-func (w *world) running(gang allocator.Key) []allocator.Allocation {
-	if u, known := w.unitOf[gang]; known {
-		return w.units[u].Members
+// running lists the members of a waiting party's gang that have a node.
+func (w *world) running(p *party) []allocator.Allocation {
+	if u, known := w.unitOf[p.gang]; known {
+		return slices.Concat(w.units[u].Members, p.begun)
 	}
-	return nil
+	return p.begun
 }
 
 // withinLevels gives each pod the node that the plugin picks for a gang with a topology. Without one, any will do.
@@ -36,7 +36,7 @@ func (w *world) withinLevels(p *party, least int) ([][]allocator.Key, error) {
 		return homes, nil
 	}
 	if !p.pods[0].Holds() { // they join those that run
-		for _, a := range w.running(p.gang) {
+		for _, a := range w.running(p) {
 			g.Min++
 			g.Keep(a)
 		}

@@ -60,6 +60,9 @@ func (w *world) unchecked(p *dump.Pod) (gaps []string) {
 	if p.Holds() && !slices.ContainsFunc(p.Owners, func(o dump.Owner) bool { return dump.IsBuiltIn(o.Kind) }) {
 		gaps = append(gaps, "what its "+p.Owners[0].Kind+" does on losing a pod")
 	}
+	if p.Holds() && p.Owners[0].Kind == "Job" && w.owners[ownerKey{p.Key.Namespace, p.Owners[0]}] == nil {
+		gaps = append(gaps, "the backoffLimit of its Job, which the input lacks")
+	}
 	if gang := w.gangOf(p); gang.Name != "" && w.groups[gang].Key != gang {
 		gaps = append(gaps, "the size and topology of its PodGroup, which the input lacks")
 	}

@@ -46,6 +46,10 @@ func group(annotations string, minMember int) string {
 	return object("PodGroup", "g", `"annotations":{`+annotations+`},`, fmt.Sprint(`"minMember":`, minMember), "")
 }
 
+func onEviction(action string) string {
+	return `"podFailurePolicy":{"rules":[{"action":"` + action + `","onPodConditions":[{"type":"DisruptionTarget"}]}]},`
+}
+
 const unready = `"phase":"Running","conditions":[{"type":"Ready","status":"False"}]`
 
 func TestWhatMayBeEvicted(t *testing.T) {
@@ -64,7 +68,14 @@ func TestWhatMayBeEvicted(t *testing.T) {
 		{name: "a DaemonSet's", pod: pod{owner: "DaemonSet"}, why: "it belongs to its node"},
 		{name: "static", pod: pod{owner: "Node"}, why: "it belongs to its node"},
 		{name: "a Job's", pod: pod{owner: "Job"}, more: workload("Job", "web", `"backoffLimit":1,`, 1000), why: moves},
-		{name: "a Job's that never retries", pod: pod{owner: "Job"}, more: workload("Job", "web", `"backoffLimit":0,`, 1000), why: "job default/web has a backoffLimit of 0"},
+		{name: "a Job's that never retries", pod: pod{owner: "Job"}, more: workload("Job", "web", `"backoffLimit":0,`, 1000), why: "job default/web would fail"},
+		{name: "a Job's that has used its retries", pod: pod{owner: "Job"}, more: strings.Replace(workload("Job", "web", "", 1000), `"status":{`, `"status":{"failed":6`, 1), why: "lose 0 more pods"},
+		{name: "a Job's that retries no index", pod: pod{owner: "Job"}, more: workload("Job", "web", `"backoffLimitPerIndex":0,`, 1000), why: "would fail"},
+		{name: "a Job's that ignores evictions", pod: pod{owner: "Job"}, more: workload("Job", "web", `"backoffLimit":0,`+onEviction("Ignore"), 1000), why: moves},
+		{name: "a Job's that an eviction ends", pod: pod{owner: "Job"}, more: workload("Job", "web", onEviction("FailJob"), 1000), why: "would fail"},
+		{name: "a Job's whose rules are on other things", pod: pod{owner: "Job"}, more: workload("Job", "web", `"backoffLimit":0,"podFailurePolicy":{"rules":[{"action":"Ignore"}]},`, 1000), why: "would fail"},
+		{name: "a gang over its Job's retries", pod: pod{owner: "Job", gang: "g"}, other: pod{name: "twin", node: "b", memory: 1000, app: "web", owner: "Job", gang: "g"},
+			more: workload("Job", "web", `"backoffLimit":1,`, 1000), why: "lose 1 more pod"},
 		{name: "held to its node", pod: pod{only: "a"}, why: "no node takes it: nodeSelector wants kubernetes.io/hostname=a on 1 node"},
 		{name: "a budget with one to spare", other: twin, more: budgetOf("web", `"minAvailable":1`, ""), why: moves},
 		{name: "a budget with none to spare", other: twin, more: budgetOf("web", `"minAvailable":"51%"`, ""), why: "PodDisruptionBudget web allows no eviction"},
@@ -122,6 +133,7 @@ func TestAwkwardClusters(t *testing.T) {
 	scattered := []pod{on("p", "a", 2000), on("q", "b", 3000), {name: "r", node: "c", memory: 4000, owner: "none"}}
 	unbound := pod{name: "w", memory: 6000, status: `"conditions":[{"type":"PodScheduled","status":"False","message":"pod has unbound immediate PersistentVolumeClaims"}]`}
 	member := func(name, node string) pod { return pod{name: name, node: node, memory: 9000, gang: "g"} }
+	ofJob := func(name string) pod { return pod{name: name, node: "a", memory: 1, owner: "Job", app: "j"} }
 	inRacks := func(pods ...pod) cluster {
 		return cluster{nodes: oneCardEach("a1", "a2", "b1", "c1", "c2"), pods: pods, more: []string{group(`"accelfit/required-topology":"rack"`, 2)}}
 	}
@@ -146,6 +158,10 @@ func TestAwkwardClusters(t *testing.T) {
 		{"a waiting pod takes the room", "drain a", cluster{nodes: ab, pods: []pod{on("p", "a", 6000), on("w", "", 6000)}}, "unmet w@b !p", "CardInsufficientMemory on 1 node"},
 		{"a pod follows the one that it needs", "drain a", cluster{nodes: ab, pods: []pod{{name: "p", node: "a", memory: 5000, moreSpec: affinity("podAffinity", "db")}, {name: "q", node: "a", memory: 1, app: "db"}}}, "met q>b p>b", ""},
 		{"an operator's pod", "drain a", cluster{nodes: ab, pods: []pod{{name: "p", node: "a", memory: 1, owner: "Workflow"}}}, "met p>b", "what its Workflow does"},
+		{"a Job bears only so many moves", "drain a", cluster{nodes: ab, pods: []pod{ofJob("p"), ofJob("q")}, more: []string{workload("Job", "j", `"backoffLimit":1,`, 1)}}, "unmet p>b !q", "lose 1 more pod"},
+		{"a Job that the input lacks", "drain a", cluster{nodes: ab, pods: []pod{ofJob("p")}}, "met p>b", "the backoffLimit of its Job"},
+		{"the rest of a gang that has begun take room too", "room w", cluster{nodes: abc, more: []string{group("", 1)},
+			pods: []pod{on("p", "a", 2000), {name: "r", node: "c", memory: 4000, owner: "none"}, member("g1", ""), member("g2", ""), on("w", "", cardMiB)}}, "unmet", "waits behind 2 pods"},
 		{"a volume", "drain a", cluster{nodes: ab, pods: []pod{{name: "p", node: "a", memory: 1, moreSpec: `"volumes":[{"name":"d","persistentVolumeClaim":{"claimName":"d"}}],`}}}, "met p>b", "its volumes"},
 		{"a tenant's node of the same name is not seen", "drain a", cluster{nodes: oneCardEach("a", "x/a"), pods: []pod{on("p", "a", 1)}}, "unmet !p", ""},
 		{"a tenant's pod leaves its own node", "drain x/a", cluster{nodes: oneCardEach("a", "x/a"), pods: []pod{on("x/p", "x/a", 1)}}, "met p>a", ""},

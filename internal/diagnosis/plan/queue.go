@@ -12,6 +12,8 @@ import (
 type party struct {
 	pods []*dump.Pod
 	gang allocator.Key
+	// begun has the members that started during the plan, and left these waiting.
+	begun []allocator.Allocation
 	// wanted marks one that the plan is for, and late one that comes only once the plan has been followed.
 	wanted, late bool
 	// rank is its place in the queue.
@@ -97,7 +99,7 @@ func (w *world) least(p *party) int {
 	if minimum == 0 {
 		return len(p.pods)
 	}
-	least := max(minimum-len(w.running(p.gang)), 1)
+	least := max(minimum-len(w.running(p)), 1)
 	if p.wanted {
 		return max(least, len(p.pods))
 	}
@@ -122,26 +124,42 @@ func (w *world) admitAll(chosen func(*party) bool) {
 
 func (w *world) admitOnce(chosen func(*party) bool) {
 	refused := map[string]error{}
-	w.queue = slices.DeleteFunc(slices.Clone(w.queue), func(p *party) bool {
-		if !chosen(p) {
-			return false
+	queue := make([]*party, 0, len(w.queue))
+	for _, p := range w.queue {
+		if chosen(p) {
+			if p.refusal = refused[w.likeness(p)]; p.refusal == nil {
+				p = w.giveTurn(p)
+			}
+			if p != nil && !p.clings() {
+				refused[w.likeness(p)] = p.refusal
+			}
 		}
-		if p.refusal = refused[w.likeness(p)]; p.refusal != nil {
-			return false
+		if p != nil {
+			queue = append(queue, p)
 		}
-		w.toil += turnToil
-		var placed []allocator.Allocation
-		if least := w.least(p); least > len(p.pods) {
-			p.refusal = errTooFew
-		} else {
-			placed, p.refusal = w.place(p, least)
-		}
-		if !p.clings() {
-			refused[w.likeness(p)] = p.refusal
-		}
-		w.started = append(w.started, placed...)
-		return p.refusal == nil
-	})
+	}
+	w.queue = queue
+}
+
+// giveTurn returns what is left waiting of the party, or nil.
+func (w *world) giveTurn(p *party) *party {
+	w.toil += turnToil
+	var placed []allocator.Allocation
+	if least := w.least(p); least > len(p.pods) {
+		p.refusal = errTooFew
+	} else {
+		placed, p.refusal = w.place(p, least)
+	}
+	w.started = append(w.started, placed...)
+	switch len(placed) {
+	case 0:
+		return p
+	case len(p.pods):
+		return nil
+	}
+	return &party{gang: p.gang, rank: p.rank, begun: slices.Concat(p.begun, placed), pods: slices.DeleteFunc(slices.Clone(p.pods), func(pod *dump.Pod) bool {
+		return slices.ContainsFunc(placed, func(a allocator.Allocation) bool { return a.Key == pod.Key })
+	})}
 }
 
 // open lifts the cordon, lets in the chosen parties, and returns those that are wanted and still wait.

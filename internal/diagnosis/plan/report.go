@@ -26,7 +26,6 @@ func (w *world) read(found relocate.Plan) Result {
 		for i, from := range w.units[m.Unit].Members {
 			r.Moves = append(r.Moves, Move{from.Key, from.Node, m.To[i].Node, step + 1})
 		}
-		w.moved = append(w.moved, w.movers[m.Unit].pods...)
 	}
 	for _, s := range found.Stuck {
 		for i, m := range w.units[s.Unit].Members {

@@ -1,10 +1,6 @@
 package plan
 
 import (
-	"fmt"
-	"regexp"
-	"strings"
-
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/internal/diagnosis/capacity"
 )
@@ -23,7 +19,7 @@ type Result struct {
 	Starts []Start
 	// Add counts the nodes to add.
 	Add int
-	// Commands are the lines of a shell script that follows the plan.
+	// Commands are the lines of a shell script that follows the plan. It may be pasted whole, since it pauses between steps and ends at a failure.
 	Commands []string
 	// Notes say what was not checked.
 	Notes, Warnings []string
@@ -45,36 +41,3 @@ type Stuck struct {
 
 // Start is a waiting pod, or one replica of a workload, and its node.
 type Start struct{ Pod, Node allocator.Key }
-
-// script evicts through the API, since kubectl delete would pass over the disruption budgets.
-func (r *Result) script(flags []string) (lines []string) {
-	kubectl := "kubectl "
-	for _, flag := range flags {
-		kubectl += quote(flag) + " "
-	}
-	onNodes := func(verb string, nodes []allocator.Key) {
-		for _, node := range nodes {
-			lines = append(lines, kubectl+verb+" "+quote(node.Name))
-		}
-	}
-	onNodes("cordon", r.Cordon)
-	for i, m := range r.Moves {
-		body := fmt.Sprintf(`{"apiVersion":"policy/v1","kind":"Eviction","metadata":{"name":%q}}`, m.Pod.Name)
-		path := "/api/v1/namespaces/" + m.Pod.Namespace + "/pods/" + m.Pod.Name + "/eviction"
-		lines = append(lines, "echo "+quote(body)+" | "+kubectl+"create -f - --raw "+quote(path))
-		if i+1 == len(r.Moves) || r.Moves[i+1].Step != m.Step {
-			lines = append(lines, fmt.Sprintf("# step %d: wait until what was evicted is gone, and its replacement is ready", m.Step))
-		}
-	}
-	onNodes("uncordon", r.Uncordon)
-	return lines
-}
-
-var plainWord = regexp.MustCompile(`^[\w./=-]+$`)
-
-func quote(word string) string {
-	if plainWord.MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-}

@@ -46,11 +46,15 @@ func Room(ctx context.Context, s *snapshot.Snapshot, name string, options Option
 		return Result{}, err
 	}
 	left := w.open(everyone)
+	var refusal string
+	if len(left) > 0 { // it is worded first, since only the first pods get a tally
+		refusal = w.why(left[0].pods[0], left[0].refusal)
+	}
 	r := w.read(found)
 	r.Uncordon = slices.DeleteFunc(slices.Clone(r.Cordon), func(node allocator.Key) bool { return s.Node(node).Rules.Unschedulable })
 	switch {
 	case len(left) > 0:
-		r.Starts, r.Headline = nil, "No moves were found that let "+title+" in. "+wording.Sentence(w.why(left[0].pods[0], left[0].refusal))
+		r.Starts, r.Headline = nil, "No moves were found that let "+title+" in. "+wording.Sentence(refusal)
 		if g.rivals > 0 {
 			r.Notes = append(r.Notes, "It waits behind "+wording.Count(g.rivals, "pod")+", which may take any room first.")
 		}

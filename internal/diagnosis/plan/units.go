@@ -11,15 +11,16 @@ import (
 	"github.com/accelfit/accelfit/internal/diagnosis/explain"
 	"github.com/accelfit/accelfit/internal/input/dump"
 	"github.com/accelfit/accelfit/internal/relocate"
+	"github.com/accelfit/accelfit/internal/wording"
 )
 
 // gatherUnits sorts the running pods into what moves together. One that is being deleted goes by itself, and is left alone.
 func (w *world) gatherUnits() {
-	owners, budgets := map[ownerKey]*dump.Pod{}, w.gatherBudgets()
+	budgets := w.gatherBudgets()
 	var running []*dump.Pod
 	for i := range w.Pods {
 		if p := &w.Pods[i]; p.Kind != "Pod" {
-			owners[ownerKey{p.Key.Namespace, dump.Owner{Kind: p.Kind, Name: p.Key.Name}}] = p
+			w.owners[ownerKey{p.Key.Namespace, dump.Owner{Kind: p.Kind, Name: p.Key.Name}}] = p
 		} else if p.Holds() && !p.Deleted {
 			running = append(running, p)
 		}
@@ -35,7 +36,7 @@ func (w *world) gatherUnits() {
 			w.unitOf[gang] = u
 		}
 		held, _ := w.Engine.Allocation(p.Key, p.UID)
-		why := whyPinned(p, owners)
+		why := w.whyPinned(p)
 		if w.Node(held.Node) == nil {
 			why = "its node, " + p.NodeName + ", is not in the input"
 		} else if len(held.Grants) == 0 && w.stillAsks(p) { // the empty grant makes it count as a holder
@@ -49,7 +50,7 @@ func (w *world) gatherUnits() {
 	}
 	for u := range w.units {
 		unit, movers := &w.units[u], &w.movers[u]
-		unit.Clings, unit.Pinned = movers.clings(), cmp.Or(unit.Pinned, overBudget(movers.pods, budgets[movers.pods[0].Key.Namespace]))
+		unit.Clings, unit.Pinned = movers.clings(), cmp.Or(unit.Pinned, w.failsJob(movers.pods, movers.pods), overBudget(movers.pods, budgets[movers.pods[0].Key.Namespace]))
 		if len(movers.pods) < w.groups[movers.gang].Min {
 			unit.Pinned = cmp.Or(unit.Pinned, errTooFew)
 		}
@@ -68,7 +69,7 @@ type ownerKey struct {
 	dump.Owner
 }
 
-func whyPinned(p *dump.Pod, owners map[ownerKey]*dump.Pod) string {
+func (w *world) whyPinned(p *dump.Pod) string {
 	switch {
 	case p.Fault != nil:
 		return "it is malformed: " + p.Fault.Error()
@@ -80,15 +81,41 @@ func whyPinned(p *dump.Pod, owners map[ownerKey]*dump.Pod) string {
 		return "it has devices through a DRA claim, which is not judged"
 	}
 	for _, owner := range p.Owners {
-		switch o := owners[ownerKey{p.Key.Namespace, owner}]; {
-		case o == nil:
-		case o.NeverRetries:
-			return o.Title() + " has a backoffLimit of 0, and would fail"
-		case o.PinnedTo != "":
+		if o := w.owners[ownerKey{p.Key.Namespace, owner}]; o != nil && o.PinnedTo != "" {
 			return o.Title() + " holds its pods to a node with nodeName"
 		}
 	}
 	return ""
+}
+
+// jobOf returns the pod's Job, if the input has it and evictions can make it fail.
+func (w *world) jobOf(p *dump.Pod) *dump.Pod {
+	for _, owner := range p.Owners {
+		if o := w.owners[ownerKey{p.Key.Namespace, owner}]; o != nil && o.Retries != nil {
+			return o
+		}
+	}
+	return nil
+}
+
+// failsJob is an error if a Job of these pods cannot bear the loss of those that are evicted, among which they are.
+func (w *world) failsJob(pods, evicted []*dump.Pod) error {
+	lost := map[*dump.Pod]int{}
+	for _, p := range pods {
+		job := w.jobOf(p)
+		if job == nil || lost[job] > 0 {
+			continue
+		}
+		for _, other := range evicted {
+			if w.jobOf(other) == job {
+				lost[job]++
+			}
+		}
+		if lost[job] > *job.Retries {
+			return &podError{p, fmt.Errorf("%s would fail, since its backoffLimit and podFailurePolicy let it lose %s", job.Title(), wording.Count(*job.Retries, "more pod"))}
+		}
+	}
+	return nil
 }
 
 // budget is a disruption budget as it stands between two steps of a plan, when every replacement is ready.

@@ -21,6 +21,7 @@ type world struct {
 	state      *placement.State
 	candidates map[*dump.Pod]*placement.Candidate
 	groups     map[allocator.Key]dump.Group
+	owners     map[ownerKey]*dump.Pod
 	obstacle   func(*dump.Pod, *placement.Candidate) string
 	// unitOf has the gangs with members that run.
 	unitOf map[allocator.Key]int
@@ -31,7 +32,7 @@ type world struct {
 	queue   []*party
 	started []allocator.Allocation
 	toil    float64
-	// moved has the pods that the final plan evicts.
+	// moved has the pods that have been evicted.
 	moved []*dump.Pod
 	// tallied counts the nodes that were looked at to say why pods are stuck.
 	tallied int
@@ -59,7 +60,7 @@ func newWorld(s *snapshot.Snapshot, options Options) (*world, error) {
 	}
 	w := &world{Snapshot: s, options: options, state: placement.New(s, options.Scheduler),
 		candidates: map[*dump.Pod]*placement.Candidate{}, groups: map[allocator.Key]dump.Group{}, unitOf: map[allocator.Key]int{},
-		obstacle: explain.Obstacles(s, options.Scheduler)}
+		owners: map[ownerKey]*dump.Pod{}, obstacle: explain.Obstacles(s, options.Scheduler)}
 	for _, g := range s.Groups {
 		if g.Fault != nil {
 			return nil, g.Blame(g.Fault)
@@ -90,11 +91,11 @@ func (w *world) candidate(p *dump.Pod) (c *placement.Candidate, err error) {
 }
 
 func (w *world) Try(fn func() bool) {
-	queue, started := w.queue, w.started
+	queue, started, moved := w.queue, w.started, w.moved
 	w.state.Try(func() bool {
 		keep := fn()
 		if !keep {
-			w.queue, w.started = queue, started
+			w.queue, w.started, w.moved = queue, started, moved
 		}
 		return keep
 	})
@@ -116,11 +117,15 @@ func (w *world) Evict(unit int) {
 	for i := range w.units[unit].Members {
 		w.state.Remove(w.units[unit].Members[i].ID())
 	}
+	w.moved = append(w.moved, w.movers[unit].pods...)
 }
 
 // Replace lets the pods that waited longer go first, unless their priority is lower.
 func (w *world) Replace(unit int) ([]allocator.Allocation, error) {
 	movers, before := &w.movers[unit], len(w.started)
+	if err := w.failsJob(movers.pods, w.moved); err != nil {
+		return nil, err
+	}
 	w.admit(func(p *party) bool { return p.priority() >= movers.priority() && w.couldHelp(unit, p) })
 	placed, err := w.place(movers, len(movers.pods))
 	if err != nil {
@@ -150,7 +155,16 @@ func (w *world) Fits(unit int) (err error) {
 	return err
 }
 
-func (w *world) Likeness(unit int) string { return w.likeness(&w.movers[unit]) }
+// Likeness tells apart the pods of different Jobs, each of which counts its own losses.
+func (w *world) Likeness(unit int) string {
+	likeness := w.likeness(&w.movers[unit])
+	for _, p := range w.movers[unit].pods {
+		if job := w.jobOf(p); job != nil {
+			likeness += job.Key.String()
+		}
+	}
+	return likeness
+}
 
 func (w *world) likeness(p *party) string {
 	if p.likeness != "" {

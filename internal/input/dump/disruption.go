@@ -80,6 +80,44 @@ func (p *parsed) group(key allocator.Key) Group {
 	return Group{origin, key, p.Spec.MinMember, podrules.GroupLevels(p.Metadata.Annotations.strings())}
 }
 
+// retries follows the Job controller, to which an evicted pod has failed unless a rule says otherwise.
+func (p *parsed) retries() *int {
+	type rule struct {
+		Action          string
+		OnPodConditions []struct{ Type string }
+	}
+	var job struct {
+		Spec struct {
+			BackoffLimit, BackoffLimitPerIndex *int
+			PodFailurePolicy                   struct{ Rules []rule }
+		}
+		Status struct{ Failed int }
+	}
+	if p.Kind != "Job" || strings.Contains(p.APIVersion, ".") {
+		return nil
+	}
+	if err := json.Unmarshal(p.json, &job); err != nil {
+		p.err = cmp.Or(p.err, err)
+		return new(int)
+	}
+	limit, action := 6, "Count"
+	for _, r := range slices.Backward(job.Spec.PodFailurePolicy.Rules) { // the first that matches decides
+		if slices.Contains(r.OnPodConditions, struct{ Type string }{"DisruptionTarget"}) {
+			action = r.Action
+		}
+	}
+	switch perIndex := job.Spec.BackoffLimitPerIndex; {
+	case action == "Ignore":
+		return nil
+	case action != "Count" || perIndex != nil && *perIndex == 0:
+		return new(int)
+	case perIndex != nil:
+		limit = math.MaxInt32
+	}
+	left := max(*cmp.Or(job.Spec.BackoffLimit, &limit)-job.Status.Failed, 0)
+	return &left
+}
+
 type ownerReference struct {
 	Owner
 	Controller *bool

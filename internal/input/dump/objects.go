@@ -53,9 +53,6 @@ type spec struct {
 	ScopeSelector struct{ MatchExpressions []podrules.Scope }
 	// A LimitRange's.
 	Limits []limitRangeItem
-	// A Job's.
-	BackoffLimit     *int
-	PodFailurePolicy *struct{}
 	// A PodGroup's.
 	MinMember int
 	// A workload's.

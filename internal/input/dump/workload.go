@@ -30,8 +30,8 @@ type Workload struct {
 	SuspendedBy string
 	// UpToDate is set when its status says that every pod comes from the present template.
 	UpToDate bool
-	// NeverRetries is set for a Job that fails with the first pod that it loses.
-	NeverRetries bool
+	// Retries is how many pods a Job can lose to evictions before it fails. It is nil where there is no such limit.
+	Retries *int
 	// Strategy is a Deployment's.
 	Strategy Strategy
 }
@@ -96,7 +96,7 @@ func (p *parsed) workload(templates []template, mentions map[string]string, name
 	}
 	shared := Workload{Mentions: mentions, OuterAnnotations: p.Metadata.Annotations.strings(), OuterScheduler: string(p.Spec.SchedulerName), SuspendedBy: p.suspendedBy(),
 		UpToDate: p.Status.Replicas > 0 && p.Status.UpdatedReplicas == p.Status.Replicas && p.Status.ObservedGeneration == p.Metadata.Generation}
-	shared.NeverRetries = p.Kind == "Job" && p.Spec.BackoffLimit != nil && *p.Spec.BackoffLimit == 0 && p.Spec.PodFailurePolicy == nil
+	shared.Retries = p.retries()
 	pods := make([]Pod, len(templates))
 	for i, t := range templates {
 		origin := (&parsed{source: p.source, err: cmp.Or(p.err, t.err)}).origin(title)
