@@ -23,21 +23,21 @@ func unlike(count int, memory, cores int64) (all []demand) {
 }
 
 // halfFull has two workloads on each of eight cards a node. The count is of the cards that the engine has found room on since.
-func halfFull(t testing.TB, model device, size int) (_ *allocator.Engine, looks *int) {
-	t.Helper()
+func halfFull(tb testing.TB, model device, size int) (_ *allocator.Engine, looks *int) {
+	tb.Helper()
 	looks = new(int)
 	e, err := allocator.New(vendors.All(), allocator.WithCardCheck(func(allocator.Request, allocator.Card) reason.Code {
 		*looks++
 		return reason.None
 	}))
-	require.NoError(t, err)
+	require.NoError(tb, err)
 	for i := range size {
 		n := node(fmt.Sprintf("n%d-", i), slices.Repeat([]device{model}, 8)...)
-		require.NoError(t, e.SetNode(n))
+		require.NoError(tb, e.SetNode(n))
 		for j := range 16 {
 			d := with(gpu(1, []int64{19000, 4000}[j%2], 30-int64(j)), func(d *demand) { d.IDs = []string{n.Devices[j/2].ID} })
 			_, err := e.Allocate(workload(fmt.Sprint("other/w", i, "-", j), d), allocator.OnlyNodes(n.Key))
-			require.NoError(t, err)
+			require.NoError(tb, err)
 		}
 	}
 	*looks = 0

@@ -17,19 +17,19 @@ import (
 )
 
 // kubectlDump has 20 running pods for each node, with all the fields that a cluster fills in, and is indented as kubectl's JSON is.
-func kubectlDump(t testing.TB, nodes int) []byte {
-	t.Helper()
+func kubectlDump(tb testing.TB, nodes int) []byte {
+	tb.Helper()
 	sample, err := os.ReadFile("testdata/running.yaml")
-	require.NoError(t, err)
+	require.NoError(tb, err)
 	var list struct{ Items []json.RawMessage }
-	require.NoError(t, yaml.Unmarshal(sample, &list))
+	require.NoError(tb, yaml.Unmarshal(sample, &list))
 	var items []json.RawMessage
 	for i := range 21 * nodes {
 		item := list.Items[min(i/nodes, 1)]
 		items = append(items, []byte(strings.NewReplacer("gpu-0000", fmt.Sprint("gpu-", i%nodes), "-0-0", fmt.Sprint("-", i)).Replace(string(item))))
 	}
 	text, err := json.MarshalIndent(map[string]any{"apiVersion": "v1", "items": items, "kind": "List"}, "", "    ")
-	require.NoError(t, err)
+	require.NoError(tb, err)
 	return text
 }
 

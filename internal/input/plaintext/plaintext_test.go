@@ -82,7 +82,10 @@ func FuzzNewReader(f *testing.F) {
 		if err != nil {
 			return
 		}
-		require.False(t, bytes.ContainsAny(text, "\r\x00\x1b"), "%q", text)
+		require.False(t, bytes.ContainsAny(text, "\r\x00"), "%q", text)
+		if utf8.ValidString(input) { // else an escape may be taken for the rest of a broken character
+			require.NotContains(t, string(text), "\x1b")
+		}
 		if utf8.ValidString(input) && !strings.ContainsAny(input, "\r\x1b\u00a0\ufeff") {
 			require.Equal(t, input, string(text), "clean text is left as it is")
 		}
