@@ -30,7 +30,7 @@ func (s Search) FindsPod(pod allocator.Key) bool {
 func (s Search) FindsCard(c capacity.Card) bool {
 	switch s {
 	case "is:idle":
-		return c.Used.Slots == 0 && c.Largest.Slots > 0
+		return c.Idle()
 	case "is:stranded":
 		return c.State != capacity.Unhealthy && c.Stranded.MemoryMiB > 0
 	case "is:unhealthy":

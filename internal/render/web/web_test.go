@@ -146,8 +146,9 @@ func TestBadInputGetsItsMessageAndIsKept(t *testing.T) {
 	} {
 		got := site.paste(tt.path, tt.text)
 		assert.GreaterOrEqual(t, got.status, http.StatusBadRequest, tt.want)
-		assert.Regexp(t, `</textarea>\s*<p class="error"[^>]*>[^<]*`+tt.want, got.body[strings.Index(got.body, "</textarea>"):])
-		assert.True(t, strings.Contains(html.UnescapeString(got.body), tt.text+"</textarea>"), tt.want)
+		before, after, _ := strings.Cut(got.body, "</textarea>")
+		assert.Regexp(t, `^\s*<p class="error"[^>]*>[^<]*`+tt.want, after)
+		assert.True(t, strings.HasSuffix(html.UnescapeString(before), ">\n"+tt.text), tt.want)
 	}
 	for _, path := range []string{"/node?name=b", "/pod?name=p", "/nosuch", "/static/nosuch", "/templates/map.html"} {
 		assert.Equal(t, http.StatusNotFound, site.get(path).status, path)
