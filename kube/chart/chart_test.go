@@ -120,7 +120,7 @@ func TestEachAlertFiresAndLinksToItsHelp(t *testing.T) {
 	for _, alert := range alerts {
 		name, anchor := alert[1], "#"+strings.ToLower(alert[1])
 		assert.Regexp(t, "- alertname: "+name+`\n.*\n.*exp_alerts:\n.*\n.*`+anchor+`"`, cases, "no case makes it fire")
-		assert.True(t, strings.Contains(help, "\n### "+name+"\n"), "docs/troubleshooting.md has no heading %s", name)
-		assert.True(t, strings.Contains(manual, "[`"+name+"`](troubleshooting.md"+anchor+")"), "docs/monitoring.md lacks %s", name)
+		assert.Contains(t, help, "\n### "+name+"\n")
+		assert.Contains(t, manual, "[`"+name+"`](troubleshooting.md"+anchor+")")
 	}
 }

@@ -191,6 +191,7 @@ func TestTheManual(t *testing.T) {
 	}
 
 	o.follow("Move from HAMi")
+	o.isRefused(upgradeHAMi+"scheduler.nodeLabelSelector.accelfit/scheduler=hami && "+installOurs+"-n kube-system --set trial=true", "wait for its rollout")
 	o.pool = "pool=a"
 	o.follow("Start a trial")
 	o.places(ours, trialName, "team-a", "a")
