@@ -67,13 +67,19 @@ type freeing struct {
 // guess takes the cheapest nodes, and gives up those on which something is stuck, until it has a plan.
 func (f *freeing) guess() {
 	doubted := doubts{search: f.search, units: map[int]bool{}}
-	for {
-		cordon := f.cheapest(slices.DeleteFunc(slices.Clone(f.nodes), func(node allocator.Key) bool {
+	pick := func() []allocator.Key {
+		return f.cheapest(slices.DeleteFunc(slices.Clone(f.nodes), func(node allocator.Key) bool {
 			return slices.ContainsFunc(f.holders[node], doubted.has)
 		}))
-		if len(cordon) < f.want {
-			return
+	}
+	cordon := pick()
+	if 10*f.cost(f.unitsOf(f.holders, cordon)...) > f.steps { // there may be no steps for a second attempt
+		doubted.add()
+		if safer := pick(); len(safer) == f.want {
+			cordon = safer
 		}
+	}
+	for ; len(cordon) == f.want; cordon = pick() {
 		left := f.attempt(cordon, false)
 		if len(left) == 0 || f.spent() {
 			return

@@ -42,7 +42,11 @@ func Room(ctx context.Context, p Problem, guest Guest) (Plan, error) {
 		if !first.Incomplete {
 			r.floor = max(r.floor, len(first.Victims))
 		}
+		// Each rival may call for a search for victims. What is left of the steps that are lent for those is not for the proof.
+		own := r.steps
+		r.steps += min(r.rivals*victimSteps, 2*max(own, 0))
 		r.guess(first)
+		r.steps = min(r.steps, own)
 		r.incomplete = unsure // only what the proof leaves untried counts
 		r.prove(1, r.members)
 		r.prove(r.members+1, r.members+r.rivals)
@@ -106,50 +110,85 @@ func (r *hosting) movableOn(nodes []allocator.Key) []int {
 func (r *hosting) guess(room allocator.GangPreemption) {
 	const retries = 5
 	doubted := doubts{search: r.search, units: map[int]bool{}}
-	var cordon []allocator.Key
-	var units []int
-	for failures := 0; ; {
-		for _, a := range room.Placement.Allocations {
-			cordon = append(cordon, a.Node)
+	for range retries + 1 {
+		cordon, units := withNodesOf(room, nil), r.unitsAmong(room.Victims)
+		stuck := r.attempt(cordon, units)
+		for r.cordon == nil && r.rivals > 0 && len(stuck) == 0 && !r.spent() {
+			wider, more := r.outlastRivals(cordon, units, doubted.has)
+			if len(more) == 0 {
+				break
+			}
+			cordon, units = wider, append(units, more...)
+			stuck = r.attempt(cordon, units)
 		}
-		slices.SortFunc(cordon, allocator.Key.Compare)
-		cordon, units = slices.Compact(cordon), r.largestFirst(append(units, r.unitsAmong(room.Victims)...))
-		var stuck []int
-		if room, stuck = r.attempt(cordon, units, doubted.has); r.cordon != nil || r.spent() {
+		if r.cordon != nil || r.spent() || len(units) == 0 {
 			return
 		}
-		if len(room.Victims) > 0 {
-			continue
-		}
-		if failures++; failures > retries || len(stuck) == 0 {
-			return
+		if len(stuck) == 0 {
+			stuck = units
 		}
 		doubted.add(stuck...)
 		var err error
 		if room, err = r.victims(doubted.has); err != nil {
 			return
 		}
-		cordon, units = nil, nil
 	}
 }
 
-// attempt keeps the plan if moving the units lets the guest in. Otherwise it has the further victims that rivals call for, or the units to blame.
-func (r *hosting) attempt(cordon []allocator.Key, units []int, spared func(int) bool) (more allocator.GangPreemption, stuck []int) {
+// attempt keeps the plan if moving the units lets the guest in. It lists those that cannot move.
+func (r *hosting) attempt(cordon []allocator.Key, units []int) (stuck []int) {
 	r.cordoned(cordon, func() {
-		order, _ := r.quickOrder(units)
+		order, _ := r.quickOrder(r.largestFirst(slices.Clone(units)))
 		if stuck = without(units, order); len(stuck) > 0 {
 			return
 		}
 		if longer := r.extend(order, without(r.movableOn(cordon), order)); longer != nil {
 			r.keep(cordon, longer)
-			return
-		}
-		if stuck = units; r.rivals > 0 && r.moveAll(order) {
-			r.World.Cordon(nil)
-			more, _ = r.victims(spared) // there are none after an error
 		}
 	})
-	return more, stuck
+	return stuck
+}
+
+// outlastRivals finds more units to move, and their nodes, until the rivals leave some room. It finds none if the steps run out.
+// After a few rounds it empties whole nodes, which takes far fewer searches for victims.
+func (r *hosting) outlastRivals(cordon []allocator.Key, units []int, spared func(int) bool) (_ []allocator.Key, more []int) {
+	const frugalRounds = 4
+	r.cordoned(cordon, func() {
+		r.moveAll(units)
+		for round := 0; !r.spent(); round++ {
+			var room allocator.GangPreemption
+			r.suppose(func() {
+				if r.World.Cordon(nil); !r.enters() {
+					room, _ = r.victims(spared) // there are none after an error
+				}
+			})
+			next, before := r.unitsAmong(room.Victims), len(more)
+			if round >= frugalRounds {
+				next = slices.DeleteFunc(r.unitsOf(r.holders, withNodesOf(room, nil)), spared)
+			}
+			wider := withNodesOf(room, cordon)
+			r.World.Cordon(wider)
+			for _, u := range without(next, slices.Concat(units, more)) {
+				if _, err := r.move(u); err == nil {
+					cordon, more = wider, append(more, u)
+				}
+			}
+			if len(more) == before {
+				return
+			}
+		}
+		more = nil
+	})
+	return cordon, more
+}
+
+func withNodesOf(room allocator.GangPreemption, nodes []allocator.Key) []allocator.Key {
+	nodes = slices.Clone(nodes)
+	for _, a := range room.Placement.Allocations {
+		nodes = append(nodes, a.Node)
+	}
+	slices.SortFunc(nodes, allocator.Key.Compare)
+	return slices.Compact(nodes)
 }
 
 func (r *hosting) moveAll(order []int) bool {

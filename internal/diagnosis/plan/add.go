@@ -36,7 +36,7 @@ func Add(ctx context.Context, s *snapshot.Snapshot, like string, options Options
 	if err != nil {
 		return Result{}, err
 	}
-	w, err := newWorld(grown, options)
+	w, err := newWorld(ctx, grown, options)
 	if err != nil {
 		return Result{}, err
 	}

@@ -1,12 +1,13 @@
 package plan
 
 import (
-	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/cluster/snapshot"
 	"github.com/accelfit/accelfit/internal/cluster/trial"
 	"github.com/accelfit/accelfit/internal/input/dump"
 )
@@ -32,8 +33,8 @@ func (w *world) running(p *party) []allocator.Allocation {
 func (w *world) withinLevels(p *party, least int) ([][]allocator.Key, error) {
 	homes := make([][]allocator.Key, len(p.pods))
 	g := trial.Gang[*dump.Pod]{Name: p.gang.Name, Min: least, Levels: w.groups[p.gang].Levels}
-	if len(g.Levels) == 0 {
-		return homes, nil
+	if len(g.Levels) == 0 || w.cutShort[p] != nil {
+		return homes, w.cutShort[p]
 	}
 	if !p.pods[0].Holds() { // they join those that run
 		for _, a := range w.running(p) {
@@ -54,11 +55,16 @@ func (w *world) withinLevels(p *party, least int) ([][]allocator.Key, error) {
 		}
 		g.Waiting, position[r.Key], homes[i] = append(g.Waiting, trial.Member[*dump.Pod]{Pod: pod, Request: r}), i, []allocator.Key{}
 	}
-	start := trial.Trial[*dump.Pod]{Reader: bench{w}, Context: context.Background(), Engine: w.state.Engine(), Filters: bench{w}.filter,
+	b := &bench{world: w}
+	start := trial.Trial[*dump.Pod]{Reader: b, Context: w.ctx, Engine: w.state.Engine(), Filters: b.filter,
 		Usable: func(_ allocator.Request, nodes []string) []string { return nodes }}
 	found, err := start.Arrange(g)
+	w.toil += levelsToil * float64(b.looks/len(w.Nodes)-1)
 	if err != nil {
-		return nil, fmt.Errorf("its gang keeps to a topology, and %w", err)
+		if err = fmt.Errorf("its gang keeps to a topology, and %w", err); errors.Is(err, allocator.ErrSearchLimit) {
+			w.cutShort[p] = err
+		}
+		return nil, err
 	}
 	for _, placed := range found.Placed {
 		homes[position[placed.Key]] = []allocator.Key{placed.Node}
@@ -67,20 +73,35 @@ func (w *world) withinLevels(p *party, least int) ([][]allocator.Key, error) {
 }
 
 // bench answers the plugin's search from the world as it stands.
-type bench struct{ *world }
+type bench struct {
+	*world
+	// looks counts those at a node for a member. Members that shun each other call for a new round over all nodes for each.
+	looks int
+}
 
-func (bench) Facts(p *dump.Pod) trial.Facts { return trial.Facts{Shuns: len(p.Facts.AntiAffinity) > 0} }
+const gangLooks = 50_000
 
-func (b bench) Likeness(p *dump.Pod) string { return b.candidates[p].Signature() }
+func (*bench) Facts(p *dump.Pod) trial.Facts {
+	return trial.Facts{Shuns: len(p.Facts.AntiAffinity) > 0}
+}
 
-func (b bench) filter(p *dump.Pod, names []string, after trial.Change[*dump.Pod]) (trial.Verdict, error) {
+func (b *bench) Likeness(p *dump.Pod) string { return b.candidates[p].Signature() }
+
+func (b *bench) filter(p *dump.Pod, names []string, after trial.Change[*dump.Pod]) (trial.Verdict, error) {
+	nodes := b.Nodes
+	if names != nil {
+		nodes = slices.DeleteFunc(slices.Clone(nodes), func(n *snapshot.Node) bool { return !slices.Contains(names, n.Key.Short()) })
+	}
+	if b.looks += len(nodes); names == nil && b.looks > gangLooks {
+		return trial.Verdict{}, allocator.ErrSearchLimit
+	}
 	defer b.state.Suppose(nil)()
 	for _, placed := range after.Placed {
 		b.candidates[placed.Pod].Lodge(placed.Allocation)
 	}
 	verdict := trial.Verdict{Refused: map[string]int{}}
-	for _, n := range b.Nodes {
-		if !p.Key.Sees(n.Key) || names != nil && !slices.Contains(names, n.Key.Short()) {
+	for _, n := range nodes {
+		if !p.Key.Sees(n.Key) {
 			continue
 		}
 		if refusal, refused := b.candidates[p].Refusal(n); refused {

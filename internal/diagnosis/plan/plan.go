@@ -42,7 +42,7 @@ func Drain(ctx context.Context, s *snapshot.Snapshot, names []string, options Op
 			nodes = append(nodes, n.Key)
 		}
 	}
-	w, err := newWorld(s, options)
+	w, err := newWorld(ctx, s, options)
 	if err != nil {
 		return Result{}, err
 	}
@@ -64,7 +64,7 @@ func Free(ctx context.Context, s *snapshot.Snapshot, n int, options Options) (Re
 	if n < 1 {
 		return Result{}, fmt.Errorf("the number of nodes to free is %d, want 1 or more", n)
 	}
-	w, err := newWorld(s, options)
+	w, err := newWorld(ctx, s, options)
 	if err != nil {
 		return Result{}, err
 	}

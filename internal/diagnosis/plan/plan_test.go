@@ -211,6 +211,47 @@ func TestRoomBehindRivalsInALargeCluster(t *testing.T) {
 	assert.Contains(t, r.Headline, "not proven")
 }
 
+func TestRoomBehindManyRivalsOfSeveralSizes(t *testing.T) {
+	c := largeCluster(1000, 5000)
+	r, err := Room(t.Context(), c.load(t), "w40", options)
+	require.NoError(t, err)
+	assert.True(t, r.Met)
+	assert.Less(t, len(r.Moves), 150, "those ahead and the gang need 133 cards")
+}
+
+// racks has 1,000 nodes of 8 cards in 25 racks.
+func racks() (c cluster) {
+	for i := range 1000 {
+		c.nodes = append(c.nodes, node{name: fmt.Sprintf("%c%d", 'a'+i/40, i), cards: 8})
+	}
+	return c
+}
+
+func TestFreeAmongGangsOfWhichHalfCannotMove(t *testing.T) {
+	c := racks()
+	for i, n := range c.nodes {
+		gang := fmt.Sprint("g", i/2)
+		c.pods = append(c.pods, pod{name: "p" + n.name, node: n.name, count: 4 + i/2%2, memory: cardMiB, gang: gang})
+		c.more = append(c.more, when(i%2 == 0, object("PodGroup", gang, `"annotations":{"accelfit/required-topology":"rack"},`, `"minMember":2`, "")))
+	}
+	r, err := Free(t.Context(), c.load(t), 150, options)
+	require.NoError(t, err)
+	assert.True(t, r.Met)
+	assert.Len(t, r.Moves, 150)
+}
+
+func TestTheSearchForAGangsRackIsBounded(t *testing.T) {
+	c := racks()
+	for i := range 41 {
+		c.pods = append(c.pods, pod{name: fmt.Sprint("w", i), memory: 1000, gang: "g", app: "w", aloof: true})
+	}
+	c.more = []string{group(`"accelfit/required-topology":"rack"`, 41)}
+	r, err := Drain(t.Context(), c.load(t), []string{"a0"}, options)
+	require.NoError(t, err)
+	assert.True(t, r.Incomplete)
+	assert.Contains(t, fmt.Sprint(r.Notes), "stopped at its limit")
+}
+
 var twoNodes = cluster{nodes: oneCardEach("a", "b"), pods: []pod{{name: "p", node: "a", memory: 1000}, {name: "q", node: "b", memory: 2000}, {name: "w", memory: cardMiB}}}
 
 func TestCardsBeforeAndAfter(t *testing.T) {

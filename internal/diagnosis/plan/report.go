@@ -103,6 +103,9 @@ func (w *world) tally(p *dump.Pod, unfit *allocator.UnfitError) string {
 
 func (w *world) finish(r Result) (Result, error) {
 	r.Commands, r.Notes = r.script(w.options.KubectlFlags), append(r.Notes, w.notes(&r)...)
+	if len(w.cutShort) > 0 {
+		r.Incomplete, r.Notes = true, append(r.Notes, "The search for room within a gang's topology stopped at its limit, so that gang is taken not to fit.")
+	}
 	switch {
 	case r.Incomplete && r.Met:
 		r.Headline += " It is not proven that no fewer would do."

@@ -21,7 +21,7 @@ const maxWanted = 4096
 
 // Room finds the fewest moves that let in a waiting pod with its gang, or all of a workload.
 func Room(ctx context.Context, s *snapshot.Snapshot, name string, options Options) (Result, error) {
-	w, err := newWorld(s, options)
+	w, err := newWorld(ctx, s, options)
 	if err != nil {
 		return Result{}, err
 	}

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -17,6 +18,7 @@ import (
 // world is the cluster while a plan is replayed.
 type world struct {
 	*snapshot.Snapshot
+	ctx        context.Context
 	options    Options
 	state      *placement.State
 	candidates map[*dump.Pod]*placement.Candidate
@@ -32,6 +34,8 @@ type world struct {
 	queue   []*party
 	started []allocator.Allocation
 	toil    float64
+	// cutShort has the gangs for which the search for room stopped at its limit. It is not made again.
+	cutShort map[*party]error
 	// moved has the pods that have been evicted.
 	moved []*dump.Pod
 	// tallied counts the nodes that were looked at to say why pods are stuck.
@@ -49,7 +53,7 @@ func (e *podError) Unwrap() error { return e.err }
 
 var errComesBack = errors.New("it tolerates the cordon, and would come back")
 
-func newWorld(s *snapshot.Snapshot, options Options) (*world, error) {
+func newWorld(ctx context.Context, s *snapshot.Snapshot, options Options) (*world, error) {
 	if len(s.Nodes) == 0 {
 		return nil, errors.New("the input has no nodes: save them with kubectl get nodes,pods,resourcequotas,poddisruptionbudgets -A -o yaml")
 	}
@@ -58,9 +62,9 @@ func newWorld(s *snapshot.Snapshot, options Options) (*world, error) {
 			return nil, b.Blame(b.Fault)
 		}
 	}
-	w := &world{Snapshot: s, options: options, state: placement.New(s, options.Scheduler),
+	w := &world{Snapshot: s, ctx: ctx, options: options, state: placement.New(s, options.Scheduler),
 		candidates: map[*dump.Pod]*placement.Candidate{}, groups: map[allocator.Key]dump.Group{}, unitOf: map[allocator.Key]int{},
-		owners: map[ownerKey]*dump.Pod{}, obstacle: explain.Obstacles(s, options.Scheduler)}
+		cutShort: map[*party]error{}, owners: map[ownerKey]*dump.Pod{}, obstacle: explain.Obstacles(s, options.Scheduler)}
 	for _, g := range s.Groups {
 		if g.Fault != nil {
 			return nil, g.Blame(g.Fault)
