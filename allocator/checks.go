@@ -142,26 +142,42 @@ func (d *Demand) allowsCard(c *card) bool {
 }
 
 // checkCard runs the engine's own checks, all of them, on the card as the step sees it.
+// It branches on the step and the class, which are predictable, and never on the card's use.
 func (f *fitter) checkCard(s *step, at int, v view) failures {
 	c := &f.node.cards[at]
-	price := f.priceOf(s, at)
+	price := &s.quote.prices[c.rank]
 	failed := price.verdict.failed |
 		failsHealth.when(c.unhealthy) |
 		failsCordon.when(c.cordoned) |
-		failsID.when(s.selects && !s.allowsCard(c)) |
 		failsSlots.when(v.free.Slots <= 0) |
-		failsMutex.when(v.locked || s.exclusive && (v.inUse || f.boardInUse(s, c)))
-	if failed&failsClass != 0 {
+		failsMutex.when(v.locked)
+	if s.selects {
+		failed |= failsID.when(!s.allowsCard(c))
+	}
+	if s.exclusive {
+		failed |= failsMutex.when(v.inUse || f.boardInUse(s, c))
+	}
+	if price.verdict.failed&failsClass != 0 {
 		return failed // there is no charge to compare
 	}
-	asked := price.Asked
-	return failed |
-		failsQuota.when(s.quota != nil && !f.withinQuota(s, at, price.Resources)) |
-		// Some slots but too few is a sliced card without the slices, which HAMi words as memory.
-		failsMemory.when(asked.MemoryMiB > v.free.MemoryMiB || 0 < v.free.Slots && v.free.Slots < asked.Slots) |
-		failsCores.when(asked.Cores > v.free.Cores && (asked.Cores > 0 || !c.class.driver.YieldsCores)) |
-		failsWholeCores.when(asked.Cores == c.class.allCores && v.inUse) |
-		failsStarved.when(asked.Cores == 0 && v.free.Cores == 0 && c.class.Capacity.Cores > 0 && !c.class.driver.YieldsCores)
+	if s.quota != nil {
+		failed |= failsQuota.when(!f.withinQuota(s, at, price.Resources))
+	}
+	asked := &price.Asked
+	failed |= failsMemory.when(asked.MemoryMiB > v.free.MemoryMiB)
+	if asked.Slots > 1 { // Some slots but too few is a sliced card without the slices, which HAMi words as memory.
+		failed |= failsMemory.when(0 < v.free.Slots && v.free.Slots < asked.Slots)
+	}
+	if asked.Cores > 0 || !c.class.driver.YieldsCores {
+		failed |= failsCores.when(asked.Cores > v.free.Cores)
+	}
+	if asked.Cores == c.class.allCores {
+		failed |= failsWholeCores.when(v.inUse)
+	}
+	if asked.Cores == 0 && c.class.Capacity.Cores > 0 && !c.class.driver.YieldsCores {
+		failed |= failsStarved.when(v.free.Cores == 0)
+	}
+	return failed
 }
 
 func (f *fitter) boardInUse(s *step, c *card) bool {

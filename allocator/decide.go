@@ -19,16 +19,18 @@ type trial struct {
 type terms struct {
 	config  *config
 	request Request
-	quotas  quotas
-	sign    Score
-	ranker  ranker
+	// fixed, if set, has the request's containers and policy in a copy that never changes, so what follows from them may be kept.
+	fixed  *Request
+	quotas quotas
+	sign   Score
+	ranker ranker
 	// allowance is the steps that the search of one node may take.
 	allowance int
 	meter     *effort.Meter
 }
 
 func (t *trial) ready() {
-	t.fitter.load(t.config, &t.request, t.quotas)
+	t.fitter.load(t.config, &t.request, t.fixed, t.quotas)
 	t.fitter.allow(t.allowance)
 	t.fitter.drawOn(t.meter)
 }
@@ -75,9 +77,30 @@ func (e *Engine) begin(r *Request, opts []PlanOption) (*decision, error) {
 	return e.config.begin(e.ledger, r, opts), nil
 }
 
+// resume is begin for a caller that may ask about one request again and again, as a host does for each node.
+// It checks, copies and prices the request only if the last one asked otherwise.
+func (e *Engine) resume(r *Request, opts []PlanOption) (*decision, error) {
+	d, _ := e.decisions.Get().(*decision)
+	if d.fixed == nil || d.fixed.Policy != r.Policy || !equalEach(d.fixed.Containers, r.Containers, (*Container).equal) || checkWorkload(r.Key, r.Host) != nil {
+		if fault := e.drivers.checkRequest(r); fault != nil {
+			return nil, fault.of("request", r.Key)
+		}
+		d.fixed = r.clone()
+	}
+	if e.ended != nil {
+		return nil, e.ended
+	}
+	return d.start(e.config, e.ledger, r, opts), nil
+}
+
 // begin starts the decision of a valid request. One that panics must not be reused, so never defer its end.
 func (c *config) begin(l *ledger, r *Request, opts []PlanOption) *decision {
 	d, _ := c.decisions.Get().(*decision)
+	d.fixed = nil
+	return d.start(c, l, r, opts)
+}
+
+func (d *decision) start(c *config, l *ledger, r *Request, opts []PlanOption) *decision {
 	d.config, d.request = c, *r
 	d.request.Key = r.Key.Normal()
 	if held := d.scope.load(l, d.request.ID(), opts); held != nil && r.Gang == "" {

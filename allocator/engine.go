@@ -129,7 +129,7 @@ func (e *Engine) plan(r *Request, opts []PlanOption) (a Allocation, slot int32, 
 func (e *Engine) Explain(r Request, opts ...PlanOption) (Report, error) {
 	e.mu.RLock()
 	defer e.mu.RUnlock()
-	d, err := e.begin(&r, opts)
+	d, err := e.resume(&r, opts)
 	if err != nil {
 		return Report{}, err
 	}

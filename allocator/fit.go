@@ -1,6 +1,7 @@
 package allocator
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/accelfit/accelfit/allocator/internal/index"
@@ -13,7 +14,7 @@ import (
 // The methods in this file are its whole surface. Policies, gangs and preemption use nothing else of it,
 // and a test keeps it so. The rest is in checks.go and fit_*.go.
 type fitter struct {
-	request *Request
+	request, fixed *Request
 	// steps are in the order of placing: sidecars, init containers, apps.
 	steps []step
 	// byLinks and fullestFirst are what the policies want of cards.
@@ -48,15 +49,23 @@ const (
 	stopped // the search ran out of steps, so the request may fit all the same
 )
 
-// load starts on a valid request with a normal key. The fitter keeps both arguments, and sees later changes to the quotas.
-func (f *fitter) load(c *config, r *Request, quotas quotas) {
-	policy := r.Policy.or(c.policy)
-	f.request, f.nodePolicy, f.byLinks = r, policy.Node, policy.Card == TopologyAware
-	f.fullestFirst = policy.Card == BinpackCards || policy.Node.rules().fullestCards
-	f.steps = appendSteps(f.steps[:0], c, r, quotas)
-	f.ownChecks, f.ownScores = c.cardChecks, c.cardScores
-	f.draft.workload, f.search = r.Key, search{named: len(f.ownChecks) > 0 || r.selectsCards()}
-	f.quotes.reset()
+// load starts on a valid request with a normal key. The fitter keeps it and the quotas, and sees later changes to those.
+// Fixed is as in [terms].
+func (f *fitter) load(c *config, r, fixed *Request, quotas quotas) {
+	f.request, f.draft.workload = r, r.Key
+	if fixed != nil && fixed == f.fixed && f.quotes.used <= mostKeptQuotes {
+		for i := range f.steps {
+			f.steps[i].quota = quotas.of(f.steps[i].Kind)
+		}
+	} else {
+		policy := r.Policy.or(c.policy)
+		f.fixed, f.nodePolicy, f.byLinks = fixed, policy.Node, policy.Card == TopologyAware
+		f.fullestFirst = policy.Card == BinpackCards || policy.Node.rules().fullestCards
+		f.steps = appendSteps(f.steps[:0], c, cmp.Or(fixed, r), quotas)
+		f.ownChecks, f.ownScores = c.cardChecks, c.cardScores
+		f.quotes.reset()
+	}
+	f.search = search{named: len(f.ownChecks) > 0 || slices.ContainsFunc(f.steps, func(s step) bool { return s.selects })}
 }
 
 // allow sets the steps that a search may take on each node. With none, every fit is greedy.

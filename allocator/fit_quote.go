@@ -25,6 +25,9 @@ type price struct {
 	verdict verdict
 }
 
+// mostKeptQuotes keeps the book from growing with every pool that one request has ever met.
+const mostKeptQuotes = 256
+
 // quoteBook keeps a request's quotes, and their memory for the next request.
 type quoteBook struct {
 	// The first used of all are in use. Those that are no step's current one are set aside.

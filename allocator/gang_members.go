@@ -2,7 +2,6 @@ package allocator
 
 import (
 	"cmp"
-	"reflect"
 	"slices"
 
 	"github.com/accelfit/accelfit/allocator/internal/gang"
@@ -165,17 +164,6 @@ func (r *Request) containersAskAs(other *Request) bool {
 		return slices.DeleteFunc(slices.Clone(r.Containers), func(c Container) bool { return len(c.Demands) == 0 })
 	}
 	return slices.EqualFunc(asking(r), asking(other), func(a, b Container) bool {
-		return a.Role == b.Role && a.Align == b.Align && slices.EqualFunc(a.Demands, b.Demands, Demand.equal)
+		return a.Role == b.Role && a.Align == b.Align && equalEach(a.Demands, b.Demands, (*Demand).equal)
 	})
-}
-
-func (d Demand) equal(other Demand) bool {
-	own, others := d.lists(), other.lists()
-	for i := range own {
-		if !slices.Equal(*own[i], *others[i]) {
-			return false
-		}
-		*own[i], *others[i] = nil, nil
-	}
-	return reflect.DeepEqual(&d, &other)
 }

@@ -179,3 +179,28 @@ func TestAMemberKeepsItsGangWhenItIsDecidedAfresh(t *testing.T) {
 	_, err = e.AllocateGang(gang)
 	require.EqualError(t, err, `gang default/job: the members that run, such as default/m0, do not share one value of the label "rack"`)
 }
+
+func TestExplainSeesEachChangeToARequestThatIsAskedAgain(t *testing.T) {
+	e, r := newEngine(t, nodes(gpuNode("a", 1000)), nil), ask("new", gpus(1, 600, 0))
+	explain := func() allocator.Report {
+		report, err := e.Explain(r, allocator.OnlyNodes(key("a")))
+		require.NoError(t, err)
+		return report
+	}
+	first := explain()
+	assert.True(t, first.Fits())
+
+	quota := int64(500)
+	require.NoError(t, e.SetQuota("", "NVIDIA", allocator.Quota{MemoryMiB: &quota}))
+	capped := explain()
+	r.Key.Namespace = "other"
+	assert.Equal(t, r.Key, explain().Allocation.Key)
+	r.Containers[0].Demands[0].MemoryMiB = 1001
+	assert.Equal(t, "1/1 CardInsufficientMemory", explain().Reason(key("a")))
+	assert.Equal(t, "1/1 ResourceQuotaNotFit", capped.Reason(key("a")))
+	assert.True(t, first.FitsIfEmpty(key("a")))
+
+	r.Key.Name = ""
+	_, err := e.Explain(r)
+	require.ErrorIs(t, err, allocator.ErrInvalid)
+}

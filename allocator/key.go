@@ -70,6 +70,13 @@ func (r Request) ID() WorkloadID { return WorkloadID{r.Key.Normal(), r.UID} }
 // ID returns the allocation's key, made normal, and its UID.
 func (a Allocation) ID() WorkloadID { return WorkloadID{a.Key.Normal(), a.UID} }
 
-func (id WorkloadID) hash() uint64 { return hash.Scramble(id.Key.hash() + hash.Text(id.UID)) }
+// halfHash keeps a holding within its size class.
+type halfHash uint32
+
+func (h halfHash) whole() uint64 { return uint64(h)<<32 | uint64(h) }
+
+func (id WorkloadID) hash() halfHash {
+	return halfHash(hash.Scramble(id.Key.hash() + hash.Text(id.UID)))
+}
 
 func (k Key) hash() uint64 { return hash.Scramble(hash.Text(k.Namespace) + 3*hash.Text(k.Name)) }

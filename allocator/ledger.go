@@ -37,8 +37,8 @@ func (l *ledger) share() uint64 { return l.epoch.Add(1) }
 // held returns the workload's holding, or nil.
 func (l *ledger) held(id WorkloadID) *holding { return l.heldUnder(id.hash(), id) }
 
-func (l *ledger) heldUnder(hash uint64, id WorkloadID) *holding {
-	if h := l.holdings.Find(hash, func(h **holding) bool { return (*h).Key == id.Key && (*h).UID == id.UID }); h != nil {
+func (l *ledger) heldUnder(hash halfHash, id WorkloadID) *holding {
+	if h := l.holdings.Find(hash.whole(), func(h **holding) bool { return (*h).Key == id.Key && (*h).UID == id.UID }); h != nil {
 		return *h
 	}
 	return nil
@@ -161,9 +161,9 @@ func (l *ledger) change(n *node, edit func(*node)) {
 		l.replace(n, next)
 		return
 	}
-	l.countSupply(n, -1)
+	before := n.appendSupplies(make([]supply, 0, 4))
 	edit(n)
-	l.countSupply(n, 1)
+	l.recountSupplies(before, n)
 	l.reindex(n)
 }
 
@@ -173,7 +173,7 @@ func (l *ledger) record(old, next *holding) {
 		l.journal.note(func() { l.record(next, old) })
 	}
 	if old != nil {
-		l.holdings.Update(old.hash, func(h **holding) bool { return *h == old }, func(**holding) bool { return false })
+		l.holdings.Update(old.hash.whole(), func(h **holding) bool { return *h == old }, func(**holding) bool { return false })
 		l.count(old, -1)
 	}
 	if next != nil {
@@ -183,7 +183,7 @@ func (l *ledger) record(old, next *holding) {
 }
 
 func (l *ledger) enrol(added *holding) {
-	l.holdings.Update(added.hash, func(**holding) bool { return false }, func(h **holding) bool {
+	l.holdings.Update(added.hash.whole(), func(**holding) bool { return false }, func(h **holding) bool {
 		*h = added
 		return true
 	})

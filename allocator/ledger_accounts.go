@@ -79,29 +79,50 @@ func (l *ledger) membersOf(gang Key) []*holding {
 	return nil
 }
 
-// countSupply adds what is free on a node to the accounts, or takes it out. The node may be nil.
-func (l *ledger) countSupply(n *node, sign int64) {
-	if n == nil {
-		return
-	}
-	for i := range n.sections {
-		for rank := range n.sections[i].pool.classes {
-			own := n.supply(&n.sections[i], rank)
-			same := func(s *supply) bool { return s.class == own.class && s.idle == own.idle }
-			l.supplies.Update(hash.Scramble(own.class.hash+uint64(own.idle)), same, func(s *supply) bool {
-				*s = supply{own.class, own.idle, s.nodes + sign, s.cards + sign*own.cards, s.free + sign*own.free}
-				return s.nodes > 0
-			})
+// recountSupplies replaces what was free on a node with what is. The node may be nil, and need not be the same one.
+func (l *ledger) recountSupplies(before []supply, n *node) {
+	after := n.appendSupplies(make([]supply, 0, 4))
+	for i, was := range before {
+		if i < len(after) && after[i].class == was.class && after[i].idle == was.idle {
+			after[i].add(was, -1)
+		} else {
+			l.countSupply(was, -1)
 		}
+	}
+	for _, is := range after {
+		l.countSupply(is, 1)
 	}
 }
 
-func (n *node) supply(s *section, rank int) supply {
-	own := supply{class: &s.pool.classes[rank], nodes: 1}
-	for i := s.from; i < s.to; i++ {
-		if c := &n.cards[i]; c.class == own.class {
-			own.cards, own.free, own.idle = own.cards+1, own.free+int64(c.usable), own.idle+int(c.usable)/waste.Whole
+func (l *ledger) countSupply(own supply, sign int64) {
+	same := func(s *supply) bool { return s.class == own.class && s.idle == own.idle }
+	l.supplies.Update(hash.Scramble(own.class.hash+uint64(own.idle)), same, func(s *supply) bool {
+		s.class, s.idle = own.class, own.idle
+		s.add(own, sign)
+		return s.nodes > 0
+	})
+}
+
+func (s *supply) add(other supply, sign int64) {
+	s.nodes, s.cards, s.free = s.nodes+sign*other.nodes, s.cards+sign*other.cards, s.free+sign*other.free
+}
+
+// appendSupplies adds one for each class of the node, which may be nil.
+func (n *node) appendSupplies(all []supply) []supply {
+	for i := 0; n != nil && i < len(n.sections); i++ {
+		for rank := range n.sections[i].pool.classes {
+			all = append(all, n.supply(&n.sections[i], rank))
 		}
 	}
-	return own
+	return all
+}
+
+func (n *node) supply(s *section, rank int) supply {
+	var cards, free, idle uint
+	for i := s.from; i < s.to; i++ {
+		if c := &n.cards[i]; int(c.rank) == rank {
+			cards, free, idle = cards+1, free+uint(c.usable), idle+uint(c.usable)/waste.Whole
+		}
+	}
+	return supply{&s.pool.classes[rank], int(idle), 1, int64(cards), int64(free)}
 }

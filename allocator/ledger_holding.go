@@ -10,8 +10,9 @@ type holding struct {
 	// slot is where its node is likely to be. It is only a hint, since copies of a ledger number their nodes anew.
 	slot int32
 	// hash is of the key and UID, and form of what was asked.
-	hash, form uint64
-	shares     []share
+	hash   halfHash
+	form   uint64
+	shares []share
 	Allocation
 }
 

@@ -29,8 +29,7 @@ func (l *ledger) replace(old, next *node) {
 }
 
 func (l *ledger) swap(old, next *node) {
-	l.countSupply(old, -1)
-	l.countSupply(next, 1)
+	l.recountSupplies(old.appendSupplies(make([]supply, 0, 4)), next)
 	if old != nil && next != nil && slices.EqualFunc(old.sections, next.sections, func(a, b section) bool { return a.pool == b.pool }) {
 		for i := range next.sections {
 			next.sections[i].entry = old.sections[i].entry

@@ -76,7 +76,11 @@ func (c *card) measure() {
 	}
 }
 
-func (c *card) idle() bool { return c.free == c.class.Capacity }
+// idle compares without branches, which no processor could predict.
+func (c *card) idle() bool {
+	all := &c.class.Capacity
+	return (c.free.Slots^all.Slots)|(c.free.MemoryMiB^all.MemoryMiB)|(c.free.Cores^all.Cores) == 0
+}
 
 func (n *node) find(id string) int {
 	wanted := uint32(hash.Text(id))
@@ -94,7 +98,7 @@ func (n *node) copy() *node {
 		node
 		sections [1]section
 		cards    [8]card
-		holdings [36]*holding
+		holdings [32]*holding
 	}{node: *n}
 	copied := &block.node
 	copied.sections = append(block.sections[:0], n.sections...)

@@ -41,11 +41,11 @@ func (s *scope) supplies() (classes []*class, supplies []waste.Supply) {
 		add(*own, 1)
 	}
 	for slot, freed := range s.freed {
-		for i := range freed.sections {
-			for rank := range freed.sections[i].pool.classes {
-				add(s.ledger.nodes[slot].supply(&freed.sections[i], rank), -1)
-				add(freed.supply(&freed.sections[i], rank), 1)
-			}
+		for _, own := range s.ledger.nodes[slot].appendSupplies(nil) {
+			add(own, -1)
+		}
+		for _, own := range freed.appendSupplies(nil) {
+			add(own, 1)
 		}
 	}
 	return classes, supplies

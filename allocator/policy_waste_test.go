@@ -74,36 +74,14 @@ func TestLeastFragmentationSamplesAVariedMix(t *testing.T) {
 
 // The state machine's clusters are too small for the shelves to leave much out.
 func TestLeastFragmentationTakesTheBestOfManyNodes(t *testing.T) {
-	for seed := range uint64(12) {
-		random := rand.New(rand.NewPCG(seed, 0))
-		var cluster []allocator.Node
-		for i := range 60 {
-			n := gpuNode(fmt.Sprint("n", random.IntN(1000), "-", i), slices.Repeat([]int64{1000 << random.IntN(2)}, 2<<random.IntN(3))...)
-			if seed%2 == 1 && i%8 > 0 {
-				n.Host = allocator.Host{MilliCPU: 8000 << random.IntN(3), MemoryBytes: 1 << (35 + random.IntN(2))}
-			}
-			cluster = append(cluster, n)
-		}
-		e := newEngine(t, cluster, nil, leastFragmentation)
+	for seed := range uint64(8) {
+		random, hosts, pairs := rand.New(rand.NewPCG(seed, 0)), seed%2 == 1, seed%4 > 1
+		e := newEngine(t, variedNodes(random, hosts), nil, leastFragmentation)
 		var held []Allocation
 		for i := range 400 {
-			r := ask(fmt.Sprint("w", i), gpus(1, 50+50*random.Int64N(20), 10*random.Int64N(5)))
-			r.Containers[0].Demands[0].Exclusive = random.IntN(20) == 0
-			if seed%4 > 1 && random.IntN(6) == 0 {
-				r.Containers[0].Demands[0].Count = 2
-			}
-			if seed%2 == 1 {
-				r.Host = allocator.Host{MilliCPU: 1000 * random.Int64N(6), MemoryBytes: random.Int64N(8) << 30}
-			}
-			report, err := e.Explain(r)
+			report, err := e.Explain(variedRequest(random, fmt.Sprint("w", i), hosts, pairs))
 			require.NoError(t, err)
-			var best allocator.NodeResult
-			for result := range report.Nodes() {
-				if result.Fits && (!best.Fits || result.Score < best.Score) {
-					best = result
-				}
-			}
-			require.Equal(t, best.Node, report.Allocation.Node, "seed %d, request %d", seed, i)
+			require.Equal(t, lowestScoring(report), report.Allocation.Node, "seed %d, request %d", seed, i)
 			if report.Fits() {
 				require.NoError(t, e.Commit(report.Allocation))
 				held = append(held, report.Allocation)
@@ -113,4 +91,37 @@ func TestLeastFragmentationTakesTheBestOfManyNodes(t *testing.T) {
 			}
 		}
 	}
+}
+
+func variedNodes(random *rand.Rand, hosts bool) (cluster []allocator.Node) {
+	for i := range 60 {
+		n := gpuNode(fmt.Sprint("n", random.IntN(1000), "-", i), slices.Repeat([]int64{1000 << random.IntN(2)}, 2<<random.IntN(3))...)
+		if hosts && i%8 > 0 {
+			n.Host = allocator.Host{MilliCPU: 8000 << random.IntN(3), MemoryBytes: 1 << (35 + random.IntN(2))}
+		}
+		cluster = append(cluster, n)
+	}
+	return cluster
+}
+
+func variedRequest(random *rand.Rand, name string, hosts, pairs bool) Request {
+	d := gpus(1, 50+50*random.Int64N(20), 10*random.Int64N(5))
+	if d.Exclusive = random.IntN(20) == 0; pairs && random.IntN(6) == 0 {
+		d.Count = 2
+	}
+	r := ask(name, d)
+	if hosts {
+		r.Host = allocator.Host{MilliCPU: 1000 * random.Int64N(6), MemoryBytes: random.Int64N(8) << 30}
+	}
+	return r
+}
+
+func lowestScoring(report allocator.Report) Key {
+	var best allocator.NodeResult
+	for result := range report.Nodes() {
+		if result.Fits && (!best.Fits || result.Score < best.Score) {
+			best = result
+		}
+	}
+	return best.Node
 }

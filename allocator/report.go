@@ -58,11 +58,13 @@ type CardResult struct {
 func (d *decision) report() Report {
 	block := &struct {
 		frozen
-		parts usualParts
-		one   [1]*node
+		one [1]*node
 	}{frozen: frozen{terms: d.terms, chosen: d.best.node, score: d.sign * d.best.merit}}
-	block.nodes, block.quotas = d.scope.appendNodes(block.one[:0]), slices.Clone(d.quotas)
-	block.request.ownParts(&block.parts)
+	block.nodes, block.quotas = d.scope.appendNodes(block.one[:0]), append(quotas(nil), d.quotas...)
+	if d.fixed == nil {
+		block.fixed = d.request.clone()
+	}
+	block.request.Containers = block.fixed.Containers
 	d.scope.ledger.share()
 	return Report{frozen: &block.frozen, Incomplete: d.incomplete && d.best.node == nil}
 }

@@ -89,39 +89,55 @@ func (d Demand) Memory(whole int64) int64 {
 func (r Request) Clone() Request { return *r.clone() }
 
 func (r *Request) clone() *Request {
-	block := &struct {
-		request Request
-		parts   usualParts
-	}{request: *r}
-	block.request.ownParts(&block.parts)
-	return &block.request
-}
-
-// usualParts is room for the usual request's lists, so that a copy of it takes one allocation.
-type usualParts struct {
-	containers [1]Container
-	demands    [1]Demand
-}
-
-// ownParts turns a shallow copy into a deep one.
-func (r *Request) ownParts(room *usualParts) {
-	r.Containers = cloneInto(room.containers[:0], r.Containers)
-	spare := room.demands[:0]
-	for i := range r.Containers {
-		demands := cloneInto(spare, r.Containers[i].Demands)
-		for j := range demands {
-			demands[j].cloneLists()
+	if len(r.Containers) != 1 || len(r.Containers[0].Demands) != 1 {
+		copied := *r
+		copied.Containers = slices.Clone(r.Containers)
+		for i := range copied.Containers {
+			demands := slices.Clone(r.Containers[i].Demands)
+			for j := range demands {
+				demands[j].cloneLists()
+			}
+			copied.Containers[i].Demands = demands
 		}
-		r.Containers[i].Demands, spare = demands, []Demand{}
+		return &copied
 	}
+	// The usual request takes one allocation instead of three.
+	usual := &struct {
+		request    Request
+		containers [1]Container
+		demands    [1]Demand
+	}{*r, [1]Container(r.Containers), [1]Demand(r.Containers[0].Demands)}
+	usual.demands[0].cloneLists()
+	usual.request.Containers, usual.containers[0].Demands = usual.containers[:], usual.demands[:]
+	return &usual.request
 }
 
-// cloneInto is slices.Clone, but uses the room if that is enough.
-func cloneInto[T any](room, items []T) []T {
-	if items == nil {
-		return nil
+func (c *Container) equal(other *Container) bool {
+	return c.Name == other.Name && c.Role == other.Role && c.Align == other.Align && equalEach(c.Demands, other.Demands, (*Demand).equal)
+}
+
+func (d *Demand) equal(other *Demand) bool {
+	theirs := other.lists()
+	for i, own := range d.lists() {
+		if !slices.Equal(*own, *theirs[i]) {
+			return false
+		}
 	}
-	return slices.Clip(append(room, items...))
+	return d.Kind == other.Kind && d.Count == other.Count && d.MemoryMiB == other.MemoryMiB && d.MemoryPercent == other.MemoryPercent && d.Cores == other.Cores &&
+		d.Profile == other.Profile && d.Quality == other.Quality && d.ExactModels == other.ExactModels && d.SameNUMA == other.SameNUMA && d.Exclusive == other.Exclusive
+}
+
+// equalEach is slices.EqualFunc without the copies.
+func equalEach[T any](a, b []T, equal func(a, b *T) bool) bool {
+	if len(a) != len(b) {
+		return false
+	}
+	for i := range a {
+		if !equal(&a[i], &b[i]) {
+			return false
+		}
+	}
+	return true
 }
 
 func (d *Demand) lists() [5]*[]string {
@@ -167,15 +183,6 @@ func (r *Request) cards() (count int) {
 
 // granted makes an allocation that shares no memory with its arguments.
 func (r *Request) granted(node Key, grants []Grant) Allocation {
-	block := &struct {
-		request Request
-		parts   usualParts
-		grants  [1]Grant
-	}{request: *r}
-	block.request.ownParts(&block.parts)
-	a := Allocation{Key: r.Key, UID: r.UID, Node: node, Host: r.Host, Priority: r.Priority, Gang: r.Gang, Request: &block.request}
-	if len(grants) > 0 {
-		a.Grants = cloneInto(block.grants[:0], grants)
-	}
-	return a
+	return Allocation{Key: r.Key, UID: r.UID, Node: node, Grants: append([]Grant(nil), grants...),
+		Host: r.Host, Priority: r.Priority, Gang: r.Gang, Request: r.clone()}
 }

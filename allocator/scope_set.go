@@ -1,7 +1,6 @@
 package allocator
 
 import (
-	"iter"
 	"math"
 	"slices"
 )
@@ -22,14 +21,18 @@ type nodeSet struct {
 	bits  []uint64
 
 	scratch []int32
+	next    int32 // the slot after the last one named
 }
 
 func (s *nodeSet) load(l *ledger, workload Key, opts []PlanOption) {
-	s.size, s.few, s.bits = l.countSeenBy(workload), false, s.bits[:0]
+	s.size, s.few, s.bits = -1, false, s.bits[:0]
 	for i := range opts {
 		if o := &opts[i]; o.restricts && (o.members == nil || o.members[workload]) {
 			s.narrow(l, workload, o.nodes)
 		}
+	}
+	if s.size < 0 {
+		s.size = l.countSeenBy(workload)
 	}
 	for i := range opts {
 		if opts[i].excludes {
@@ -38,30 +41,24 @@ func (s *nodeSet) load(l *ledger, workload Key, opts []PlanOption) {
 	}
 }
 
-// among yields the slots of those of the nodes that are in the set.
-func (s *nodeSet) among(l *ledger, workload Key, keys []Key) iter.Seq[int32] {
-	return func(yield func(int32) bool) {
-		last := int32(-1)
-		for _, key := range keys {
-			// A long list is often in the order in which its nodes were added, which spares the hashing.
-			if n := l.findNear(last+1, key.Normal()); n != nil && n.present() && workload.Sees(key) && s.has(n.slot) {
-				if last = n.slot; !yield(last) {
-					return
-				}
-			}
+// among lists the slots of those of the nodes that are in the set, as scratch.
+func (s *nodeSet) among(l *ledger, workload Key, keys []Key) []int32 {
+	s.scratch = s.scratch[:0]
+	for _, key := range keys {
+		// Nodes are often named in the order in which they were added, which spares the hashing.
+		if n := l.findNear(s.next, key.Normal()); n != nil && n.present() && workload.Sees(key) && s.has(n.slot) {
+			s.scratch, s.next = append(s.scratch, n.slot), n.slot+1
 		}
 	}
+	return s.scratch
 }
 
-func (s *nodeSet) narrow(l *ledger, workload Key, keys []Key) {
-	s.scratch = slices.AppendSeq(s.scratch[:0], s.among(l, workload, keys))
-	s.fill(l, s.scratch)
-}
+func (s *nodeSet) narrow(l *ledger, workload Key, keys []Key) { s.fill(l, s.among(l, workload, keys)) }
 
 func (s *nodeSet) exclude(l *ledger, workload Key, keys []Key) {
-	s.scratch = slices.AppendSeq(s.scratch[:0], s.among(l, workload, keys))
-	slices.Sort(s.scratch)
-	gone := slices.Compact(s.scratch)
+	gone := s.among(l, workload, keys)
+	slices.Sort(gone)
+	gone = slices.Compact(gone)
 	s.size -= len(gone)
 	if s.few {
 		s.slots = slices.DeleteFunc(s.slots, func(slot int32) bool {

@@ -20,6 +20,10 @@ func fullness(used, total Resources) Score {
 	cores, allCores := fraction(used.Cores, total.Cores)
 	memory, allMemory := fraction(used.MemoryMiB, total.MemoryMiB)
 	both := allSlots * allCores
+	if high, all := bits.Mul64(both, allMemory); high == 0 && all < 1<<52 { // as is usual, so one division will do
+		sum, _ := tenfold((slots*allCores+cores*allSlots)*allMemory+memory*both, all)
+		return Score(sum)
+	}
 	first, firstRest := tenfold(slots*allCores+cores*allSlots, both)
 	second, secondRest := tenfold(memory, allMemory)
 

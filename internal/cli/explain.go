@@ -58,7 +58,7 @@ func addSchedulerFlags(command *cobra.Command, name *string, policy *allocator.P
 	flags.StringVar(name, "scheduler-name", "hami-scheduler", "the `NAME` under which the scheduler runs")
 	flags.StringVar((*string)(&policy.Node), "node-scheduler-policy", "binpack", "the scheduler's default `POLICY` for nodes")
 	flags.StringVar((*string)(&policy.Card), "gpu-scheduler-policy", "spread", "the scheduler's default `POLICY` for cards")
-	complete(command, "node-scheduler-policy", "binpack", "spread")
+	complete(command, "node-scheduler-policy", nodePolicies()...)
 	complete(command, "gpu-scheduler-policy", "spread", "binpack", "topology-aware", "mutex")
 }
 

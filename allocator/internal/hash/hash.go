@@ -1,13 +1,19 @@
 // Package hash has the engine's hashes, which are the same in every process so that answers are too.
 package hash
 
-// Text is FNV-1a.
+import "encoding/binary"
+
+// Text takes eight bytes at a time.
 func Text(text string) uint64 {
-	sum := uint64(14695981039346656037)
-	for i := range len(text) {
-		sum = (sum ^ uint64(text[i])) * 1099511628211
+	sum := uint64(len(text))
+	for ; len(text) >= 8; text = text[8:] {
+		sum = Scramble(sum ^ binary.LittleEndian.Uint64([]byte(text[:8])))
 	}
-	return sum
+	var rest uint64
+	for i := range len(text) {
+		rest = rest<<8 | uint64(text[i])
+	}
+	return Scramble(sum ^ rest<<3)
 }
 
 // Of depends on the order of the words. A sum of its results stands for a set.
