@@ -69,7 +69,8 @@ func TestManyNodesGetALineEach(t *testing.T) {
 func TestTotalsByModelAndNamespace(t *testing.T) {
 	sick := doc{kind: "Node", name: "sick", annotations: `hami.io/node-nvidia-register: "GPU-sick,10,10000,100,T4,0,false:"`}
 	docs := []doc{node("a"), node("b"), node("idle"), sick, holding("GPU-a,NVIDIA,4000,100", ""), running("x/p", "b", 1000), running("x/q", "sick", 500),
-		{kind: "ResourceQuota", name: "x/q", spec: "hard: {limits.nvidia.com/gpumem: 3000}"}, {kind: "ResourceQuota", name: "y/q", spec: "hard: {limits.nvidia.com/gpucores: 50}"}}
+		{kind: "ResourceQuota", name: "x/q", spec: "hard: {limits.nvidia.com/gpumem: 3000}"}, {kind: "ResourceQuota", name: "y/q", spec: "hard: {limits.nvidia.com/gpucores: 50}"},
+		{kind: "ResourceQuota", name: "q", spec: "hard: {requests.nvidia.com/gpu: 4}"}, {kind: "ResourceQuota", name: "z/q", spec: "hard: {requests.nvidia.com/gpu: 2}"}}
 	var got jsonform.Capacity
 	require.NoError(t, json.Unmarshal([]byte(accelfit(cluster(docs...), "nodes -f - -o json").out), &got))
 	type amounts = jsonform.Amounts
@@ -77,9 +78,10 @@ func TestTotalsByModelAndNamespace(t *testing.T) {
 		Allocated: amounts{Slots: 3, MemoryMiB: 5500, Cores: 100}, FreeMiB: 19000, StrandedMiB: 6000, UnhealthyMiB: 9500}}, got.Models)
 	memory, cores := int64(3000), int64(50)
 	assert.Equal(t, []jsonform.Namespace{
-		{Namespace: "default", Kind: "NVIDIA", Pods: 1, Allocated: amounts{Slots: 1, MemoryMiB: 4000, Cores: 100}},
+		{Namespace: "default", Kind: "NVIDIA", Pods: 1, Allocated: amounts{Slots: 1, MemoryMiB: 4000, Cores: 100}, QuotaCards: &jsonform.Cap{Used: 1, Hard: 4}},
 		{Namespace: "x", Kind: "NVIDIA", Pods: 2, Allocated: amounts{Slots: 2, MemoryMiB: 1500}, QuotaMiB: &memory},
 		{Namespace: "y", Kind: "NVIDIA", QuotaCores: &cores},
+		{Namespace: "z", Kind: "NVIDIA", QuotaCards: &jsonform.Cap{Hard: 2}},
 	}, got.Namespaces)
 	assert.Contains(t, accelfit(cluster(docs...), "nodes -f -").prose(), "x NVIDIA 2 1500 of 3000 █████░░░░░")
 }

@@ -31,7 +31,7 @@ func TestWarnings(t *testing.T) {
 		{asking("nvidia.com/vgpu: 1"), "Did you mean nvidia.com/gpu?"},
 		{annotated("hygon.com/use-gpu-uuid"), "Did you mean hygon.com/use-gpuuuid?"},
 		{annotated("metax-tech.com/sgpu-qos-polcy"), "Did you mean metax-tech.com/sgpu-qos-policy?"},
-		{asking("enflame.com/vgcu: 1"), "asks for enflame.com/vgcu, a vendor that accelfit does not support"},
+		{asking("enflame.com/vgcu: 1, enflame.com/vgcu-percentage: 22"), "asks for enflame.com/vgcu, a vendor that accelfit does not support"},
 		{doc{kind: "Deployment", name: "d", annotations: "nvidia.com/use-gputype: T4", spec: template}, "Move it to spec.template.metadata.annotations"},
 		{asking("nvidia.com/gpu: 1").with(doc{spec: "nodeName: a", status: "phase: Running"}), "runs on a and asks for NVIDIA cards, but holds no grant"},
 		{running("r", "a", 10001), "card GPU-a is over-committed, with 10001 of 10000 MiB"},

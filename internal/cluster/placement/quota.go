@@ -161,6 +161,22 @@ func (q *quotas) refusal(p, replaced *dump.Pod) *QuotaError {
 
 func waits(p *dump.Pod) bool { return p.Exists() && !p.Holds() && !p.Finished() }
 
+// Cap is one of Kubernetes' own quotas, in whose use waiting pods count too.
+type Cap struct{ Used, Hard int64 }
+
+// Caps returns a function that finds the tightest cap on a resource for all of a namespace's pods, or nil.
+func Caps(from *snapshot.Snapshot) func(namespace, resource string) *Cap {
+	q := newQuotas(from)
+	return func(namespace, resource string) (tightest *Cap) {
+		for _, c := range q.capsOf(namespace) {
+			if c.resource == resource && len(c.Scopes) == 0 && (tightest == nil || c.hard < tightest.Hard) {
+				tightest = &Cap{c.used, c.hard}
+			}
+		}
+		return tightest
+	}
+}
+
 // Quota says why the API server would not create the pod, or returns nil. A pod that it has already is past its quotas.
 func (c *Candidate) Quota() *QuotaError { return c.quotaAfter(0) }
 

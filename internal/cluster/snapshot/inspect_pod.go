@@ -51,6 +51,7 @@ func (in inspection) unknownResources(p *dump.Pod, warn warner) {
 	for _, name := range resourcesOf(p) {
 		switch meant := in.words.resources.meant(name); {
 		case meant == "":
+		case slices.ContainsFunc(in.words.unserved, func(count string) bool { return strings.HasPrefix(name, count+"-") }): // an amount of such cards
 		case p.Holds():
 			warn("%s runs with %s, which HAMi's configuration lacks and no node offers: a resource seems renamed. %s", p.Title(), name, configHint)
 		default:

@@ -71,6 +71,24 @@ type Holder struct {
 	Placement topology.Placement
 }
 
+// Stretch is a MIG instance over its memory slices, or one free slice, which has no holder.
+type Stretch struct {
+	Slices int
+	Holder *Holder
+}
+
+// Stretches covers a MIG card from its first slice to its last.
+func (c *Card) Stretches() (all []Stretch) {
+	for at := 0; at < c.Slices; at += all[len(all)-1].Slices {
+		next := Stretch{Slices: 1}
+		if i := slices.IndexFunc(c.Holders, func(h Holder) bool { return h.Placement.Size > 0 && int(h.Placement.Start) == at }); i >= 0 {
+			next = Stretch{int(c.Holders[i].Placement.Size), &c.Holders[i]}
+		}
+		all = append(all, next)
+	}
+	return all
+}
+
 // Measure covers the named nodes, or all.
 func Measure(s *snapshot.Snapshot, names []string) (Result, error) {
 	for _, name := range names {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/cluster/placement"
 	"github.com/accelfit/accelfit/internal/cluster/snapshot"
 )
 
@@ -41,6 +42,13 @@ type Namespace struct {
 	Pods       int
 	Allocated  allocator.Resources
 	Quota      allocator.Quota
+	// Cards is the quota on their number, such as requests.nvidia.com/gpu, or nil.
+	Cards *placement.Cap
+}
+
+// LargestNamespaces is ByNamespace with the most memory first.
+func (r *Result) LargestNamespaces() []Namespace {
+	return slices.SortedStableFunc(slices.Values(r.ByNamespace), func(a, b Namespace) int { return cmp.Compare(b.Allocated.MemoryMiB, a.Allocated.MemoryMiB) })
 }
 
 func sumByNamespace(s *snapshot.Snapshot) (namespaces []Namespace) {
@@ -53,8 +61,24 @@ func sumByNamespace(s *snapshot.Snapshot) (namespaces []Namespace) {
 			}
 		}
 	}
+	rows, capOn := map[account]Namespace{}, placement.Caps(s)
 	for _, q := range s.Engine.Quotas() {
-		namespaces = append(namespaces, Namespace{q.Namespace, q.Kind, pods[account{q.Namespace, q.Kind}], q.Used, q.Quota})
+		rows[account{q.Namespace, q.Kind}] = Namespace{Allocated: q.Used, Quota: q.Quota}
 	}
+	kinds := s.Codec.Names()
+	for namespace := range s.Namespaces {
+		for _, names := range kinds {
+			if cards := capOn(namespace, names.Count); cards != nil {
+				row := rows[account{namespace, names.Kind}]
+				row.Cards = cards
+				rows[account{namespace, names.Kind}] = row
+			}
+		}
+	}
+	for of, row := range rows {
+		row.Name, row.Kind, row.Pods = of.namespace, of.kind, pods[of]
+		namespaces = append(namespaces, row)
+	}
+	slices.SortFunc(namespaces, func(a, b Namespace) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind)) })
 	return namespaces
 }

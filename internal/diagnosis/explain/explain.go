@@ -3,6 +3,7 @@ package explain
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,6 +19,8 @@ import (
 
 // Options shape an explanation.
 type Options struct {
+	// Context, if set, ends the call with its error: at once in a search for a gang's room or for victims, and otherwise before the next pod.
+	Context context.Context
 	// Node holds the pods to one node, named as the output names it.
 	Node string
 	// Scheduler is the schedulerName under which HAMi or accelfit runs.
@@ -85,6 +88,7 @@ type inquiry struct {
 
 // Explain judges each pod alone against the snapshot, as if the others were not waiting.
 func Explain(s *snapshot.Snapshot, pods []*dump.Pod, options Options) (Result, error) {
+	options.Context = cmp.Or(options.Context, context.Background())
 	e := &explainer{Snapshot: s, roster: newRoster(s), Engine: s.Engine,
 		cluster: placement.New(s, options.Scheduler), options: options, scopes: map[string]*scope{}, hardware: map[allocator.Key]string{}}
 	if err := e.checkNodeOption(pods); err != nil {
@@ -103,6 +107,9 @@ func Explain(s *snapshot.Snapshot, pods []*dump.Pod, options Options) (Result, e
 	}
 	inquiries := e.group(pods)
 	for _, q := range inquiries {
+		if err := options.Context.Err(); err != nil {
+			return Result{}, err
+		}
 		q.decide()
 	}
 	asked := map[*dump.Pod]bool{}
@@ -120,7 +127,7 @@ func Explain(s *snapshot.Snapshot, pods []*dump.Pod, options Options) (Result, e
 		}
 	}
 	for rank, q := range inquiries {
-		if err := q.deepen(e.depth(rank, len(inquiries))); err != nil {
+		if err := cmp.Or(q.deepen(e.depth(rank, len(inquiries))), options.Context.Err()); err != nil {
 			return Result{}, err
 		}
 		result.Answers = append(result.Answers, q.answer)

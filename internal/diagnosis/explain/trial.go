@@ -34,7 +34,7 @@ var searchTime = 20 * time.Second
 // start begins a search, which counts the pods that may go and are being deleted as gone.
 func (b bench) start(engine *allocator.Engine) (_ *trial.Trial[*dump.Pod], stop func()) {
 	began := time.Now()
-	ctx, cancel := context.WithTimeout(context.Background(), searchTime-b.searched)
+	ctx, cancel := context.WithTimeout(b.options.Context, searchTime-b.searched)
 	return &trial.Trial[*dump.Pod]{Reader: b, Context: ctx, Engine: engine, Filters: b.filter,
 			Usable: func(_ allocator.Request, nodes []string) []string { return nodes }, Gone: func(p *dump.Pod) bool { return p.Deleted }},
 		func() {

@@ -2,6 +2,7 @@ package overview
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -23,7 +24,7 @@ const (
 )
 
 // Fit explains a manifest's pods and workloads as if it had been given after the cluster. It keeps only the warnings that it adds.
-func (c *Cluster) Fit(manifest string) (explain.Result, error) {
+func (c *Cluster) Fit(ctx context.Context, manifest string) (explain.Result, error) {
 	d, err := c.dump.With(pasted, strings.NewReader(manifest))
 	if errors.Is(err, dump.ErrEmpty) {
 		err = errors.New("the manifest is empty: paste a pod or a workload, as YAML or JSON")
@@ -52,7 +53,7 @@ func (c *Cluster) Fit(manifest string) (explain.Result, error) {
 	for _, w := range c.Warnings {
 		known[w] = true
 	}
-	return c.examine(s, pods, func(w Warning) bool { return !known[w] })
+	return c.examine(ctx, s, pods, func(w Warning) bool { return !known[w] })
 }
 
 // Ask is a request as it was typed. An amount that is empty is left to HAMi's default.
@@ -92,6 +93,9 @@ func (c *Cluster) Manifest(ask Ask) (string, error) {
 	fmt.Fprintf(&out, "apiVersion: v1\nkind: Pod\nmetadata:\n  name: new-pod\n  namespace: %q\n", cmp.Or(ask.Namespace, "default"))
 	if model != "" {
 		fmt.Fprintf(&out, "  annotations:\n    %s: %q\n", names.Models, model)
+		if longer := c.modelsThatHold(kind, model); len(longer) > 0 && names.AvoidModels != "" {
+			fmt.Fprintf(&out, "    %s: %q\n", names.AvoidModels, strings.Join(longer, ","))
+		}
 	}
 	out.WriteString("spec:\n  containers:\n  - name: main\n    resources:\n      limits:\n")
 	for _, amount := range []struct {
@@ -117,6 +121,16 @@ func (c *Cluster) Manifest(ask Ask) (string, error) {
 		fmt.Fprintf(&out, "        %s: %d\n", amount.resource, n/amount.unit)
 	}
 	return out.String(), nil
+}
+
+// modelsThatHold lists the others that HAMi would take for this model, as it takes an L40S for an L4.
+func (c *Cluster) modelsThatHold(kind, model string) (names []string) {
+	for _, m := range c.Use.ByModel {
+		if m.Kind == kind && !strings.EqualFold(m.Name, model) && strings.Contains(strings.ToUpper(m.Name), strings.ToUpper(model)) {
+			names = append(names, m.Name)
+		}
+	}
+	return names
 }
 
 func wholeNumber(field, typed string, least int64) (int64, error) {

@@ -46,7 +46,7 @@ type Options struct {
 // New keeps the dump and its snapshot, which must not change afterwards.
 func New(d *dump.Dump, s *snapshot.Snapshot, options Options) (_ *Cluster, err error) {
 	if len(s.Nodes) == 0 {
-		return nil, errors.New("the input has no nodes: save them with kubectl get nodes,pods,resourcequotas,poddisruptionbudgets -A -o yaml")
+		return nil, plan.ErrNoNodes
 	}
 	options.Cards = true
 	c := &Cluster{Warnings: s.Warnings, dump: d, snapshot: s, options: options}
@@ -75,21 +75,21 @@ func (c *Cluster) Node(name string) (Node, error) {
 }
 
 // Pod explains a pod or a workload, named as for [explain.Named]. It keeps only the warnings about it.
-func (c *Cluster) Pod(name string) (explain.Result, error) {
+func (c *Cluster) Pod(ctx context.Context, name string) (explain.Result, error) {
 	pods, err := explain.Named(c.snapshot, name, "")
 	if err != nil {
 		return explain.Result{}, err
 	}
-	return c.examine(c.snapshot, pods, func(Warning) bool { return false })
+	return c.examine(ctx, c.snapshot, pods, func(Warning) bool { return false })
 }
 
 // examine keeps the warnings about the pods, and those others that are wanted.
-func (c *Cluster) examine(s *snapshot.Snapshot, pods []*dump.Pod, wanted func(Warning) bool) (explain.Result, error) {
+func (c *Cluster) examine(ctx context.Context, s *snapshot.Snapshot, pods []*dump.Pod, wanted func(Warning) bool) (explain.Result, error) {
 	narrowed := *s
 	narrowed.Warnings = slices.DeleteFunc(slices.Clone(s.Warnings), func(w Warning) bool {
 		return !wanted(w) && !slices.ContainsFunc(pods, func(p *dump.Pod) bool { return p.Key == w.Pod })
 	})
-	return explain.Explain(&narrowed, pods, explain.Options{Scheduler: c.options.Scheduler, Now: time.Now(), Cards: true})
+	return explain.Explain(&narrowed, pods, explain.Options{Context: ctx, Scheduler: c.options.Scheduler, Now: time.Now(), Cards: true})
 }
 
 // Drain is [plan.Drain] of nodes whose names are parted by spaces or commas.

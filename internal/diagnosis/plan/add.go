@@ -10,6 +10,7 @@ import (
 	"github.com/accelfit/accelfit/internal/cluster/snapshot"
 	"github.com/accelfit/accelfit/internal/diagnosis/capacity"
 	"github.com/accelfit/accelfit/internal/diagnosis/explain"
+	"github.com/accelfit/accelfit/internal/input/dump"
 	"github.com/accelfit/accelfit/internal/wording"
 )
 
@@ -40,12 +41,19 @@ func Add(ctx context.Context, s *snapshot.Snapshot, like string, options Options
 	if err != nil {
 		return Result{}, err
 	}
-	hopeful, stuck, err := w.sortOut(pods)
+	var r Result
+	hopeful, stuck, err := w.sortOut(slices.DeleteFunc(slices.Clone(pods), func(p *dump.Pod) bool {
+		_, err := w.candidate(p)
+		if err != nil && p.Submitted { // somebody else's mistake is no fault in the question
+			r.Stuck = append(r.Stuck, Stuck{Pod: p.Key, Why: "it is malformed: " + err.Error()})
+		}
+		return err != nil && p.Submitted
+	}))
 	if err != nil {
 		return Result{}, err
 	}
 	w.enqueue(hopeful)
-	r := Result{Stuck: stuck}
+	r.Stuck = append(r.Stuck, stuck...)
 	var proven bool
 	r.Add, proven = fewestNodes(len(added), proofLooks/(len(pods)*len(grown.Nodes)+1), func(n int) (left, used int) {
 		w.suppose(func() {

@@ -180,6 +180,8 @@ func TestAwkwardClusters(t *testing.T) {
 		{"nothing waits", "add a", cluster{nodes: abc, pods: scattered}, "met", "Nothing waits"},
 		{"new nodes have the DaemonSet's pods alone", "add a", cluster{nodes: ab[:1], pods: []pod{{name: "d", node: "a", memory: 2000, owner: "DaemonSet"}, on("p", "a", 8000), on("v", "", 5000), on("w", "", 5000)}},
 			"met +2 v@a-new-1 w@a-new-2", ""},
+		{"one malformed pod does not end the count", "add a", cluster{nodes: ab[:1], pods: []pod{on("p", "a", 1), on("w", "", cardMiB)},
+			more: []string{strings.Replace(on("v", "", 77).String(), "77", "-1", 1)}}, "unmet +1 w@a-new-1 !v", "it is malformed"},
 		{"new nodes are not cordoned", "add a", cluster{nodes: []node{{name: "a", cards: 1, cordoned: true}}, pods: []pod{on("w", "", 1)}}, "met +1 w@a-new-1", ""},
 		{"new nodes are too small for one", "add a", cluster{nodes: ab[:1], pods: []pod{on("p", "a", 1), on("v", "", cardMiB+1), on("w", "", cardMiB)}}, "unmet +1 w@a-new-1 !v", "CardInsufficientMemory on 2 nodes"},
 		{"a rollout needs room for one pod", "add a", cluster{nodes: ab, more: []string{workload("Deployment", "web", `"replicas":2,`, 7000)},

@@ -51,11 +51,14 @@ type podError struct {
 func (e *podError) Error() string { return e.err.Error() }
 func (e *podError) Unwrap() error { return e.err }
 
+// ErrNoNodes says what to save for a plan.
+var ErrNoNodes = errors.New("the input has no nodes: save them with kubectl get nodes,pods,jobs,resourcequotas,poddisruptionbudgets -A -o yaml")
+
 var errComesBack = errors.New("it tolerates the cordon, and would come back")
 
 func newWorld(ctx context.Context, s *snapshot.Snapshot, options Options) (*world, error) {
 	if len(s.Nodes) == 0 {
-		return nil, errors.New("the input has no nodes: save them with kubectl get nodes,pods,resourcequotas,poddisruptionbudgets -A -o yaml")
+		return nil, ErrNoNodes
 	}
 	for i := range s.Budgets {
 		if b := &s.Budgets[i]; b.Fault != nil { // it may protect any pod

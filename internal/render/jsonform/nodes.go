@@ -35,6 +35,13 @@ type Namespace struct {
 	Allocated  Amounts `json:"allocated"`
 	QuotaMiB   *int64  `json:"quotaMiB"`
 	QuotaCores *int64  `json:"quotaCores"`
+	QuotaCards *Cap    `json:"quotaCards"`
+}
+
+// Cap is a quota on the number of cards, and its use.
+type Cap struct {
+	Used int64 `json:"used"`
+	Hard int64 `json:"hard"`
 }
 
 func model(m capacity.Model) Model {
@@ -42,7 +49,7 @@ func model(m capacity.Model) Model {
 }
 
 func namespace(n capacity.Namespace) Namespace {
-	return Namespace{n.Name, n.Kind, n.Pods, Amounts(n.Allocated), n.Quota.MemoryMiB, n.Quota.Cores}
+	return Namespace{n.Name, n.Kind, n.Pods, Amounts(n.Allocated), n.Quota.MemoryMiB, n.Quota.Cores, (*Cap)(n.Cards)}
 }
 
 // Node is a [capacity.Node].

@@ -114,21 +114,17 @@ func (s screen) holders(c *capacity.Card) term.Text {
 
 // drawSlices puts each instance over the memory slices that it covers.
 func drawSlices(c *capacity.Card) (drawn term.Text) {
-	for at := 0; at < c.Slices; {
-		i := slices.IndexFunc(c.Holders, func(h capacity.Holder) bool { return h.Placement.Size > 0 && int(h.Placement.Start) == at })
-		if i < 0 {
+	for _, stretch := range c.Stretches() {
+		if stretch.Holder == nil {
 			drawn = term.Join(drawn, term.Dim.Of("   ·   "))
-			at++
 			continue
 		}
-		size := int(c.Holders[i].Placement.Size)
-		label, room := c.Holders[i].Profile, size*sliceWidth-len("[]")
+		label, room := stretch.Holder.Profile, stretch.Slices*sliceWidth-len("[]")
 		if len(label) > room {
 			label, _, _ = strings.Cut(label, ".")
 		}
 		padded := strings.Repeat(" ", max(room-len(label), 0)/2) + label
 		drawn = term.Join(drawn, term.Cyan.Fmt("[%-*.*s]", room, room, padded))
-		at += size
 	}
 	return drawn
 }

@@ -1,9 +1,6 @@
 package text
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/accelfit/accelfit/internal/diagnosis/capacity"
 	"github.com/accelfit/accelfit/internal/render/term"
 	"github.com/accelfit/accelfit/internal/wording"
@@ -38,13 +35,15 @@ func (s screen) summary(r capacity.Result, nodes int) {
 		}
 		return term.Join(term.Plain.Fmt("%d of %d ", used, *quota), bar(used, *quota))
 	}
-	largest := slices.SortedStableFunc(slices.Values(r.ByNamespace), func(a, b capacity.Namespace) int {
-		return cmp.Compare(b.Allocated.MemoryMiB, a.Allocated.MemoryMiB)
-	})
+	largest := r.LargestNamespaces()
 	shown := s.limit(mostNamespaces, len(largest))
-	table = term.NewTable("NAMESPACE", "KIND", "PODS", "MiB (OF QUOTA)", "CORES (OF QUOTA)")
+	table = term.NewTable("NAMESPACE", "KIND", "PODS", "MiB (OF QUOTA)", "CORES (OF QUOTA)", "QUOTA ON CARDS")
 	for _, n := range largest[:shown] {
-		table.Row(term.Plain.Of(n.Name), term.Dim.Of(n.Kind), number(int64(n.Pods)), against(n.Allocated.MemoryMiB, n.Quota.MemoryMiB), against(n.Allocated.Cores, n.Quota.Cores))
+		var cards term.Text
+		if n.Cards != nil {
+			cards = against(n.Cards.Used, &n.Cards.Hard)
+		}
+		table.Row(term.Plain.Of(n.Name), term.Dim.Of(n.Kind), number(int64(n.Pods)), against(n.Allocated.MemoryMiB, n.Quota.MemoryMiB), against(n.Allocated.Cores, n.Quota.Cores), cards)
 	}
 	s.Gap()
 	s.Table(table)

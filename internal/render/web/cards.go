@@ -78,20 +78,3 @@ type bar struct{ Used, Stranded, StrandedFrom int64 }
 func newBar(used, stranded, total int64) bar {
 	return bar{min(percent(used, total), 100), percent(stranded, total), 100 - percent(stranded, total)}
 }
-
-// stretch is a MIG instance over its memory slices, or one free slice.
-type stretch struct {
-	Slices int
-	Holder *capacity.Holder
-}
-
-func stretches(c capacity.Card) (all []stretch) {
-	for at := 0; at < c.Slices; at += all[len(all)-1].Slices {
-		next := stretch{Slices: 1}
-		if i := slices.IndexFunc(c.Holders, func(h capacity.Holder) bool { return h.Placement.Size > 0 && int(h.Placement.Start) == at }); i >= 0 {
-			next = stretch{int(c.Holders[i].Placement.Size), &c.Holders[i]}
-		}
-		all = append(all, next)
-	}
-	return all
-}

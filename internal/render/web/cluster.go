@@ -18,11 +18,10 @@ const mostNamed = 150
 
 type mapView struct {
 	overview.Map
-	Search     overview.Search
-	Found      []overview.Found
-	Queue      overview.Queue
-	Namespaces []capacity.Namespace
-	Labels     []string
+	Search overview.Search
+	Found  []overview.Found
+	Queue  overview.Queue
+	Labels []string
 }
 
 func showMap(r *request) (v mapView, err error) {
@@ -32,9 +31,6 @@ func showMap(r *request) (v mapView, err error) {
 	if label != "" && !slices.Contains(v.Labels, label) {
 		v.Labels = slices.Concat(v.Labels, []string{label})
 	}
-	v.Namespaces = slices.SortedStableFunc(slices.Values(r.Cluster.Use.ByNamespace), func(a, b capacity.Namespace) int {
-		return cmp.Compare(b.Allocated.MemoryMiB, a.Allocated.MemoryMiB)
-	})
 	if v.Queue, err = r.Cluster.Waiting(); v.Search != "" {
 		v.Found = r.Cluster.Pods(v.Search, v.Queue)
 	}

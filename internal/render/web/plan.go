@@ -3,7 +3,6 @@ package web
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/accelfit/accelfit/internal/diagnosis/capacity"
 	"github.com/accelfit/accelfit/internal/diagnosis/overview"
@@ -56,17 +55,6 @@ func changes(r *plan.Result) []change {
 		all[i].After = &r.After[i]
 		if at := slices.IndexFunc(r.Before, func(n capacity.Node) bool { return n.Key == r.After[i].Key }); at >= 0 {
 			all[i].Before = &r.Before[at]
-		}
-	}
-	return all
-}
-
-// steps cuts a script where it says to wait, since a shell would run a pasted whole without waiting.
-func steps(commands []string) (all []string) {
-	from := 0
-	for i, line := range commands {
-		if strings.HasPrefix(line, "#") || i == len(commands)-1 {
-			all, from = append(all, strings.Join(commands[from:i+1], "\n")), i+1
 		}
 	}
 	return all

@@ -18,7 +18,7 @@ type explanation struct {
 }
 
 func showPod(r *request) (explanation, error) {
-	result, err := r.Cluster.Pod(r.Form.Get("name"))
+	result, err := r.Cluster.Pod(r.ctx, r.Form.Get("name"))
 	if err != nil {
 		return explanation{}, missingError{err}
 	}
@@ -36,7 +36,7 @@ func showFit(r *request) (e explanation, err error) {
 			return e, err
 		}
 	}
-	result, err := r.Cluster.Fit(manifest)
+	result, err := r.Cluster.Fit(r.ctx, manifest)
 	if err != nil {
 		return e, err
 	}

@@ -131,7 +131,7 @@ func inTurn[T any](s *site, answer func(*request) (T, error)) func(*request) (T,
 		case <-r.ctx.Done():
 			err = r.ctx.Err()
 		}
-		if errors.Is(err, context.DeadlineExceeded) {
+		if err != nil && r.ctx.Err() != nil {
 			err = errBusy
 		}
 		return result, err

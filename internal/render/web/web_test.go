@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/accelfit/accelfit/internal/demo"
 	"github.com/accelfit/accelfit/internal/diagnosis/overview"
 )
 
@@ -170,6 +171,24 @@ func TestAQuestionGivesUpWhenEveryTurnIsTaken(t *testing.T) {
 	defer cancel()
 	_, err := inTurn(&site{turns: make(chan struct{})}, showWhy)(&request{ctx: ctx})
 	assert.ErrorIs(t, err, errBusy)
+}
+
+func TestAnExplanationEndsWithItsRequest(t *testing.T) {
+	d, err := demo.Fleet(1)
+	require.NoError(t, err)
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	r := &request{Reading: overview.Reading{Cluster: read(t, d)}, ctx: ctx, Form: url.Values{"name": {"evaluate-0"}, "card": {"NVIDIA"}}}
+	for _, show := range []func(*request) (explanation, error){showPod, showFit} {
+		_, err = show(r)
+		assert.ErrorContains(t, err, context.Canceled.Error())
+	}
+}
+
+func TestAChosenModelIsNoneWhoseNameHoldsIt(t *testing.T) {
+	site := clusterOf(t, node("a", "L4", false), node("b", "L40S", true))
+	assert.Contains(t, site.get("/fit?card=NVIDIA/L4").words(), "fits on none")
+	assert.Contains(t, site.get("/fit?card=NVIDIA/L40S").words(), "fits on b")
 }
 
 func TestTextStaysText(t *testing.T) {
