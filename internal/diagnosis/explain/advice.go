@@ -10,6 +10,7 @@ import (
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/hami"
 	"github.com/accelfit/accelfit/internal/cluster/podrules"
+	"github.com/accelfit/accelfit/internal/cluster/trial"
 	"github.com/accelfit/accelfit/internal/diagnosis/podadvice"
 	"github.com/accelfit/accelfit/internal/input/dump"
 	"github.com/accelfit/accelfit/internal/wording"
@@ -31,7 +32,7 @@ func (q *inquiry) advise() error {
 		return nil
 	}
 	q.advised += len(q.scope.allowed)
-	found, err := podadvice.Find(podadvice.Query{
+	found, err := podadvice.FindUntil(q.options.Context, podadvice.Query{
 		Codec: q.Codec, Engine: q.Engine, Pod: q.candidate.Patchable(),
 		Nodes: q.scope.allowed, Where: q.where(), NodesFor: q.nodesFor, Protect: q.needs, Ties: q.pod.Ties, TiesOf: q.tiesOf,
 	})
@@ -45,6 +46,9 @@ func (q *inquiry) advise() error {
 		q.locate(&a.Advice[i].Steps)
 		q.locate(a.Advice[i].Together)
 	}
+	if guarded := q.guarded(a.Advice); len(guarded) > 0 {
+		q.note("disruption-budget", "A PodDisruptionBudget allows no eviction of "+wording.Some(guarded, 2)+" now. accelfit plan room keeps to the budgets.")
+	}
 	if own := q.ownJobInTheWay(); len(own) > 0 {
 		q.note("own-job", fmt.Sprintf("No eviction is advised, since pods of its own job hold the room that it needs (%s). Add cards, or run fewer of them at once.", wording.Some(keys(own), 2)))
 	}
@@ -55,6 +59,23 @@ func (q *inquiry) advise() error {
 		q.note("asks-for-the-absent", wording.Sentence(clause))
 	}
 	return nil
+}
+
+// guarded lists the pods that the advice would evict, and that a budget with nothing to spare covers.
+func (e *explainer) guarded(all []podadvice.Advice) (names []string) {
+	evicted := map[string]bool{}
+	for _, a := range all {
+		for _, name := range slices.Concat(a.Evict, cmp.Or(a.Together, &podadvice.Steps{}).Evict) {
+			evicted[name] = true
+		}
+	}
+	for i := 0; i < len(e.Pods) && len(evicted) > 0 && len(e.Budgets) > 0; i++ {
+		p := &e.Pods[i]
+		if evicted[p.Key.String()] && slices.ContainsFunc(e.readBudgets(), func(b trial.Budget[*dump.Pod]) bool { return b.Allows <= 0 && b.Covers(p) }) {
+			names = append(names, p.Key.String())
+		}
+	}
+	return names
 }
 
 // ownJobInTheWay lists the running pods of a pod's own job, if it would not fit beside them even with all others gone.

@@ -19,7 +19,7 @@ import (
 
 // Options shape an explanation.
 type Options struct {
-	// Context, if set, ends the call with its error: at once in a search for a gang's room or for victims, and otherwise before the next pod.
+	// Context, if set, ends the call with its error: at once in a search, and otherwise before the next pod.
 	Context context.Context
 	// Node holds the pods to one node, named as the output names it.
 	Node string

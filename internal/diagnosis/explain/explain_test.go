@@ -55,11 +55,13 @@ func TestNoteRules(t *testing.T) {
 	const inJob = "ownerReferences: [{kind: Job, name: j}]"
 	plain := node("a", "", "")
 	for want, input := range map[Cause]string{
-		"other-plugin":        "---\nkind: Node\nmetadata: {name: a}\nstatus: {allocatable: {cpu: 8, nvidia.com/gpu: 4}}\n" + pod("p", 1, ""),
-		"queue-not-checked":   plain + workload("Job", ", labels: {kueue.x-k8s.io/queue-name: q}", "", 1),
-		"old-pods":            plain + workload("Deployment", "", "strategy: {type: Recreate}", 7000) + replica("p-old-1", 6000, "a"),
-		"unchanged":           plain + workload("Deployment", "", "", 6000) + replica("p-old-1", 6000, "a"),
-		"pod-group-absent":    plain + strings.Replace(workers(1, 1, ""), "w0", "p", 1),
+		"other-plugin":      "---\nkind: Node\nmetadata: {name: a}\nstatus: {allocatable: {cpu: 8, nvidia.com/gpu: 4}}\n" + pod("p", 1, ""),
+		"queue-not-checked": plain + workload("Job", ", labels: {kueue.x-k8s.io/queue-name: q}", "", 1),
+		"old-pods":          plain + workload("Deployment", "", "strategy: {type: Recreate}", 7000) + replica("p-old-1", 6000, "a"),
+		"unchanged":         plain + workload("Deployment", "", "", 6000) + replica("p-old-1", 6000, "a"),
+		"pod-group-absent":  plain + strings.Replace(workers(1, 1, ""), "w0", "p", 1),
+		"disruption-budget": plain + bound("x", "a", 6000, "labels: {app: x}", "") + pod("p", 6000, "") +
+			"---\nkind: PodDisruptionBudget\nmetadata: {name: b}\nspec: {selector: {matchLabels: {app: x}}, minAvailable: 1}\n",
 		"own-job":             plain + bound("x", "a", 6000, inJob, "") + strings.Replace(pod("p", 6000, ""), "uid: u", "uid: u, "+inJob, 1),
 		"nominee":             plain + pod("hi", 9000, "") + "status: {nominatedNodeName: a}\n" + pod("p", 9000, ""),
 		"node-lock":           node("a", "hami.io/mutex.lock: '2026-01-02T03:04:05Z,team,slow'", "") + pod("p", 1, ""),

@@ -145,22 +145,22 @@ func (e *explainer) preyAmong(pods []*dump.Pod) prey {
 			all.Pods[workloadID(p)] = p
 		}
 	}
-	if e.budgets == nil {
-		e.budgets = e.readBudgets()
-	}
-	all.Budgets = e.budgets
+	all.Budgets = e.readBudgets()
 	return all
 }
 
 // readBudgets follows kube-scheduler, which takes an empty selector to cover no pod.
 func (e *explainer) readBudgets() []trial.Budget[*dump.Pod] {
+	if e.budgets != nil {
+		return e.budgets
+	}
 	byNamespace := map[string][]*dump.Pod{}
 	for _, n := range e.Nodes {
 		for _, p := range n.Pods {
 			byNamespace[p.Key.Namespace] = append(byNamespace[p.Key.Namespace], p)
 		}
 	}
-	budgets := []trial.Budget[*dump.Pod]{}
+	e.budgets = []trial.Budget[*dump.Pod]{}
 	for i := range e.Budgets {
 		given, covered, ready := &e.Budgets[i], map[*dump.Pod]bool{}, 0
 		for _, p := range byNamespace[given.Key.Namespace] {
@@ -171,7 +171,7 @@ func (e *explainer) readBudgets() []trial.Budget[*dump.Pod] {
 			}
 		}
 		allows, _ := given.Allows(len(covered), ready)
-		budgets = append(budgets, trial.Budget[*dump.Pod]{Allows: allows, Covers: func(p *dump.Pod) bool { return covered[p] }})
+		e.budgets = append(e.budgets, trial.Budget[*dump.Pod]{Allows: allows, Covers: func(p *dump.Pod) bool { return covered[p] }})
 	}
-	return budgets
+	return e.budgets
 }
