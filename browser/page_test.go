@@ -147,6 +147,28 @@ func TestEachViewOnADeskAndOnAPhone(t *testing.T) {
 	}
 }
 
+func TestACloudsLongNames(t *testing.T) {
+	const pool = "gke-prod-ml-platform-europe-west4-a100-pool-7f3c9a1b-"
+	var dump string
+	for _, name := range []string{pool + "x1", pool + "x2"} {
+		dump += fmt.Sprintf(`{"kind": "Node", "metadata": {"name": %q, "annotations": {"hami.io/node-nvidia-register": "G,10,9000,100,T4,0,true:"}}}
+			{"kind": "Pod", "spec": {"nodeName": %[1]q, "containers": [{"name": "c", "resources": {"limits": {"nvidia.com/gpumem": 10}}}]}, "metadata": {"name": "on-%[1]s",
+				"namespace": "%[2]steam", "ownerReferences": [{"kind": "ReplicaSet"}], "annotations": {"hami.io/vgpu-devices-allocated": "G,NVIDIA,10,0:;"}}}`, name, pool)
+	}
+	path := filepath.Join(t.TempDir(), "cluster.json")
+	require.NoError(t, os.WriteFile(path, []byte(dump), 0o600))
+	b := open(t, "serve", "-f", path)
+	const hiddenColumns = `[...document.querySelectorAll(".scrolls")].filter(s => s.scrollWidth > s.clientWidth).length`
+	b.do(chromedp.EmulateViewport(1280, 720))
+	assert.Zero(t, evaluate[int](b, hiddenColumns))
+	assert.True(t, evaluate[bool](b, `[...document.querySelectorAll(".tiles b")].every(b => b.firstChild.getBoundingClientRect().right <= b.getBoundingClientRect().right + 1)`), "each name's end is shown")
+	b.look("long-map")
+	b.visit("/plan?free=1")
+	assert.Contains(t, b.text("#answer"), "with 1 move")
+	assert.Zero(t, evaluate[int](b, hiddenColumns))
+	b.look("long-plan")
+}
+
 // thousandNodes has eight cards on each, in every state of use.
 func thousandNodes() string {
 	var dump strings.Builder

@@ -66,6 +66,14 @@ func TestManyNodesGetALineEach(t *testing.T) {
 	assert.Equal(t, "accelfit: the input has no node n9\n", accelfit(cluster(docs...), "nodes n9 -f -").err)
 }
 
+func TestTotalsSayWhatIsOnClosedNodes(t *testing.T) {
+	tainted := func(name, key string) doc {
+		return node(name).with(doc{spec: "taints: [{key: " + key + ", effect: NoSchedule}]"})
+	}
+	docs := []doc{node("a").with(doc{spec: "unschedulable: true"}), tainted("b", "node.kubernetes.io/not-ready"), tainted("c", "gpu"), running("r", "b", 1000)}
+	assert.Contains(t, accelfit(cluster(docs...), "nodes -f -").prose(), "That counts 1 idle card and 19000 unallocated MiB on nodes that are cordoned or not ready")
+}
+
 func TestTotalsByModelAndNamespace(t *testing.T) {
 	sick := doc{kind: "Node", name: "sick", annotations: `hami.io/node-nvidia-register: "GPU-sick,10,10000,100,T4,0,false:"`}
 	docs := []doc{node("a"), node("b"), node("idle"), sick, holding("GPU-a,NVIDIA,4000,100", ""), running("x/p", "b", 1000), running("x/q", "sick", 500),

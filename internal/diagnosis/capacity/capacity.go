@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/internal/cluster/snapshot"
@@ -17,6 +18,8 @@ type Result struct {
 	Nodes   []Node
 	ByKind  []Totals
 	ByModel []Model
+	// Closed sums the cards of the closed nodes, which the other totals count too.
+	Closed Totals
 	// ByNamespace is sorted, and has each kind apart. It is empty where nodes are named, since a quota counts them all.
 	ByNamespace []Namespace
 	Warnings    []string
@@ -30,8 +33,10 @@ type Node struct {
 	Cards    []Card
 	// Restrictions are the cordon and the taints, which may keep a pod off whatever is free.
 	Restrictions []string
-	Total        Totals
-	ByKind       []Totals
+	// Closed is set if it is cordoned, cannot be read or has a taint of Kubernetes' own. Most nodes with cards have one of the operator's.
+	Closed bool
+	Total  Totals
+	ByKind []Totals
 }
 
 // State says whether a card takes new pods.
@@ -98,7 +103,7 @@ func Measure(s *snapshot.Snapshot, names []string) (Result, error) {
 	}
 	named := func(node allocator.Key) bool { return len(names) == 0 || slices.Contains(names, node.Short()) }
 	var result Result
-	var cards []Card
+	var cards, closed []Card
 	scratch, kinds := s.Engine.Clone(), s.Codec.Names()
 	for use := range s.Engine.Nodes() {
 		if !named(use.Key) {
@@ -108,11 +113,13 @@ func Measure(s *snapshot.Snapshot, names []string) (Result, error) {
 		if err != nil {
 			return Result{}, err
 		}
-		result.Nodes = append(result.Nodes, Node{Key: use.Key, Hardware: snapshot.DescribeCards(use.Devices), Cards: own,
-			Restrictions: restrictions(s.Node(use.Key)), Total: sum(use.Key.Short(), own), ByKind: sumByKind(own)})
-		cards = append(cards, own...)
+		n := Node{Key: use.Key, Hardware: snapshot.DescribeCards(use.Devices), Cards: own, Total: sum(use.Key.Short(), own), ByKind: sumByKind(own)}
+		if n.Restrictions, n.Closed = restrictions(s.Node(use.Key)); n.Closed {
+			closed = append(closed, own...)
+		}
+		result.Nodes, cards = append(result.Nodes, n), append(cards, own...)
 	}
-	result.ByKind, result.ByModel = sumByKind(cards), sumByModel(cards)
+	result.ByKind, result.ByModel, result.Closed = sumByKind(cards), sumByModel(cards), sum("", closed)
 	if len(names) == 0 {
 		result.ByNamespace = sumByNamespace(s)
 	}
@@ -124,7 +131,8 @@ func Measure(s *snapshot.Snapshot, names []string) (Result, error) {
 	return result, nil
 }
 
-func restrictions(n *snapshot.Node) (all []string) {
+func restrictions(n *snapshot.Node) (all []string, closed bool) {
+	closed = n.Unreadable || n.Rules.Unschedulable
 	if n.Unreadable {
 		all = append(all, "unreadable")
 	}
@@ -133,10 +141,10 @@ func restrictions(n *snapshot.Node) (all []string) {
 	}
 	for _, taint := range n.Rules.Taints {
 		if taint.Effect != "PreferNoSchedule" && taint.Key != "node.kubernetes.io/unschedulable" {
-			all = append(all, "taint "+taint.String())
+			all, closed = append(all, "taint "+taint.String()), closed || strings.HasPrefix(taint.Key, "node.kubernetes.io/")
 		}
 	}
-	return all
+	return all, closed
 }
 
 // sliced is the spec of a card whose instances lie on numbered memory slices.

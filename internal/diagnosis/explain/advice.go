@@ -32,7 +32,7 @@ func (q *inquiry) advise() error {
 		return nil
 	}
 	q.advised += len(q.scope.allowed)
-	found, err := podadvice.FindUntil(q.options.Context, podadvice.Query{
+	found, err := podadvice.Find(q.options.Context, podadvice.Query{
 		Codec: q.Codec, Engine: q.Engine, Pod: q.candidate.Patchable(),
 		Nodes: q.scope.allowed, Where: q.where(), NodesFor: q.nodesFor, Protect: q.needs, Ties: q.pod.Ties, TiesOf: q.tiesOf,
 	})

@@ -85,6 +85,8 @@ func Add(ctx context.Context, s *snapshot.Snapshot, like string, options Options
 	r.Met, r.Incomplete, r.Starts = len(r.Stuck) == 0, !proven, w.starts()
 	r.Headline = fmt.Sprintf("With %s like %s, %s would start.", wording.Count(r.Add, "more node"), like, wording.Count(len(r.Starts), "waiting pod"))
 	switch {
+	case len(pods) == 0 && options.Namespace != "":
+		r.Headline = "Nothing in the namespace " + options.Namespace + " waits for cards."
 	case len(pods) == 0:
 		r.Headline = "Nothing waits for cards."
 	case r.Met && r.Add == 0:

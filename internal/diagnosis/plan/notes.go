@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/cluster/noderules"
 	"github.com/accelfit/accelfit/internal/input/dump"
 	"github.com/accelfit/accelfit/internal/wording"
 )
@@ -60,6 +61,9 @@ func (w *world) unchecked(p *dump.Pod) (gaps []string) {
 	if p.Holds() && !slices.ContainsFunc(p.Owners, func(o dump.Owner) bool { return dump.IsBuiltIn(o.Kind) }) {
 		gaps = append(gaps, "what its "+p.Owners[0].Kind+" does on losing a pod")
 	}
+	if held, _ := w.Engine.Allocation(p.Key, p.UID); p.Holds() && slices.ContainsFunc(w.Node(held.Node).Rules.Taints, isUnreachable) {
+		gaps = append(gaps, "whether it ends, which takes a kubelet that answers or the taint node.kubernetes.io/out-of-service")
+	}
 	if p.Holds() && p.Owners[0].Kind == "Job" && w.owners[ownerKey{p.Key.Namespace, p.Owners[0]}] == nil {
 		gaps = append(gaps, "the backoffLimit of its Job, which the input lacks")
 	}
@@ -71,6 +75,8 @@ func (w *world) unchecked(p *dump.Pod) (gaps []string) {
 	}
 	return gaps
 }
+
+func isUnreachable(t noderules.Taint) bool { return t.Key == "node.kubernetes.io/unreachable" }
 
 // leftBehind names the pods without cards that stay on nodes that a plan empties.
 func (w *world) leftBehind(r *Result) (notes []string) {

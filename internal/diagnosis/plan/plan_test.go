@@ -162,6 +162,8 @@ func TestAwkwardClusters(t *testing.T) {
 		{"a Job that the input lacks", "drain a", cluster{nodes: ab, pods: []pod{ofJob("p")}}, "met p>b", "the backoffLimit of its Job"},
 		{"the rest of a gang that has begun take room too", "room w", cluster{nodes: abc, more: []string{group("", 1)},
 			pods: []pod{on("p", "a", 2000), {name: "r", node: "c", memory: 4000, owner: "none"}, member("g1", ""), member("g2", ""), on("w", "", cardMiB)}}, "unmet", "waits behind 2 pods"},
+		{"a pod on a node that does not answer", "drain a", cluster{nodes: ab[1:], pods: []pod{on("p", "a", 1)},
+			more: []string{strings.Replace(node{name: "a", cards: 1, tainted: true}.String(), "special", "node.kubernetes.io/unreachable", 1)}}, "met p>b", "whether it ends"},
 		{"a volume", "drain a", cluster{nodes: ab, pods: []pod{{name: "p", node: "a", memory: 1, moreSpec: `"volumes":[{"name":"d","persistentVolumeClaim":{"claimName":"d"}}],`}}}, "met p>b", "its volumes"},
 		{"a tenant's node of the same name is not seen", "drain a", cluster{nodes: oneCardEach("a", "x/a"), pods: []pod{on("p", "a", 1)}}, "unmet !p", ""},
 		{"a tenant's pod leaves its own node", "drain x/a", cluster{nodes: oneCardEach("a", "x/a"), pods: []pod{on("x/p", "x/a", 1)}}, "met p>a", ""},
@@ -273,6 +275,12 @@ func TestCardsBeforeAndAfter(t *testing.T) {
 		assert.Equal(t, held, slices.Collect(s.Engine.Allocations()), "%s changed the snapshot", goal)
 		assert.Len(t, s.Nodes, 2)
 	}
+}
+
+func TestAddNamesTheNamespaceInWhichNothingWaits(t *testing.T) {
+	r, err := Add(t.Context(), twoNodes.load(t), "a", Options{Namespace: "misspelt"})
+	require.NoError(t, err)
+	assert.Equal(t, "Nothing in the namespace misspelt waits for cards.", r.Headline)
 }
 
 func TestAnEndedContextStopsEachPlan(t *testing.T) {

@@ -1,6 +1,7 @@
 package podadvice_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -148,7 +149,7 @@ func (w world) fits(t require.TestingT, object []byte, evicted ...string) bool {
 // advise checks that each patch, and each list of evictions, is enough by itself.
 func (w world) advise(t require.TestingT, object []byte) (podadvice.Result, error) {
 	q := w.query(t, object)
-	result, err := podadvice.Find(q)
+	result, err := podadvice.Find(context.Background(), q)
 	require.Equal(t, readPod(t, object), q.Pod, "the caller's pod was changed")
 	for _, a := range result.Advice {
 		require.False(t, a.Patch != nil && a.Evict != nil, a.Text)

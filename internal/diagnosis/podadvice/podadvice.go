@@ -79,11 +79,8 @@ type Operation struct {
 	Value any `json:"value,omitempty"`
 }
 
-// Find advises a pod. The error of a malformed one matches [allocator.ErrInvalid].
-func Find(q Query) (Result, error) { return FindUntil(context.Background(), q) }
-
-// FindUntil is [Find] that settles for what it has once the context ends.
-func FindUntil(ctx context.Context, q Query) (Result, error) {
+// Find advises a pod, and settles for what it has once the context ends. The error of a malformed pod matches [allocator.ErrInvalid].
+func Find(ctx context.Context, q Query) (Result, error) {
 	request, err := q.Codec.Request(q.Pod)
 	if err != nil {
 		return Result{}, err

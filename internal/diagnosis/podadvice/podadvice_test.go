@@ -122,7 +122,7 @@ func TestNotes(t *testing.T) {
 	} {
 		q := w.query(t, toJSON(t, manifest))
 		q.Nodes = q.Nodes[:1]
-		result, err := podadvice.Find(q)
+		result, err := podadvice.Find(t.Context(), q)
 		require.NoError(t, err)
 		assert.Equal(t, []string{want}, result.Notes)
 		assert.Equal(t, "it never fits this cluster as it stands, even empty", result.Summary)
@@ -157,7 +157,7 @@ func TestVictimsAsJSON(t *testing.T) {
 			q := w.query(t, toJSON(t, tt.pod))
 			q.Nodes = q.Nodes[:1]
 			tt.edit(&q)
-			result, err := podadvice.Find(q)
+			result, err := podadvice.Find(t.Context(), q)
 			require.NoError(t, err)
 			got, err := json.Marshal(jsonform.Advise(result.Advice))
 			require.NoError(t, err)
@@ -171,7 +171,7 @@ func TestSummary(t *testing.T) {
 	summary := func(limits string, plans int) string {
 		q := w.query(t, toJSON(t, pod(limits)))
 		q.MaxPlans = plans
-		result, err := podadvice.Find(q)
+		result, err := podadvice.Find(t.Context(), q)
 		if err != nil {
 			require.ErrorIs(t, err, allocator.ErrInvalid)
 			return err.Error()

@@ -1,6 +1,8 @@
 package text
 
 import (
+	"fmt"
+
 	"github.com/accelfit/accelfit/internal/diagnosis/capacity"
 	"github.com/accelfit/accelfit/internal/render/term"
 	"github.com/accelfit/accelfit/internal/wording"
@@ -26,6 +28,9 @@ func (s screen) summary(r capacity.Result, nodes int) {
 	}
 	s.Gap()
 	s.Table(table)
+	if r.Closed.FreeMiB > 0 || r.Closed.IdleCards > 0 {
+		s.Wrap(indent, term.Yellow, fmt.Sprintf("That counts %s and %d unallocated MiB on nodes that are cordoned or not ready.", wording.Count(r.Closed.IdleCards, "idle card"), r.Closed.FreeMiB))
+	}
 	if len(r.ByNamespace) == 0 {
 		return
 	}

@@ -2,7 +2,6 @@ package web
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/accelfit/accelfit/internal/diagnosis/capacity"
@@ -24,13 +23,6 @@ func cell(c capacity.Card) string {
 	default:
 		return fmt.Sprint("u", max(memory, third(c.Used.Cores, c.Capacity.Cores)))
 	}
-}
-
-// isClosed passes over an operator's own taints, which most nodes with cards have.
-func isClosed(n *capacity.Node) bool {
-	return slices.ContainsFunc(n.Restrictions, func(r string) bool {
-		return !strings.HasPrefix(r, "taint ") || strings.HasPrefix(r, "taint node.kubernetes.io/")
-	})
 }
 
 // percent never gives 0 for some, nor 100 for less than all.

@@ -23,7 +23,7 @@ func functions() template.FuncMap {
 		"cores": phrase.Cores, "largest": phrase.Largest, "stranded": phrase.Stranded,
 
 		"link": link, "nodeLink": nodeLink, "podLink": podLink, "age": age, "causeTitle": causeTitle, "lookUp": lookUp, "patch": patch,
-		"cell": cell, "isClosed": isClosed, "percent": percent, "size": size, "describeNode": describeNode, "bar": newBar,
+		"cell": cell, "percent": percent, "size": size, "describeNode": describeNode, "bar": newBar,
 		"sum": usedAndAsked, "goals": goals, "changes": changes,
 		"min": func(a, b int) int { return min(a, b) }, "minus": func(a, b int) int { return a - b },
 		"amount": func(quota *int64) int64 { return *quota },
@@ -40,7 +40,7 @@ func podLink(pod allocator.Key, kind string) string {
 	return link("/pod", "name", pod.Namespace+"/"+strings.ToLower(kind)+"/"+pod.Name)
 }
 
-// patch has an operation on each line.
+// patch has an operation on each line, and no apostrophe, since it is pasted between two.
 func patch(operations []podadvice.Operation) (string, error) {
 	lines := make([]string, len(operations))
 	for i, operation := range operations {
@@ -48,7 +48,7 @@ func patch(operations []podadvice.Operation) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		lines[i] = string(line)
+		lines[i] = strings.ReplaceAll(string(line), "'", `\u0027`)
 	}
 	return "[" + strings.Join(lines, ",\n ") + "]", nil
 }

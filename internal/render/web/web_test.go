@@ -20,11 +20,12 @@ import (
 
 	"github.com/accelfit/accelfit/internal/demo"
 	"github.com/accelfit/accelfit/internal/diagnosis/overview"
+	"github.com/accelfit/accelfit/internal/diagnosis/podadvice"
 )
 
 // demoViews has what each view must say of the demo's cluster.
 var demoViews = map[string][]string{
-	"/":                                 {"on 60 nodes 360 cards", "unhealthy cards 2", "waiting for cards 7", "node h100-09 has 0 allocatable", "media NVIDIA 56 328 GiB 332 GiB"},
+	"/":                                 {"on 60 nodes 360 cards", "unhealthy cards 2", "waiting for cards 7", "node h100-09 has 0 allocatable", "media NVIDIA 56 328 GiB 1400 332 GiB", "idle cards , 3 on closed nodes 71"},
 	"/?by=topology.kubernetes.io/zone":  {"zone-a 21 nodes", "zone-c 19 nodes"},
 	"/?by=nosuch":                       {"without this label 60 nodes"},
 	"/?q=H100-1":                        {"finds 4 nodes"},
@@ -205,6 +206,13 @@ func TestTextStaysText(t *testing.T) {
 		shown += min(strings.Count(got.words(), markup), 1)
 	}
 	assert.Greater(t, shown, 10)
+}
+
+func TestAPatchStaysInsideAShellsQuotes(t *testing.T) {
+	got, err := patch([]podadvice.Operation{{Op: "add", Path: "/a", Value: "it's"}})
+	require.NoError(t, err)
+	assert.NotContains(t, got, "'")
+	assert.JSONEq(t, `[{"op": "add", "path": "/a", "value": "it's"}]`, got)
 }
 
 func TestOnlyItsOwnHostsAreAnswered(t *testing.T) {

@@ -25,7 +25,7 @@ func (s *Scheduler) findAdvice(ctx context.Context, o offer) string {
 	if len(s.nodesFor(o.request, func(node *corev1.Node) bool { return !usable(node) })) > 0 {
 		query.Where = "the nodes that Kubernetes allows it"
 	}
-	result, err := podadvice.FindUntil(ctx, query)
+	result, err := podadvice.Find(ctx, query)
 	if err != nil {
 		klog.ErrorS(err, "No advice", "pod", klog.KObj(o.pod))
 		return ""
