@@ -7,7 +7,7 @@ import (
 // Backend supplies what differs between kinds of card. The engine owns the loop over
 // cards and the order of the checks.
 //
-// A backend keeps no state, changes none of its arguments, and does not call the engine. It may also
+// A backend keeps no state, changes none of its arguments, and does not call the engine, which may remember its answers. It may also
 // implement [SpecResolver], [Placer], [Limiter], [Pairer], [Chooser], [SetLimiter], [Bonuser]
 // and [NodeBonuser]. Package backendtest checks one.
 //

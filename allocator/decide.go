@@ -17,20 +17,19 @@ type trial struct {
 
 // terms is all that a trial depends on beside the node.
 type terms struct {
-	config  *config
+	config *config
+	// The request's containers are a private copy that never changes, so reports and holdings may share them.
 	request Request
-	// fixed, if set, has the request's containers and policy in a copy that never changes, so what follows from them may be kept.
-	fixed  *Request
-	quotas quotas
-	sign   Score
-	ranker ranker
+	quotas  quotas
+	sign    Score
+	ranker  ranker
 	// allowance is the steps that the search of one node may take.
 	allowance int
 	meter     *effort.Meter
 }
 
 func (t *trial) ready() {
-	t.fitter.load(t.config, &t.request, t.fixed, t.quotas)
+	t.fitter.load(t.config, &t.request, t.quotas)
 	t.fitter.allow(t.allowance)
 	t.fitter.drawOn(t.meter)
 }
@@ -66,42 +65,40 @@ func (c *choice) losesTo(merit Score, n *node) bool {
 	return c.node == nil || merit > c.merit || merit == c.merit && n.Key.Compare(c.node.Key) < 0
 }
 
-// begin checks the request and starts its decision.
+// begin checks the request and starts its decision. One that panics must not be reused, so never defer its end.
 func (e *Engine) begin(r *Request, opts []PlanOption) (*decision, error) {
-	if fault := e.drivers.checkRequest(r); fault != nil {
-		return nil, fault.of("request", r.Key)
+	d, known := e.decisionFor(r)
+	fault := r.checkHeading()
+	if fault == nil && !known {
+		fault = e.drivers.checkContainers(r)
 	}
-	if e.ended != nil {
-		return nil, e.ended
+	if err := cmp.Or(fault.of("request", r.Key), e.ended); err != nil {
+		return nil, err
 	}
-	return e.config.begin(e.ledger, r, opts), nil
+	return d.start(e.ledger, r, known, opts), nil
 }
 
-// resume is begin for a caller that may ask about one request again and again, as a host does for each node.
-// It checks, copies and prices the request only if the last one asked otherwise.
-func (e *Engine) resume(r *Request, opts []PlanOption) (*decision, error) {
-	d, _ := e.decisions.Get().(*decision)
-	if d.fixed == nil || d.fixed.Policy != r.Policy || !equalEach(d.fixed.Containers, r.Containers, (*Container).equal) || checkWorkload(r.Key, r.Host) != nil {
-		if fault := e.drivers.checkRequest(r); fault != nil {
-			return nil, fault.of("request", r.Key)
-		}
-		d.fixed = r.clone()
-	}
-	if e.ended != nil {
-		return nil, e.ended
-	}
-	return d.start(e.config, e.ledger, r, opts), nil
-}
-
-// begin starts the decision of a valid request. One that panics must not be reused, so never defer its end.
+// begin starts the decision of a valid request.
 func (c *config) begin(l *ledger, r *Request, opts []PlanOption) *decision {
-	d, _ := c.decisions.Get().(*decision)
-	d.fixed = nil
-	return d.start(c, l, r, opts)
+	d, known := c.decisionFor(r)
+	return d.start(l, r, known, opts)
 }
 
-func (d *decision) start(c *config, l *ledger, r *Request, opts []PlanOption) *decision {
-	d.config, d.request = c, *r
+// decisionFor reuses one that has ended. Known is set if that was about the same containers, which then need not be
+// checked, copied or priced again. It often is: a host asks about each node in turn, and replicas come together.
+func (c *config) decisionFor(r *Request) (d *decision, known bool) {
+	d, _ = c.decisions.Get().(*decision)
+	d.config = c
+	return d, identical(d.request.Containers, r.Containers, (*Container).identical)
+}
+
+func (d *decision) start(l *ledger, r *Request, known bool, opts []PlanOption) *decision {
+	containers := d.request.Containers
+	if !known {
+		containers = cloneContainers(r.Containers)
+	}
+	d.request = *r
+	d.request.Containers = containers
 	d.request.Key = r.Key.Normal()
 	if held := d.scope.load(l, d.request.ID(), opts); held != nil && r.Gang == "" {
 		d.request.Gang = held.Gang

@@ -87,9 +87,11 @@ func (e *Engine) Allocate(r Request, opts ...PlanOption) (Allocation, error) {
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	a, slot, err := e.plan(&r, opts)
+	a, target, err := e.plan(&r, opts)
 	if err == nil {
-		err = e.ledger.holdOn(e.ledger.nodes[slot], &a)
+		held, kept := a, *a.Request
+		held.Request, kept.Containers = &kept, target.containers
+		err = e.ledger.keep(target.node, &held)
 	}
 	if err != nil {
 		return Allocation{}, err
@@ -105,22 +107,27 @@ func (e *Engine) Plan(r Request, opts ...PlanOption) (Allocation, error) {
 	return a, err
 }
 
-// plan also returns the slot of the chosen node.
-func (e *Engine) plan(r *Request, opts []PlanOption) (a Allocation, slot int32, err error) {
+// planned is what holding a plan takes beside its allocation: the node, and a copy of the containers that no caller has.
+type planned struct {
+	node       *node
+	containers []Container
+}
+
+func (e *Engine) plan(r *Request, opts []PlanOption) (a Allocation, p planned, err error) {
 	d, err := e.begin(r, opts)
 	if err != nil {
-		return a, 0, err
+		return a, p, err
 	}
 	if d.decide() {
 		a, err = d.allocation()
-		slot = d.best.node.slot
+		p = planned{e.ledger.nodes[d.best.node.slot], d.request.Containers}
 	} else {
 		err = &UnfitError{d.report()}
 	}
 	if err = d.end(err); err != nil {
-		return Allocation{}, 0, err
+		return Allocation{}, p, err
 	}
-	return a, slot, nil
+	return a, p, nil
 }
 
 // Explain makes the decision of [Engine.Plan], with a report on every node in view.
@@ -129,7 +136,7 @@ func (e *Engine) plan(r *Request, opts []PlanOption) (a Allocation, slot int32, 
 func (e *Engine) Explain(r Request, opts ...PlanOption) (Report, error) {
 	e.mu.RLock()
 	defer e.mu.RUnlock()
-	d, err := e.resume(&r, opts)
+	d, err := e.begin(&r, opts)
 	if err != nil {
 		return Report{}, err
 	}

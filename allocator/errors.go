@@ -55,10 +55,15 @@ func (e *FieldError) of(noun string, key Key) error {
 	return e
 }
 
-func outOfRange[N constraints.Integer](field string, got, least, most N) *FieldError {
+// outOfRange is small enough to be inlined, since each decision calls it some twenty times.
+func outOfRange[N constraints.Signed | Role](field string, got, least, most N) *FieldError {
 	if least <= got && got <= most {
 		return nil
 	}
+	return rangeError(field, int64(got), int64(least), int64(most))
+}
+
+func rangeError(field string, got, least, most int64) *FieldError {
 	return &FieldError{Field: field, Got: fmt.Sprint(got), Want: fmt.Sprintf("%d to %d", least, most)}
 }
 

@@ -1,7 +1,6 @@
 package allocator
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/accelfit/accelfit/allocator/internal/index"
@@ -14,12 +13,14 @@ import (
 // The methods in this file are its whole surface. Policies, gangs and preemption use nothing else of it,
 // and a test keeps it so. The rest is in checks.go and fit_*.go.
 type fitter struct {
-	request, fixed *Request
+	request *Request
+	// containers is the first of those that the steps and quotes were made for.
+	containers *Container
 	// steps are in the order of placing: sidecars, init containers, apps.
 	steps []step
 	// byLinks and fullestFirst are what the policies want of cards.
 	byLinks, fullestFirst bool
-	nodePolicy            NodePolicy
+	policy                Policy
 	ownChecks             []func(Request, Card) reason.Code
 	ownScores             []func(Request, Card) int64
 
@@ -49,23 +50,25 @@ const (
 	stopped // the search ran out of steps, so the request may fit all the same
 )
 
-// load starts on a valid request with a normal key. The fitter keeps it and the quotas, and sees later changes to those.
-// Fixed is as in [terms].
-func (f *fitter) load(c *config, r, fixed *Request, quotas quotas) {
+// load starts on a request as [terms] has it. The fitter keeps both arguments, and sees later changes to the quotas.
+func (f *fitter) load(c *config, r *Request, quotas quotas) {
+	policy := r.Policy.or(c.policy)
 	f.request, f.draft.workload = r, r.Key
-	if fixed != nil && fixed == f.fixed && f.quotes.used <= mostKeptQuotes {
+	if len(r.Containers) > 0 && &r.Containers[0] == f.containers && policy == f.policy && f.quotes.used <= mostKeptQuotes {
 		for i := range f.steps {
 			f.steps[i].quota = quotas.of(f.steps[i].Kind)
 		}
 	} else {
-		policy := r.Policy.or(c.policy)
-		f.fixed, f.nodePolicy, f.byLinks = fixed, policy.Node, policy.Card == TopologyAware
+		if f.containers = nil; len(r.Containers) > 0 {
+			f.containers = &r.Containers[0]
+		}
+		f.policy, f.byLinks = policy, policy.Card == TopologyAware
 		f.fullestFirst = policy.Card == BinpackCards || policy.Node.rules().fullestCards
-		f.steps = appendSteps(f.steps[:0], c, cmp.Or(fixed, r), quotas)
+		f.steps = appendSteps(f.steps[:0], c, r, quotas)
 		f.ownChecks, f.ownScores = c.cardChecks, c.cardScores
 		f.quotes.reset()
 	}
-	f.search = search{named: len(f.ownChecks) > 0 || slices.ContainsFunc(f.steps, func(s step) bool { return s.selects })}
+	f.search = search{named: len(f.ownChecks) > 0 || r.selectsCards()}
 }
 
 // allow sets the steps that a search may take on each node. With none, every fit is greedy.

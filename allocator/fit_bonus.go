@@ -67,5 +67,5 @@ func (f *fitter) nodeBonusOf(driver *driver, section *section) Score {
 	for at := section.from; at < section.to; at++ {
 		f.cards = append(f.cards, f.node.card(at))
 	}
-	return min(max(driver.nodeBonuser.NodeBonus(f.nodePolicy, f.cards, choices), leastBonus), most)
+	return min(max(driver.nodeBonuser.NodeBonus(f.policy.Node, f.cards, choices), leastBonus), most)
 }

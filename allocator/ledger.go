@@ -79,16 +79,22 @@ func (l *ledger) hold(a *Allocation) error { return l.holdOn(l.find(a.Node.Norma
 
 // holdOn is hold for a caller that has the node's record, or knows that there is none.
 func (l *ledger) holdOn(target *node, a *Allocation) error {
-	h := newHolding(a)
-	if h.Request != nil {
-		h.Request = h.Request.clone()
+	own := *a
+	if a.Request != nil {
+		own.Request = a.Request.clone()
 	}
+	return l.keep(target, &own)
+}
+
+// keep is holdOn for an allocation whose request nobody will change.
+func (l *ledger) keep(target *node, a *Allocation) error {
+	h := newHolding(a)
 	old := l.heldUnder(h.hash, h.ID())
 	switch {
 	case old != nil && old.Node != h.Node:
 		return l.atomically(func() error {
 			l.release(old)
-			return l.holdOn(target, a)
+			return l.keep(target, a)
 		})
 	case target == nil:
 		target = &node{layout: layout{Node: Node{Key: h.Node}}}

@@ -61,10 +61,6 @@ func (d *decision) report() Report {
 		one [1]*node
 	}{frozen: frozen{terms: d.terms, chosen: d.best.node, score: d.sign * d.best.merit}}
 	block.nodes, block.quotas = d.scope.appendNodes(block.one[:0]), append(quotas(nil), d.quotas...)
-	if d.fixed == nil {
-		block.fixed = d.request.clone()
-	}
-	block.request.Containers = block.fixed.Containers
 	d.scope.ledger.share()
 	return Report{frozen: &block.frozen, Incomplete: d.incomplete && d.best.node == nil}
 }

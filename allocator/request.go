@@ -2,7 +2,6 @@ package allocator
 
 import (
 	"iter"
-	"slices"
 )
 
 // Request is a workload that wants a node. One with no demand for cards is valid.
@@ -82,73 +81,6 @@ func (d Demand) Memory(whole int64) int64 {
 		return whole * d.MemoryPercent / 100
 	default:
 		return whole
-	}
-}
-
-// Clone returns a copy that shares no memory with r.
-func (r Request) Clone() Request { return *r.clone() }
-
-func (r *Request) clone() *Request {
-	if len(r.Containers) != 1 || len(r.Containers[0].Demands) != 1 {
-		copied := *r
-		copied.Containers = slices.Clone(r.Containers)
-		for i := range copied.Containers {
-			demands := slices.Clone(r.Containers[i].Demands)
-			for j := range demands {
-				demands[j].cloneLists()
-			}
-			copied.Containers[i].Demands = demands
-		}
-		return &copied
-	}
-	// The usual request takes one allocation instead of three.
-	usual := &struct {
-		request    Request
-		containers [1]Container
-		demands    [1]Demand
-	}{*r, [1]Container(r.Containers), [1]Demand(r.Containers[0].Demands)}
-	usual.demands[0].cloneLists()
-	usual.request.Containers, usual.containers[0].Demands = usual.containers[:], usual.demands[:]
-	return &usual.request
-}
-
-func (c *Container) equal(other *Container) bool {
-	return c.Name == other.Name && c.Role == other.Role && c.Align == other.Align && equalEach(c.Demands, other.Demands, (*Demand).equal)
-}
-
-func (d *Demand) equal(other *Demand) bool {
-	theirs := other.lists()
-	for i, own := range d.lists() {
-		if !slices.Equal(*own, *theirs[i]) {
-			return false
-		}
-	}
-	return d.Kind == other.Kind && d.Count == other.Count && d.MemoryMiB == other.MemoryMiB && d.MemoryPercent == other.MemoryPercent && d.Cores == other.Cores &&
-		d.Profile == other.Profile && d.Quality == other.Quality && d.ExactModels == other.ExactModels && d.SameNUMA == other.SameNUMA && d.Exclusive == other.Exclusive
-}
-
-// equalEach is slices.EqualFunc without the copies.
-func equalEach[T any](a, b []T, equal func(a, b *T) bool) bool {
-	if len(a) != len(b) {
-		return false
-	}
-	for i := range a {
-		if !equal(&a[i], &b[i]) {
-			return false
-		}
-	}
-	return true
-}
-
-func (d *Demand) lists() [5]*[]string {
-	return [...]*[]string{&d.Modes, &d.Models, &d.AvoidModels, &d.IDs, &d.AvoidIDs}
-}
-
-func (d *Demand) cloneLists() {
-	for _, list := range d.lists() {
-		if *list != nil {
-			*list = slices.Clone(*list)
-		}
 	}
 }
 

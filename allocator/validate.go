@@ -26,9 +26,13 @@ const (
 
 func checkName(field, name string) *FieldError {
 	if name == "" || len(name) > maxName {
-		return badText(field, name, fmt.Sprintf("1 to %d bytes", maxName))
+		return badName(field, name)
 	}
 	return nil
+}
+
+func badName(field, name string) *FieldError {
+	return badText(field, name, fmt.Sprintf("1 to %d bytes", maxName))
 }
 
 // checkSegment also refuses a slash, with which two keys could print alike.
@@ -71,10 +75,17 @@ func (p Policy) check() *FieldError {
 }
 
 func (all drivers) checkRequest(r *Request) *FieldError {
-	if fault := cmp.Or(checkWorkload(r.Key, r.Host), r.Policy.check(),
-		outOfRange("the number of containers", len(r.Containers), 0, maxContainers)); fault != nil {
+	if fault := r.checkHeading(); fault != nil {
 		return fault
 	}
+	return all.checkContainers(r)
+}
+
+func (r *Request) checkHeading() *FieldError {
+	return cmp.Or(checkWorkload(r.Key, r.Host), r.Policy.check(), outOfRange("the number of containers", len(r.Containers), 0, maxContainers))
+}
+
+func (all drivers) checkContainers(r *Request) *FieldError {
 	for i := range r.Containers {
 		c := &r.Containers[i]
 		if fault := cmp.Or(c.check(r.Containers[:i]), all.checkDemands(c.Demands)); fault != nil {
@@ -106,12 +117,15 @@ func (all drivers) checkDemands(demands []Demand) *FieldError {
 }
 
 func (d *Demand) checkRanges() *FieldError {
-	return cmp.Or(checkName("kind", d.Kind),
+	fault := cmp.Or(checkName("kind", d.Kind),
 		outOfRange("count", d.Count, 1, maxCards),
 		outOfRange("memoryMiB", d.MemoryMiB, 0, maxMemoryMiB),
 		outOfRange("memoryPercent", d.MemoryPercent, 0, 100),
-		outOfRange("cores", d.Cores, 0, 100),
-		checkList("modes", d.Modes), checkList("models", d.Models), checkList("avoidModels", d.AvoidModels),
+		outOfRange("cores", d.Cores, 0, 100))
+	if fault != nil || len(d.Modes)+len(d.Models)+len(d.AvoidModels)+len(d.IDs)+len(d.AvoidIDs) == 0 {
+		return fault
+	}
+	return cmp.Or(checkList("modes", d.Modes), checkList("models", d.Models), checkList("avoidModels", d.AvoidModels),
 		checkList("ids", d.IDs), checkList("avoidIDs", d.AvoidIDs))
 }
 

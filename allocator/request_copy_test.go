@@ -9,7 +9,7 @@ import (
 
 func TestEqualReadsEveryField(t *testing.T) {
 	assertReadsEveryField(t, (*Demand).equal)
-	assertReadsEveryField(t, (*Container).equal)
+	assertReadsEveryField(t, (*Container).identical)
 }
 
 func assertReadsEveryField[T any](t *testing.T, equal func(a, b *T) bool) {
