@@ -42,9 +42,11 @@ func Room(ctx context.Context, p Problem, guest Guest) (Plan, error) {
 		if !first.Incomplete {
 			r.floor = max(r.floor, len(first.Victims))
 		}
-		// Each rival may call for a search for victims. What is left of the steps that are lent for those is not for the proof.
+		// Each rival may call for a search for victims. Steps are lent for those, unless even that would not be enough, and not for the proof.
 		own := r.steps
-		r.steps += min(r.rivals*victimSteps, 2*max(own, 0))
+		if 4*r.rivals < own {
+			r.steps += min(r.rivals*victimSteps, 2*own)
+		}
 		r.guess(first)
 		r.steps = min(r.steps, own)
 		r.incomplete = unsure // only what the proof leaves untried counts
@@ -138,7 +140,12 @@ func (r *hosting) guess(room allocator.GangPreemption) {
 // attempt keeps the plan if moving the units lets the guest in. It lists those that cannot move.
 func (r *hosting) attempt(cordon []allocator.Key, units []int) (stuck []int) {
 	r.cordoned(cordon, func() {
-		order, _ := r.quickOrder(r.largestFirst(slices.Clone(units)))
+		order := r.largestFirst(slices.Clone(units))
+		if len(order) > 0 && r.works(order) { // a cordon alone is no plan, though it may hold off a rival
+			r.keep(cordon, order)
+			return
+		}
+		order, _ = r.quickOrder(order)
 		if stuck = without(units, order); len(stuck) > 0 {
 			return
 		}
@@ -195,13 +202,14 @@ func (r *hosting) moveAll(order []int) bool {
 	return !slices.ContainsFunc(order, func(u int) bool { _, err := r.move(u); return err != nil })
 }
 
+func (r *hosting) works(order []int) (entered bool) {
+	r.suppose(func() { entered = r.moveAll(order) && r.enters() })
+	return entered
+}
+
 // extend adds moves to an order until the guest enters, for what the engine does not know of, and then drops those that it can. It is nil if none help.
 func (r *hosting) extend(order, more []int) []int {
-	works := func(order []int) (entered bool) {
-		r.suppose(func() { entered = r.moveAll(order) && r.enters() })
-		return entered
-	}
-	if works(order) {
+	if r.works(order) {
 		return order
 	}
 	entered := false
@@ -219,7 +227,7 @@ func (r *hosting) extend(order, more []int) []int {
 		return nil
 	}
 	for i := len(order) - 1; i >= 0 && r.steps > 0; i-- {
-		if fewer := slices.Delete(slices.Clone(order), i, i+1); works(fewer) {
+		if fewer := slices.Delete(slices.Clone(order), i, i+1); r.works(fewer) {
 			order = fewer
 		}
 	}

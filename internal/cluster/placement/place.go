@@ -20,8 +20,12 @@ func (c *Candidate) Place(n int, nodes []allocator.Key) (placed []allocator.Allo
 			return placed, refusal
 		}
 		a, err := c.plan(open)
+		if err == nil && open == nil && c.refuses(a.Node) {
+			open = c.withinNodeRules()
+			a, err = c.plan(open)
+		}
 		if err == nil && c.refuses(a.Node) {
-			open = c.sift(open)
+			open = slices.DeleteFunc(open, c.refuses)
 			a, err = c.plan(open)
 		}
 		if err == nil {
@@ -53,14 +57,18 @@ func (c *Candidate) Count(most int, nodes []allocator.Key) (count int) {
 	return count
 }
 
-// sift keeps the nodes that are open to the pod. Nil stands for all, and is never returned.
-func (c *Candidate) sift(nodes []allocator.Key) []allocator.Key {
-	if nodes == nil {
-		for _, node := range c.state.snapshot.Nodes {
-			nodes = append(nodes, node.Key)
+// withinNodeRules lists the nodes whose labels and taints allow the pod, and is never nil. Those never change, and many pods share their rules.
+func (c *Candidate) withinNodeRules() []allocator.Key {
+	s, rules := c.state, encode(c.pod.Rules)
+	if s.within[rules] == nil {
+		s.within[rules] = []allocator.Key{}
+		for _, n := range s.snapshot.Nodes {
+			if breaksNodeRules(c, s.hosts[n]) == "" {
+				s.within[rules] = append(s.within[rules], n.Key)
+			}
 		}
 	}
-	return slices.DeleteFunc(nodes, c.refuses)
+	return slices.Clone(s.within[rules])
 }
 
 func (c *Candidate) refuses(node allocator.Key) bool { return !c.Allows(node) }

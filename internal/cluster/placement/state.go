@@ -26,6 +26,8 @@ type State struct {
 	neighbours    neighbours
 	quotas        quotas
 	cordoned      []allocator.Key
+	// within remembers [Candidate.withinNodeRules].
+	within map[string][]allocator.Key
 
 	journal []change
 	// placed counts every pod that was added, those that were taken back too.
@@ -62,7 +64,7 @@ type host struct {
 // New starts from a snapshot, in which HAMi or accelfit runs under that schedulerName.
 func New(from *snapshot.Snapshot, scheduler string) *State {
 	s := &State{snapshot: from, scheduler: scheduler, managed: map[string]bool{}, engine: from.Engine.Clone(), hosts: map[*snapshot.Node]*host{}}
-	s.neighbours, s.quotas = newNeighbours(s), newQuotas(from)
+	s.neighbours, s.quotas, s.within = newNeighbours(s), newQuotas(from), map[string][]allocator.Key{}
 	for _, name := range slices.Concat(from.Codec.Resources()) {
 		s.managed[name] = true
 	}

@@ -38,8 +38,8 @@ func racks(nodes ...string) (text string) {
 	return text
 }
 
-func trainingJob(pods, memory int, spec string) string {
-	return fmt.Sprintf("---\nkind: Job\nmetadata: {name: job}\nspec: {parallelism: %d, template: {metadata: {%s}, spec: %s}}\n", pods, inTrain, podSpec(memory, spec))
+func trainingJob(pods int, spec string) string {
+	return fmt.Sprintf("---\nkind: Job\nmetadata: {name: job}\nspec: {parallelism: %d, template: {metadata: {%s}, spec: %s}}\n", pods, inTrain, podSpec(6000, spec))
 }
 
 // explainTrain gives each answer by its pod's name, and the node of each, or else the cause of its first hold.
@@ -91,9 +91,9 @@ func TestAPodGroupIsJudgedAsAWhole(t *testing.T) {
 		"its rack is chosen": {three + train(2, oneRack) + bound("x", "c", 6000, inTrain, "") + workers(1, 6000, ""), "b", ""},
 		"members shun":       {two + train(3, "") + workers(3, 1, apart), held, "2 where pod anti-affinity forbids"},
 		"shunning ones fit":  {two + train(2, "") + workers(2, 1, apart), "a b", ""},
-		"a job fits":         {three + train(2, oneRack) + trainingJob(2, 6000, ""), "b", ""},
-		"a job is scattered": {three + train(3, oneRack) + trainingJob(3, 6000, ""), "pod-group", "2 of the 3 members"},
-		"a job's quota": {three + train(2, "") + trainingJob(2, 6000, "") + "---\nkind: ResourceQuota\nmetadata: {name: q}\nspec: {hard: {pods: 1}}\n",
+		"a job fits":         {three + train(2, oneRack) + trainingJob(2, ""), "b", ""},
+		"a job is scattered": {three + train(3, oneRack) + trainingJob(3, ""), "pod-group", "2 of the 3 members"},
+		"a job's quota": {three + train(2, "") + trainingJob(2, "") + "---\nkind: ResourceQuota\nmetadata: {name: q}\nspec: {hard: {pods: 1}}\n",
 			"resource-quota", "ResourceQuota q"},
 		"an old wait":      {two + train(2, "") + workers(2, 6000, "") + fmt.Sprintf(waits, "1 Insufficient cpu"), "a b", ""},
 		"an unchecked one": {two + train(2, "") + workers(2, 6000, "") + fmt.Sprintf(waits, "1 node(s) had volume node affinity conflict"), "a condition", "volume"},

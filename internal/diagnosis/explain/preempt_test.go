@@ -69,7 +69,7 @@ func TestAGangPreemptsForItsMinimumOrForNobody(t *testing.T) {
 	full := racks("a1", "b1", "c1") + bound("x", "a", 6000, "", "") + bound("y", "b", 6000, "", "priority: 1") + bound("z", "c", 6000, "", "priority: 9")
 	for want, input := range map[string]string{
 		"x y for a b":    train(2, "") + workers(3, 6000, "priority: 5"),
-		"x for a":        train(1, "") + trainingJob(3, 6000, "priority: 5"),
+		"x for a":        train(1, "") + trainingJob(3, "priority: 5"),
 		"would not help": train(3, "") + workers(3, 6000, "priority: 5"),
 		"would not":      train(2, "") + workers(2, 6000, "priority: 5") + workers(1, 6000, "priority: 1"),
 		"nothing":        train(1, "") + bound("w", "c", 1, inTrain, "priority: 5") + workers(1, 6000, "priority: 5"),

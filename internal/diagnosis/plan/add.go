@@ -83,22 +83,28 @@ func Add(ctx context.Context, s *snapshot.Snapshot, like string, options Options
 	}
 	r.Stuck = slices.Compact(r.Stuck)
 	r.Met, r.Incomplete, r.Starts = len(r.Stuck) == 0, !proven, w.starts()
-	r.Headline = fmt.Sprintf("With %s like %s, %s would start.", wording.Count(r.Add, "more node"), like, wording.Count(len(r.Starts), "waiting pod"))
-	switch {
-	case len(pods) == 0 && options.Namespace != "":
-		r.Headline = "Nothing in the namespace " + options.Namespace + " waits for cards."
-	case len(pods) == 0:
-		r.Headline = "Nothing waits for cards."
-	case r.Met && r.Add == 0:
-		r.Headline = "No node is needed: all that waits has room."
-	case len(r.Starts) == 0:
-		r.Headline = "No number of nodes like " + like + " would start anything that waits."
-	case !r.Met:
-		r.Headline += " No number of them runs all that waits."
-	}
+	r.Headline = addHeadline(&r, like, options.Namespace, len(pods))
 	r, err = w.finish(r)
 	r.Before = slices.DeleteFunc(r.Before, func(n capacity.Node) bool { return s.Node(n.Key) == nil })
 	return r, err
+}
+
+func addHeadline(r *Result, like, namespace string, waiting int) string {
+	gain := fmt.Sprintf("With %s like %s, %s would start.", wording.Count(r.Add, "more node"), like, wording.Count(len(r.Starts), "waiting pod"))
+	switch {
+	case waiting == 0 && namespace != "":
+		return "Nothing in the namespace " + namespace + " waits for cards."
+	case waiting == 0:
+		return "Nothing waits for cards."
+	case r.Met && r.Add == 0:
+		return "No node is needed: all that waits has room."
+	case len(r.Starts) == 0:
+		return "No number of nodes like " + like + " would start anything that waits."
+	case !r.Met:
+		return gain + " No number of them runs all that waits."
+	default:
+		return gain
+	}
 }
 
 // fewestNodes finds the smallest number that leaves no more pods waiting than the most does. The replay also says how many it used.
