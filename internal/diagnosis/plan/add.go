@@ -56,20 +56,7 @@ func Add(ctx context.Context, s *snapshot.Snapshot, like string, options Options
 	r.Stuck = append(r.Stuck, stuck...)
 	var proven bool
 	r.Add, proven = fewestNodes(len(added), proofLooks/(len(pods)*len(grown.Nodes)+1), func(n int) (left, used int) {
-		w.suppose(func() {
-			w.state.RemoveNodes(added[n:])
-			for _, p := range w.open(func(*party) bool { return ctx.Err() == nil }) {
-				left += len(p.pods)
-			}
-			fresh := map[allocator.Key]bool{}
-			for _, a := range w.started {
-				if s.Node(a.Node) == nil {
-					fresh[a.Node] = true
-				}
-			}
-			used = len(fresh)
-		})
-		return left, used
+		return w.tryWithout(ctx, s, added[n:])
 	})
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
@@ -87,6 +74,24 @@ func Add(ctx context.Context, s *snapshot.Snapshot, like string, options Options
 	r, err = w.finish(r)
 	r.Before = slices.DeleteFunc(r.Before, func(n capacity.Node) bool { return s.Node(n.Key) == nil })
 	return r, err
+}
+
+// tryWithout counts the pods that would still wait without these of the new nodes, and the new nodes that would be used.
+func (w *world) tryWithout(ctx context.Context, before *snapshot.Snapshot, spare []allocator.Key) (left, used int) {
+	w.suppose(func() {
+		w.state.RemoveNodes(spare)
+		for _, p := range w.open(func(*party) bool { return ctx.Err() == nil }) {
+			left += len(p.pods)
+		}
+		fresh := map[allocator.Key]bool{}
+		for _, a := range w.started {
+			if before.Node(a.Node) == nil {
+				fresh[a.Node] = true
+			}
+		}
+		used = len(fresh)
+	})
+	return left, used
 }
 
 func addHeadline(r *Result, like, namespace string, waiting int) string {
