@@ -10,4 +10,6 @@
 //   - [github.com/accelfit/accelfit/reason] has the codes and the text of a refusal.
 //   - [github.com/accelfit/accelfit/topology] has link matrices and slice placements.
 //   - [github.com/accelfit/accelfit/hami] reads and writes HAMi's annotations.
+//
+// The command is in cmd/accelfit. The Kubernetes extender and the kube-scheduler plugin are modules of their own, under kube.
 package accelfit
