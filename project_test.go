@@ -3,6 +3,7 @@
 package accelfit_test
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -114,20 +115,60 @@ func TestTheArchiveRunsTheDemo(t *testing.T) {
 func TestTheSnippetsForSchedulerAuthorsAreCodeThatRuns(t *testing.T) {
 	unindented := regexp.MustCompile(`(?m)^\t+`)
 	code := unindented.ReplaceAllString(mustShell(t, ".", "cat examples/*/*.go */example_test.go"), "")
-	snippets := regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(read(t, "docs/schedulers.md"), -1)
+	snippets := regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(read(t, "docs/schedulers.md")+read(t, "docs/advice.md"), -1)
 	require.NotEmpty(t, snippets)
 	for _, snippet := range snippets {
-		assert.True(t, strings.Contains(code, unindented.ReplaceAllString(snippet[1], "")), "no example has:\n%s", snippet[1])
+		if !strings.Contains(code, unindented.ReplaceAllString(snippet[1], "")) {
+			t.Errorf("no example has:\n%s", snippet[1])
+		}
 	}
 }
 
-func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
+func manualPages(t *testing.T) []string {
+	t.Helper()
 	pages, err := fs.Glob(os.DirFS("."), "docs/*.md")
 	require.NoError(t, err)
-	for _, page := range append(pages, "README.md", "CONTRIBUTING.md") {
-		for _, link := range regexp.MustCompile(`\]\(([^):#]+)[#)]`).FindAllStringSubmatch(read(t, page), -1) {
-			_, err := os.Stat(filepath.Join(filepath.Dir(page), link[1]))
+	return append(pages, "CONTRIBUTING.md", "README.md")
+}
+
+// anchorsOf names a page's headings as GitHub does.
+func anchorsOf(page string) (anchors []string) {
+	punctuation := regexp.MustCompile(`[^\w -]`)
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(page, -1) {
+		anchors = append(anchors, strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-"))
+	}
+	return anchors
+}
+
+func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
+	for _, page := range manualPages(t) {
+		for _, link := range regexp.MustCompile(`\]\(([^):#]*)#?([^):]*)\)`).FindAllStringSubmatch(read(t, page), -1) {
+			target := filepath.Join(filepath.Dir(page), cmp.Or(link[1], filepath.Base(page)))
+			_, err := os.Stat(target)
 			require.NoError(t, err, "a link in %s", page)
+			if link[2] != "" {
+				assert.Contains(t, anchorsOf(read(t, target)), link[2], "a link from %s to %s", page, target)
+			}
+		}
+	}
+}
+
+func TestTheREADMELinksEveryPage(t *testing.T) {
+	for _, page := range manualPages(t) {
+		if page != "README.md" {
+			assert.Contains(t, read(t, "README.md"), "]("+page+")")
+		}
+	}
+}
+
+// These take minutes to run, so only their names are checked.
+func TestTheDocsNameTargetsAndBenchmarksThatExist(t *testing.T) {
+	for _, page := range manualPages(t) {
+		for _, command := range regexp.MustCompile("`make ([^`]*)`").FindAllStringSubmatch(read(t, page), -1) {
+			mustShell(t, ".", "make --dry-run "+command[1], "MAKEFLAGS=")
+		}
+		for _, command := range regexp.MustCompile("`go test (\\./\\S+)[^`]* -bench '?(\\w+)").FindAllStringSubmatch(read(t, page), -1) {
+			mustShell(t, command[1], "grep -q '^func Benchmark"+command[2]+"' *_test.go")
 		}
 	}
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -48,6 +49,56 @@ func TestTroubleshootingShowsRealOutput(t *testing.T) {
 		assert.Empty(t, got.err, line)
 		return "```console\n$ accelfit " + line + "\n" + got.out + "```"
 	}))
+}
+
+// shellLines are the commands in a page's sh blocks, without their comments.
+func shellLines(t *testing.T, page string) (lines []string) {
+	t.Helper()
+	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(contents(t, page), -1) {
+		for line := range strings.Lines(block[1]) {
+			command, _, _ := strings.Cut(line, "#")
+			lines = append(lines, strings.TrimSpace(command))
+		}
+	}
+	return lines
+}
+
+func TestTheManualsShellCommands(t *testing.T) {
+	pages, err := filepath.Glob("../../docs/*.md")
+	require.NoError(t, err)
+	var commands []string
+	for _, page := range pages {
+		if name := filepath.Base(page); name != "kubernetes.md" && name != "plugin.md" { // theirs need a control plane: see kube/e2e
+			commands = append(commands, shellLines(t, page)...)
+		}
+	}
+	require.NotEmpty(t, commands)
+	dump := cluster(node("only"), pending("p", 1))
+	for _, command := range commands {
+		t.Run(command, func(t *testing.T) {
+			inTraceFolder(t)
+			asked := stubKubectl(t, printing(dump))
+			switch words := strings.Fields(command); {
+			case words[0] == "kubectl":
+				assert.Zero(t, accelfit("", "plan add --like only").status)
+				live := contents(t, asked)
+				require.NoError(t, exec.CommandContext(t.Context(), "/bin/sh", "-c", command).Run())
+				for kind := range strings.SplitSeq(words[2], ",") {
+					assert.Regexp(t, `[ ,]`+kind+`[ ,.]`, live, "a dump holds what a live reading would")
+				}
+				assert.Contains(t, accelfit("", "explain -f cluster.yaml").out, "default/p fits on only")
+			case words[0] == "accelfit" && strings.Contains(command, "serve"):
+				save(t, "cluster.yaml", dump)
+				assert.Contains(t, serving(t, words[1:]...)("/"), "/node?name=")
+			case words[0] == "accelfit":
+				got := accelfitArgs("", words[1:]...)
+				assert.Zero(t, got.status, got.err)
+				assert.NotEmpty(t, got.out)
+			default:
+				t.Error("say here how to run the manual's new command")
+			}
+		})
+	}
 }
 
 func TestReasonsPageIsTheCatalogue(t *testing.T) {
