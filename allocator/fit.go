@@ -80,6 +80,9 @@ func (f *fitter) drawOn(m *effort.Meter) { f.search.meter = m }
 // spent counts the steps taken since load, so that a search across nodes can keep a budget of its own.
 func (f *fitter) spent() int64 { return f.search.spent }
 
+// charge sets what spent gives, after work whose real steps depend on more than the state.
+func (f *fitter) charge(spent int64) { f.search.spent = spent }
+
 // fit gives every demand its cards on the node.
 // The greedy answer is the first branch of the search, so a request that greedy can place costs no more than that.
 func (f *fitter) fit(n *node) outcome {

@@ -141,6 +141,7 @@ func (l *ledger) releaseID(id WorkloadID) (held bool) {
 func (l *ledger) setNode(n *node) {
 	for i := range n.sections {
 		n.join(&n.sections[i], l.poolLike(n.sections[i].pool))
+		n.limitSets(&n.sections[i])
 	}
 	old := l.find(n.Key)
 	if old == nil {

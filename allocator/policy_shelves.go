@@ -38,7 +38,13 @@ func (w *wasteRanker) search(d *decision) {
 			return true
 		})
 	})
+	// Which nodes are weighed depends on how the shelves were filled, so a search pays a step for each that could be.
+	steps := d.fitter.spent()
+	for i := range offers {
+		steps += int64(offers[i].shelf.Len())
+	}
 	searchOffers(d, offers, consider)
+	d.fitter.charge(steps)
 }
 
 // offer is a shelf whose cards have room for the request.

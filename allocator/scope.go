@@ -2,6 +2,7 @@ package allocator
 
 import (
 	"iter"
+	"maps"
 	"slices"
 )
 
@@ -70,23 +71,30 @@ func (s *scope) node(slot int32) *node {
 	return s.ledger.nodes[slot]
 }
 
-// unindexed yields the nodes that the index must not answer for: all of a few, or else those with room that it does not know of.
+// unindexed yields, by key, the nodes that the index must not answer for: all of a few, or else those with room that it does not know of.
 func (s *scope) unindexed() iter.Seq[*node] {
 	return func(yield func(*node) bool) {
 		if s.few() {
-			for _, slot := range s.allowed.slots {
+			for _, slot := range s.allowed.byKey {
 				if !yield(s.node(slot)) {
 					return
 				}
 			}
 			return
 		}
-		for slot, n := range s.freed {
-			if n.present() && s.workload.Sees(n.Key) && s.allowed.has(slot) && !yield(n) {
+		if len(s.freed) == 0 {
+			return
+		}
+		for _, n := range s.freedByKey() {
+			if n.present() && s.workload.Sees(n.Key) && s.allowed.has(n.slot) && !yield(n) {
 				return
 			}
 		}
 	}
+}
+
+func (s *scope) freedByKey() []*node {
+	return slices.SortedFunc(maps.Values(s.freed), func(a, b *node) int { return a.Key.Compare(b.Key) })
 }
 
 // indexed returns a node that the index has offered, or nil if it is not in scope or is among the unindexed.

@@ -15,10 +15,11 @@ const (
 // nodeSet is the visible nodes that a call's options allow, by slot.
 type nodeSet struct {
 	size int
-	// A few are listed in slots, in order. Of many, bits has one for each slot, unless all are allowed.
-	few   bool
-	slots []int32
-	bits  []uint64
+	// A few are listed in slots, in order, and again by key, which is the order to try them in: a slot depends on when
+	// the node was added, and the steps of a search must not. Of many, bits has one for each slot, unless all are allowed.
+	few          bool
+	slots, byKey []int32
+	bits         []uint64
 
 	scratch []int32
 	next    int32 // the slot after the last one named
@@ -65,6 +66,7 @@ func (s *nodeSet) exclude(l *ledger, workload Key, keys []Key) {
 			_, found := slices.BinarySearch(gone, slot)
 			return found
 		})
+		s.orderByKey(l)
 		return
 	}
 	for len(gone) > 0 && len(s.bits) <= len(l.nodes)/64 {
@@ -77,12 +79,13 @@ func (s *nodeSet) exclude(l *ledger, workload Key, keys []Key) {
 
 // fill takes slots in any order, and perhaps repeated.
 func (s *nodeSet) fill(l *ledger, slots []int32) {
-	s.few = len(slots) <= max(fewNodes, len(l.nodes)/fewShare)
+	s.few = len(slots) <= max(fewNodes, len(l.slots)/fewShare)
 	if s.few {
 		s.slots = append(s.slots[:0], slots...)
 		slices.Sort(s.slots)
 		s.slots = slices.Compact(s.slots)
 		s.size = len(s.slots)
+		s.orderByKey(l)
 		return
 	}
 	s.size, s.bits = 0, append(s.bits[:0], make([]uint64, len(l.nodes)/64+1)...)
@@ -91,6 +94,12 @@ func (s *nodeSet) fill(l *ledger, slots []int32) {
 			s.bits[slot/64] |= 1 << (slot % 64)
 			s.size++
 		}
+	}
+}
+
+func (s *nodeSet) orderByKey(l *ledger) {
+	if s.byKey = append(s.byKey[:0], s.slots...); len(s.byKey) > 1 {
+		slices.SortFunc(s.byKey, func(a, b int32) int { return l.nodes[a].Key.Compare(l.nodes[b].Key) })
 	}
 }
 
@@ -109,10 +118,9 @@ func (s *nodeSet) nodes(l *ledger, workload Key) []*node { return s.appendNodes(
 func (s *nodeSet) appendNodes(nodes []*node, l *ledger, workload Key) []*node {
 	nodes = slices.Grow(nodes, s.size)
 	if s.few {
-		for _, slot := range s.slots {
+		for _, slot := range s.byKey {
 			nodes = append(nodes, l.nodes[slot])
 		}
-		slices.SortFunc(nodes, func(a, b *node) int { return a.Key.Compare(b.Key) })
 		return nodes
 	}
 	for _, namespace := range workload.namespaces() {

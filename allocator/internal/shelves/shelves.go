@@ -90,6 +90,9 @@ func (s *Set[Class]) Of(class Class) iter.Seq2[Free, *Shelf] { return maps.All(s
 // Shelf has the nodes with a card of one class and with the same amounts free.
 type Shelf struct{ items items }
 
+// Len counts the nodes.
+func (s *Shelf) Len() int { return len(s.items) }
+
 // Fullest is the node with the least Total.
 func (s *Shelf) Fullest() *Node { return &s.items[0].Node }
 
