@@ -62,11 +62,11 @@ func (s *nodeSet) exclude(l *ledger, workload Key, keys []Key) {
 	gone = slices.Compact(gone)
 	s.size -= len(gone)
 	if s.few {
-		s.slots = slices.DeleteFunc(s.slots, func(slot int32) bool {
+		isGone := func(slot int32) bool {
 			_, found := slices.BinarySearch(gone, slot)
 			return found
-		})
-		s.orderByKey(l)
+		}
+		s.slots, s.byKey = slices.DeleteFunc(s.slots, isGone), slices.DeleteFunc(s.byKey, isGone)
 		return
 	}
 	for len(gone) > 0 && len(s.bits) <= len(l.nodes)/64 {
@@ -81,11 +81,13 @@ func (s *nodeSet) exclude(l *ledger, workload Key, keys []Key) {
 func (s *nodeSet) fill(l *ledger, slots []int32) {
 	s.few = len(slots) <= max(fewNodes, len(l.slots)/fewShare)
 	if s.few {
-		s.slots = append(s.slots[:0], slots...)
-		slices.Sort(s.slots)
-		s.slots = slices.Compact(s.slots)
+		s.slots, s.byKey = append(s.slots[:0], slots...), append(s.byKey[:0], slots...)
+		if len(slots) > 1 {
+			slices.Sort(s.slots)
+			slices.SortFunc(s.byKey, func(a, b int32) int { return l.nodes[a].Key.Compare(l.nodes[b].Key) })
+			s.slots, s.byKey = slices.Compact(s.slots), slices.Compact(s.byKey)
+		}
 		s.size = len(s.slots)
-		s.orderByKey(l)
 		return
 	}
 	s.size, s.bits = 0, append(s.bits[:0], make([]uint64, len(l.nodes)/64+1)...)
@@ -94,12 +96,6 @@ func (s *nodeSet) fill(l *ledger, slots []int32) {
 			s.bits[slot/64] |= 1 << (slot % 64)
 			s.size++
 		}
-	}
-}
-
-func (s *nodeSet) orderByKey(l *ledger) {
-	if s.byKey = append(s.byKey[:0], s.slots...); len(s.byKey) > 1 {
-		slices.SortFunc(s.byKey, func(a, b int32) int { return l.nodes[a].Key.Compare(l.nodes[b].Key) })
 	}
 }
 
