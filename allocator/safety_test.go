@@ -202,6 +202,11 @@ func (f fuse) Choose(d Demand, _ []allocator.Card, passed []int) []int {
 	return passed[:d.Count]
 }
 
+func (f fuse) LimitSet(int, []allocator.Card, []int) (allocator.Score, bool) {
+	f.burn()
+	return 1, true
+}
+
 func (f fuse) Charge(_ allocator.Class, d Demand) (allocator.Charge, reason.Code) {
 	f.burn()
 	return allocator.Charge{Resources: Resources{Slots: 1, MemoryMiB: d.MemoryMiB}, MaxBonus: 1}, reason.None
