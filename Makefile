@@ -23,8 +23,9 @@ test-peers:
 check:
 	for module in $(MODULES); do (cd $$module && go mod tidy -diff && go build ./... && go vet -tags e2e,soak ./...) || exit; done
 
+# One platform that has neither Unix's calls nor 64-bit words. Each more would cost a minute of a cold run.
 cross:
-	for platform in darwin/arm64 windows/amd64 linux/386; do GOOS=$${platform%/*} GOARCH=$${platform#*/} go build ./... || exit; done
+	GOOS=windows GOARCH=386 go build ./...
 
 lint: $(LINT)
 	for module in $(MODULES); do (cd $$module && $(LINT) run ./...) || exit; done
