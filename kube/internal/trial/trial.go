@@ -18,7 +18,7 @@ import (
 	"github.com/accelfit/accelfit/kube/internal/objects"
 )
 
-// Trial and the rest are the shared types, for Kubernetes' pods.
+//nolint:revive // These are the shared types for Kubernetes' pods, and are documented where they are declared.
 type (
 	Trial     = trial.Trial[*corev1.Pod]
 	Gang      = trial.Gang[*corev1.Pod]
