@@ -32,7 +32,7 @@ type setLimit struct {
 	possible bool
 }
 
-// mostLimited bounds the calls to a SetLimiter at each change.
+// A SetLimiter is asked at each change, so only about the usual counts: powers of two, up to mostLimited.
 const mostLimited = 16
 
 // limitSets asks the backend what the section's open cards are good for. The old list may be shared, so it makes a new one.
@@ -50,8 +50,8 @@ func (n *node) limitSets(s *section) {
 			open = append(open, i)
 		}
 	}
-	s.sets = make([]setLimit, min(len(open), mostLimited)+1)
-	for count := 2; count < len(s.sets); count++ {
+	s.sets = slices.Repeat([]setLimit{{math.MaxInt64, true}}, min(len(open), mostLimited)+1)
+	for count := 2; count < len(s.sets); count *= 2 {
 		limit := &s.sets[count]
 		if limit.bonus, limit.possible = driver.setLimiter.LimitSet(count, cards, open); driver.nodeBonuser != nil {
 			limit.bonus = math.MaxInt64
