@@ -78,7 +78,7 @@ func FuzzParseAgreesWithEncodingJSON(f *testing.F) {
 	})
 }
 
-// BenchmarkRead has as its yardstick what encoding/json takes to parse the same dump into maps. With -cpu 1,2 it shows what a second core gains.
+// BenchmarkRead has as its yardstick what encoding/json takes to parse the same dump into maps. Under GOMAXPROCS=1 and 2 it shows what a second core gains.
 func BenchmarkRead(b *testing.B) {
 	text := kubectlDump(b, 100)
 	asYAML, err := yaml.JSONToYAML(text)
