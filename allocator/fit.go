@@ -54,15 +54,16 @@ const (
 func (f *fitter) load(c *config, r *Request, quotas quotas) {
 	policy := r.Policy.or(c.policy)
 	f.request, f.draft.workload = r, r.Key
-	if len(r.Containers) > 0 && &r.Containers[0] == f.containers && policy == f.policy && f.quotes.used <= mostKeptQuotes {
+	var containers *Container
+	if len(r.Containers) > 0 {
+		containers = &r.Containers[0]
+	}
+	if containers != nil && containers == f.containers && policy == f.policy && f.quotes.used <= mostKeptQuotes {
 		for i := range f.steps {
 			f.steps[i].quota = quotas.of(f.steps[i].Kind)
 		}
 	} else {
-		if f.containers = nil; len(r.Containers) > 0 {
-			f.containers = &r.Containers[0]
-		}
-		f.policy, f.byLinks = policy, policy.Card == TopologyAware
+		f.containers, f.policy, f.byLinks = containers, policy, policy.Card == TopologyAware
 		f.fullestFirst = policy.Card == BinpackCards || policy.Node.rules().fullestCards
 		f.steps = appendSteps(f.steps[:0], c, r, quotas)
 		f.ownChecks, f.ownScores = c.cardChecks, c.cardScores

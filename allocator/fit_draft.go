@@ -32,7 +32,7 @@ func appendSteps(steps []step, c *config, r *Request, quotas quotas) []step {
 				exclusive := d.Exclusive || mutex
 				steps = append(steps, step{Demand: d, container: container, number: len(steps), first: first, exclusive: exclusive,
 					distinct: exclusive || role == Init || container.Align != "" || len(c.cardChecks) > 0,
-					selects:  len(d.IDs)+len(d.AvoidIDs) > 0, unserved: len(c.drivers[d.Kind]) == 0, quota: quotas.of(d.Kind)})
+					selects:  d.selectsCards(), unserved: len(c.drivers[d.Kind]) == 0, quota: quotas.of(d.Kind)})
 			}
 			first += d.Count
 		}

@@ -39,7 +39,7 @@ func (t *gangTrial) divide() bool {
 		return true
 	}
 	all := &domain{}
-	for _, n := range t.allowed.nodes(t.ledger, t.gang.key()) {
+	for _, n := range t.allowed.appendNodes(nil, t.ledger, t.gang.key()) {
 		all.slots = append(all.slots, n.slot)
 	}
 	for i := range t.staying {

@@ -60,7 +60,7 @@ func (d *decision) report() Report {
 		frozen
 		one [1]*node
 	}{frozen: frozen{terms: d.terms, chosen: d.best.node, score: d.sign * d.best.merit}}
-	block.nodes, block.quotas = d.scope.appendNodes(block.one[:0]), append(quotas(nil), d.quotas...)
+	block.nodes, block.quotas = d.scope.appendNodes(block.one[:0]), slices.Clone(d.quotas)
 	d.scope.ledger.share()
 	return Report{frozen: &block.frozen, Incomplete: d.incomplete && d.best.node == nil}
 }

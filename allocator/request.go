@@ -97,9 +97,11 @@ func (r *Request) demands() iter.Seq2[*Container, *Demand] {
 	}
 }
 
+func (d *Demand) selectsCards() bool { return len(d.IDs)+len(d.AvoidIDs) > 0 }
+
 func (r *Request) selectsCards() bool {
 	for _, d := range r.demands() {
-		if len(d.IDs)+len(d.AvoidIDs) > 0 {
+		if d.selectsCards() {
 			return true
 		}
 	}

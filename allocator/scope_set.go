@@ -108,8 +108,6 @@ func (s *nodeSet) has(slot int32) bool {
 	return len(s.bits) == 0 || s.bits[slot/64]>>(slot%64)&1 != 0
 }
 
-func (s *nodeSet) nodes(l *ledger, workload Key) []*node { return s.appendNodes(nil, l, workload) }
-
 // appendNodes lists the set's nodes by key, in an empty list.
 func (s *nodeSet) appendNodes(nodes []*node, l *ledger, workload Key) []*node {
 	nodes = slices.Grow(nodes, s.size)
