@@ -44,11 +44,11 @@ func fleet(tb testing.TB, scale int) visitor {
 	return showing(overview.Reading{Cluster: read(tb, d)})
 }
 
-func clusterOf(t *testing.T, objects ...string) visitor {
-	t.Helper()
+func clusterOf(tb testing.TB, objects ...string) visitor {
+	tb.Helper()
 	d := &dump.Dump{}
-	require.NoError(t, d.Read("test", strings.NewReader(strings.Join(objects, "\n---\n"))))
-	return showing(overview.Reading{Cluster: read(t, d)})
+	require.NoError(tb, d.Read("test", strings.NewReader(strings.Join(objects, "\n---\n"))))
+	return showing(overview.Reading{Cluster: read(tb, d)})
 }
 
 // node has one card of 10000 MiB.
@@ -83,10 +83,12 @@ func (v visitor) get(path string) reply {
 	return v.do(httptest.NewRequest(http.MethodGet, "http://localhost"+path, nil))
 }
 
-func (v visitor) paste(path, text string) reply {
+func (v visitor) paste(path, text string) reply { return v.do(pasting(path, text)) }
+
+func pasting(path, text string) *http.Request {
 	r := httptest.NewRequest(http.MethodPost, "http://localhost"+path, strings.NewReader(url.Values{"text": {text}}.Encode()))
 	r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	return v.do(r)
+	return r
 }
 
 var tags, hrefs = regexp.MustCompile(`<[^>]*>`), regexp.MustCompile(`href="(/[^"]*)"`)
