@@ -65,14 +65,14 @@ func (d *decision) report() Report {
 	return Report{frozen: &block.frozen, Incomplete: d.incomplete && d.best.node == nil}
 }
 
-// try lends a trial of the request. One that panics is not reused.
-func (f *frozen) try(use func(*trial)) {
-	t, _ := f.config.trials.Get().(*trial)
-	t.terms = f.terms
+// try lends a trial on these terms. One that panics is not reused.
+func (on *terms) try(use func(*trial)) {
+	t, _ := on.config.trials.Get().(*trial)
+	t.terms = *on
 	t.ready()
 	use(t)
 	t.terms = terms{}
-	f.config.trials.Put(t)
+	on.config.trials.Put(t)
 }
 
 func (f *frozen) find(key Key) *node {
@@ -166,11 +166,9 @@ func (r Report) NodeIfEmpty(node Key) (result NodeResult) {
 	if n == nil {
 		return r.Node(node)
 	}
-	r.try(func(t *trial) {
-		t.quotas, t.ranker, t.allowance = t.quotas.unused(), fullnessRanker{}, max(t.allowance, mostNodeSteps/8)
-		t.ready()
-		result = t.result(n.emptied(), false)
-	})
+	idle := r.terms
+	idle.quotas, idle.ranker, idle.allowance = idle.quotas.unused(), fullnessRanker{}, max(idle.allowance, mostNodeSteps/8)
+	idle.try(func(t *trial) { result = t.result(n.emptied(), false) })
 	result.Score = 0
 	return result
 }
