@@ -22,10 +22,8 @@ func (q *inquiry) survey() (allocator.Allocation, error) {
 	a := &q.answer
 	q.conclude(outcomeOf(report)) // it may change: a search that is held to fewer nodes has other steps to spend
 	a.Chosen, a.Closing = a.Outcome == Fits, report.Summary()
-	tallies := map[string]reason.Tally{}
 	for result := range report.Nodes() {
 		q.addNode(report, result)
-		tallies[result.Node.Short()] = result.Tally
 	}
 	a.Excluded = append(a.Excluded, q.scope.excluded...)
 	if report.Fits() && q.seats != nil {
@@ -35,8 +33,7 @@ func (q *inquiry) survey() (allocator.Allocation, error) {
 		sortBestFirst(a.Fit, report.Node(report.Allocation.Node))
 		return report.Allocation, nil
 	}
-	a.Recorded = reason.Events(tallies)
-	a.Events = reason.Events(tallies, reason.WithNodeCodes)
+	a.Recorded, a.Events = report.Events(), report.Events(reason.WithNodeCodes)
 	slices.SortStableFunc(a.Events, func(a, b reason.Event) int { return cmp.Compare(len(b.Nodes), len(a.Nodes)) })
 	return allocator.Allocation{}, nil
 }
