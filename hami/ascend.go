@@ -29,6 +29,9 @@ func (c *AscendConfig) lineup() (offered lineup, _ *fault) {
 			offered.hide = EnvVar{Name: "ASCEND_VISIBLE_DEVICES"}
 		}
 	}
+	for _, old := range offered.kinds[len(c.Chips):] {
+		old.successor = renamedChip
+	}
 	for part := range slices.Chunk(chips, len(c.Chips)) { // the configured chips, and then the old name
 		offered.backends = append(offered.backends, ascend.New(part))
 	}

@@ -129,10 +129,12 @@ func (c *ChipConfig) chip() ascend.Chip {
 	return chip
 }
 
+const renamedChip = "Ascend910B3"
+
 // withOldName adds the 910B3 as the charts of HAMi 2.4 to 2.6 call it, unless that name is configured.
 func (c *AscendConfig) withOldName() []ChipConfig {
 	const old, resource = "Ascend910B", "huawei.com/Ascend910B"
-	at := slices.IndexFunc(c.Chips, func(chip ChipConfig) bool { return chip.CommonWord == "Ascend910B3" })
+	at := slices.IndexFunc(c.Chips, func(chip ChipConfig) bool { return chip.CommonWord == renamedChip })
 	if at < 0 || slices.ContainsFunc(c.Chips, func(chip ChipConfig) bool {
 		return chip.CommonWord == old || chip.ResourceName == resource || chip.ResourceMemoryName == resource+"-memory"
 	}) {

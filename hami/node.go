@@ -27,7 +27,7 @@ func (c *Codec) node(n *Node) (node allocator.Node, f *fault) {
 		return node, f
 	}
 	for _, k := range c.kinds {
-		if k.stoppedOn(n) {
+		if k.stoppedOn(n) || c.superseded(k, n) {
 			continue
 		}
 		devices, registered, f := k.format.devices(k, n)
@@ -60,10 +60,17 @@ func (k *cardKind) stoppedOn(n *Node) bool {
 	return isZero(k.Count) || k.offersCores && isZero(k.Cores)
 }
 
+// superseded reports whether the kind's successor serves the node. A device plugin leaves its register behind when it goes.
+func (c *Codec) superseded(k *cardKind, n *Node) bool {
+	return k.successor != "" && slices.ContainsFunc(c.kinds, func(next *cardKind) bool {
+		return next.Kind == k.successor && n.Annotations[next.Register] != "" && !next.stoppedOn(n)
+	})
+}
+
 // Stopped lists the kinds that the node has registered, and that [Codec.Node] leaves out because their device plugin has stopped.
 func (c *Codec) Stopped(n Node) (kinds []Names) {
 	for _, k := range c.kinds {
-		if !k.stoppedOn(&n) {
+		if !k.stoppedOn(&n) || c.superseded(k, &n) {
 			continue
 		}
 		if _, registered, _ := k.format.devices(k, &n); registered {

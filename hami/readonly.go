@@ -17,6 +17,9 @@ type partlyReadOnly interface {
 // annotations that [Codec.Annotations] does not write. It is empty for most nodes. Decisions about the others still hold.
 func (c *Codec) ReadOnly(n Node) (whyByKind map[string]string) {
 	for _, k := range c.kinds {
+		if c.superseded(k, &n) {
+			continue
+		}
 		var whose string
 		if partly, ok := k.format.(partlyReadOnly); ok {
 			whose = partly.readOnly(k, &n)

@@ -150,3 +150,32 @@ func TestOldAMDCardsAreReadUnderTheirOwnConfiguration(t *testing.T) {
 	requireInvalid(t, upgraded.SetPod(holder), want)
 	assert.Equal(t, []string{"AMD-0", "AMD-1"}, closedCards(upgraded))
 }
+
+func TestARegisterThatAnotherPluginLeftBehindIsPassedOver(t *testing.T) {
+	const oldRegister, oldCount = "hami.io/node-register-Ascend910B", "huawei.com/Ascend910B"
+	for _, tt := range []struct {
+		oldKind, oldCount, kind, count string
+		registers, holds               text
+	}{
+		{"Volcano-vGPU", volcanoCount, "NVIDIA", gpu, text{registerKey: register(sharedCard), volcanoRegister: "GPU-0,10,16384,T4,true:"},
+			text{"volcano.sh/vgpu-ids-new": "GPU-0,NVIDIA,16384,0:"}},
+		{"Ascend910B", oldCount, "Ascend910B3", npu, text{npuRegisterKey: register(npuCard), oldRegister: register(npuCard)},
+			text{"hami.io/Ascend910B-devices-allocated": "NPU-0,Ascend910B,65536,0:;"}},
+	} {
+		node := nodeWith(tt.registers)
+		for _, allocatable := range []text{nil, {tt.count: "4", tt.oldCount: "4"}, {tt.count: "4", tt.oldCount: "0"}} {
+			node.Allocatable = allocatable
+			cluster := newCluster(t, node)
+			assert.NotEmpty(t, fill(t, cluster, tt.kind, 16384), allocatable)
+			assert.Empty(t, codec.Stopped(node), allocatable)
+			assert.Empty(t, codec.ReadOnly(node), allocatable)
+
+			holder := podWith(text{tt.oldCount: "1"}, tt.holds)
+			holder.NodeName = nodeA.Name
+			require.NoError(t, cluster.SetPod(holder))
+			assert.Empty(t, fill(t, cluster, tt.kind, 16384), "what the other plugin gave out is still in use")
+		}
+		node.Allocatable = text{tt.count: "0", tt.oldCount: "4"}
+		assert.NotEmpty(t, fill(t, newCluster(t, node), tt.oldKind, 16384), "the newer plugin is the one that has gone")
+	}
+}

@@ -63,6 +63,8 @@ type cardKind struct {
 	linksKey string
 	// alsoAllocated is read in place of Allocated if it names more cards.
 	alsoAllocated string
+	// successor is the kind under which another device plugin lists the same cards. It wins on a node that has both registers.
+	successor string
 	// Beyond Names, the format writes the annotations placementKeys, and reads podKeys, nodeKeys and resources.
 	placementKeys, podKeys, nodeKeys, resources []string
 

@@ -28,7 +28,7 @@ type volcanoSettings struct{}
 func (volcanoSettings) lineup() (lineup, *fault) {
 	instances, _ := mig.New().(placing)
 	return lineup{backends: []allocator.Backend{volcanoShares{nvidia.New()}, volcanoInstances{instances}},
-		kinds: []*cardKind{{Names: volcano, lock: takesNoLock, format: volcanoFormat{}, podKeys: []string{volcanoNodeKey}}}}, nil
+		kinds: []*cardKind{{Names: volcano, lock: takesNoLock, format: volcanoFormat{}, successor: nvidia.Kind, podKeys: []string{volcanoNodeKey}}}}, nil
 }
 
 type placing interface {
