@@ -97,7 +97,8 @@ func (l cardList) offer(section string, finish func(*cardKind)) (offered lineup,
 			f.Field = fmt.Sprintf("%s[%d].%s", section, i, f.Field)
 			return offered, f
 		}
-		if !slices.ContainsFunc(offered.backends, k.isServedBy) { // one backend may serve several
+		// One backend may serve several cards. It need not be comparable, so it is known by its types.
+		if !slices.ContainsFunc(offered.backends, func(b allocator.Backend) bool { return slices.Equal(b.Types(), backend.Types()) }) {
 			offered.backends = append(offered.backends, backend)
 		}
 		finish(k)
@@ -150,12 +151,12 @@ func (c *Card) check(k *cardKind, backend allocator.Backend) *fault {
 // ownFormat is that of a [Card], whose backend may be anyone's.
 type ownFormat struct{ plain }
 
+// devices gives a card the kind's default mode, unless the backend serves the one that it registers.
 func (ownFormat) devices(k *cardKind, n *Node) ([]allocator.Device, bool, *fault) {
 	_, resolves := k.backend.(allocator.SpecResolver)
 	return k.registered(n, func(card *registered, d *allocator.Device) *fault {
-		if slices.ContainsFunc(k.backend.Types(), func(t allocator.Type) bool { return t.Kind == k.Kind && t.Mode == card.Mode }) {
-			d.Mode = card.Mode
-		}
+		types := slices.DeleteFunc(slices.Clone(k.backend.Types()), func(t allocator.Type) bool { return t.Kind != k.Kind })
+		d.Mode = types[max(slices.IndexFunc(types, func(t allocator.Type) bool { return t.Mode == card.Mode }), 0)].Mode
 		if resolves && card.CustomInfo != nil {
 			d.Spec = card.CustomInfo
 		}
@@ -163,19 +164,36 @@ func (ownFormat) devices(k *cardKind, n *Node) ([]allocator.Device, bool, *fault
 	})
 }
 
-func (ownFormat) annotate(k *cardKind, p *placement) *fault {
-	if at := slices.IndexFunc(p.grants(), func(g allocator.Grant) bool { return g.Placement.Size > 0 }); at >= 0 {
-		return &fault{Field: "a grant on card " + p.grants()[at].DeviceID, Got: "placed on slices", Want: "only what " + k.Allocated + " can keep: memory and cores"}
+// annotate refuses a grant that complete would not give back, since the ledger would lose part of it once the pod is bound.
+func (o ownFormat) annotate(k *cardKind, p *placement) *fault {
+	if f := p.findCards(k); f != nil {
+		return f
+	}
+	for _, g := range p.grants() {
+		field := "a grant on card " + g.DeviceID
+		if g.Placement.Size > 0 {
+			return &fault{Field: field, Got: "placed on slices", Want: "only what " + k.Allocated + " can keep: memory and cores"}
+		}
+		slots, profile := o.cutOf(k, &allocator.Node{Devices: []allocator.Device{p.cards[g.DeviceID]}}, &g)
+		if slots != g.Resources.Slots || profile != g.Profile {
+			return &fault{Field: field, Got: fmt.Sprintf("%d slots with profile %q", g.Resources.Slots, g.Profile),
+				Want: fmt.Sprintf("%d with %q, which Charge gives for its memory and cores, since %s keeps only those", slots, profile, k.Allocated)}
+		}
 	}
 	return nil
 }
 
-func (ownFormat) complete(k *cardKind, _ *Pod, n *allocator.Node, grants []allocator.Grant) *usageFault {
+func (o ownFormat) complete(k *cardKind, _ *Pod, n *allocator.Node, grants []allocator.Grant) *usageFault {
 	for i := range grants {
-		g := &grants[i]
-		if charge, ok := k.chargeFor(n, g.DeviceID, allocator.Demand{MemoryMiB: g.Resources.MemoryMiB, Cores: g.Resources.Cores}); ok {
-			g.Profile, g.Resources.Slots = charge.Profile, charge.Resources.Slots
-		}
+		grants[i].Resources.Slots, grants[i].Profile = o.cutOf(k, n, &grants[i])
 	}
 	return nil
+}
+
+// cutOf works a grant's slots and profile out from its memory and cores.
+func (ownFormat) cutOf(k *cardKind, n *allocator.Node, g *allocator.Grant) (slots int64, profile string) {
+	if charge, ok := k.chargeFor(n, g.DeviceID, allocator.Demand{MemoryMiB: g.Resources.MemoryMiB, Cores: g.Resources.Cores}); ok {
+		return charge.Resources.Slots, charge.Profile
+	}
+	return 1, ""
 }
