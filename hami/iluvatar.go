@@ -26,7 +26,7 @@ func (c *iluvatarChips) decode(text []byte, unmarshal func([]byte, any) error) e
 }
 
 func (c *iluvatarChips) lineup() (lineup, *fault) {
-	return cardList(*c).offer("iluvatars", func(k *cardKind) { k.format, k.MemoryFactor = iluvatarFormat{}, 256 })
+	return cardList(*c).offer("iluvatars", func(k *cardKind) { k.format, k.MemoryFactor, k.offersCores = iluvatarFormat{}, 256, true })
 }
 
 type iluvatarFormat struct{ plain }

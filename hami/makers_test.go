@@ -218,7 +218,7 @@ func TestAMakerThatIsNotMentionedGivesUpItsResource(t *testing.T) {
 }
 
 func TestAPluginThatOffersNoCountIsSeenToStop(t *testing.T) {
-	for kind, cores := range map[string]string{"MLU": "cambricon.com/mlu.smlu.vcore", "Mthreads": mtCores} {
+	for kind, cores := range map[string]string{"MLU": "cambricon.com/mlu.smlu.vcore", "Mthreads": mtCores, "BI-V150": "iluvatar.ai/BI-V150.vCore"} {
 		node := everyMakersNode()
 		node.Allocatable = text{cores: "0", "hygon.com/dcucores": "0"}
 		require.Len(t, codec.Stopped(node), 1, kind)
