@@ -71,6 +71,9 @@ func (backend) ResolveSpec(class allocator.Class) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := spec.checkGroups(); err != nil {
+		return nil, err
+	}
 	if len(spec.Profiles) == 0 {
 		var known bool
 		if spec, known = Lookup(class.Model); !known {
@@ -84,7 +87,7 @@ func (backend) ResolveSpec(class allocator.Class) (any, error) {
 	for i := range profiles {
 		p := &profiles[i]
 		p.Placements = slices.SortedFunc(slices.Values(p.Placements), func(a, b topology.Placement) int { return cmp.Compare(a.Start, b.Start) })
-		if got, want := p.fault(profiles[:i], width); want != "" {
+		if got, want := p.fault(profiles[:i], width, spec.Groups); want != "" {
 			return nil, &allocator.FieldError{Field: fmt.Sprintf("spec.profiles[%d] (%.40s)", i, p.Name), Got: got, Want: want}
 		}
 	}
@@ -92,6 +95,21 @@ func (backend) ResolveSpec(class allocator.Class) (any, error) {
 		return cmp.Or(cmp.Compare(a.MemoryMiB, b.MemoryMiB), cmp.Compare(a.Slices, b.Slices), cmp.Compare(a.Name, b.Name))
 	})
 	return Spec{profiles, slices.Clone(spec.Groups)}, nil
+}
+
+func (s Spec) checkGroups() error {
+	if len(s.Groups) > 0 && len(s.Profiles) == 0 {
+		return &allocator.FieldError{Field: "spec.profiles", Got: "empty", Want: "those that the groups hold"}
+	}
+	var covered topology.Mask
+	for i, group := range s.Groups {
+		if !group.Valid() || !group.Fits(covered) {
+			return &allocator.FieldError{Field: fmt.Sprintf("spec.groups[%d]", i), Got: fmt.Sprintf("at %d with size %d", group.Start, group.Size),
+				Want: "some of the 64 places, and none of another group's"}
+		}
+		covered |= group.Mask()
+	}
+	return nil
 }
 
 // width is the card's memory slices, where a profile of the whole card or else the model tells that.
@@ -110,7 +128,7 @@ func (s Spec) width(model string) int {
 	return 64
 }
 
-func (p *Profile) fault(earlier []Profile, width int) (got, want string) {
+func (p *Profile) fault(earlier []Profile, width int, groups []topology.Placement) (got, want string) {
 	switch {
 	case p.Name == "" || slices.ContainsFunc(earlier, func(e Profile) bool { return e.Name == p.Name }):
 		return fmt.Sprintf("named %.40q", p.Name), "a name of its own"
@@ -124,6 +142,9 @@ func (p *Profile) fault(earlier []Profile, width int) (got, want string) {
 		got = fmt.Sprintf("placed at %d with size %d", place.Start, place.Size)
 		if !place.Valid() || int(place.Start)+int(place.Size) > width {
 			return got, fmt.Sprintf("a placement within the card's %d slices", width)
+		}
+		if len(groups) > 0 && !slices.ContainsFunc(groups, func(group topology.Placement) bool { return place.Fits(^group.Mask()) }) {
+			return got, "a placement within one group"
 		}
 		if !place.Fits(covered) {
 			return got, "placements that do not overlap"

@@ -87,6 +87,13 @@ func TestABrokenSpecIsReportedByName(t *testing.T) {
 	third := func(alter func(*mig.Profile)) allocator.Device {
 		return altered(func(p []mig.Profile) []mig.Profile { alter(&p[3]); return p })
 	}
+	grouped := func(groups ...topology.Placement) allocator.Device {
+		device := a100
+		device.Spec = mig.Spec{Profiles: []mig.Profile{{Name: "1g", MemoryMiB: 1, Placements: []topology.Placement{{Start: 2, Size: 1}}}}, Groups: groups}
+		return device
+	}
+	noProfiles := a100
+	noProfiles.Spec = mig.Spec{Groups: []topology.Placement{{Size: 8}}}
 	wrongType := a100
 	wrongType.Spec = &mig.Spec{}
 	for want, device := range map[string]allocator.Device{
@@ -101,6 +108,11 @@ func TestABrokenSpecIsReportedByName(t *testing.T) {
 		"66 long, want at most 64":   altered(func(p []mig.Profile) []mig.Profile { return slices.Repeat(p, 11) }),
 		`built in for "Tesla T4"`:    card("Tesla T4", 15360),
 		"a *mig.Spec":                wrongType,
+
+		"(1g) is placed at 2 with size 1, want a placement within one group": grouped(topology.Placement{Size: 2}),
+		"groups[1] is at 2 with size 2":                                      grouped(topology.Placement{Size: 3}, topology.Placement{Start: 2, Size: 2}),
+		"groups[0] is at 2 with size 63":                                     grouped(topology.Placement{Start: 2, Size: 63}),
+		"spec.profiles is empty, want those that the groups hold":            noProfiles,
 	} {
 		err := vendortest.SetNodeError(t, device)
 		require.ErrorIs(t, err, allocator.ErrInvalid)
