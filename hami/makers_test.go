@@ -257,3 +257,19 @@ func TestABadCardIsRefusedByName(t *testing.T) {
 	_, err := codec.With(hami.Card{Kind: "A", Count: "x.io/a", Backend: codec.Backends()[0]})
 	requireInvalid(t, err, "want one that serves kind A")
 }
+
+func TestAnInitContainersComputeUnitsStayTakenOnAnAMDCard(t *testing.T) {
+	pod := podWith(text{"amd.com/gpu": "1"}, nil)
+	pod.InitContainers = []hami.Container{container("setup", text{"amd.com/gpu": "1"})}
+	request, err := codec.Request(pod)
+	require.NoError(t, err)
+	cluster := newCluster(t, everyMakersNode())
+	placed, err := cluster.Engine().Plan(request)
+	require.NoError(t, err)
+	assert.NotEqual(t, placed.Grants[0].DeviceID, placed.Grants[1].DeviceID)
+
+	pod = bind(t, pod, placed, everyMakersNode())
+	pod.InitEnded = true
+	require.NoError(t, cluster.SetPod(pod))
+	assert.Empty(t, fill(t, cluster, "AMD", 1))
+}

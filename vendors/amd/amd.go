@@ -16,7 +16,10 @@ type backend struct{}
 // New returns the backend.
 func New() allocator.Backend { return backend{} }
 
-func (backend) Types() []allocator.Type { return []allocator.Type{{Kind: Kind, CountsCores: true}} }
+// Types keeps an init container's grant, since the device plugin gives each container units of its own until the pod ends.
+func (backend) Types() []allocator.Type {
+	return []allocator.Type{{Kind: Kind, CountsCores: true, InitHold: allocator.InitKept}}
+}
 
 func (backend) Validate(allocator.Demand) error { return nil }
 
