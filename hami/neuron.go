@@ -28,7 +28,7 @@ func (n neuronFormat) devices(k *cardKind, node *Node) ([]allocator.Device, bool
 	if !ok {
 		return nil, false, f
 	}
-	cores, f := node.capacity(k.Cores, int64(len(devices))*neuron.MaxCores, "cores")
+	cores, f := node.capacity(k.Cores, maxSlots, "cores")
 	each := max(cores/int64(len(devices)), 1)
 	spec := neuron.Spec{Ring: strings.Contains(strings.ToLower(node.Labels["node.kubernetes.io/instance-type"]), "inf")}
 	for i := range devices {

@@ -1,6 +1,6 @@
 // Package neuron is the backend of AWS's Inferentia and Trainium devices, which are granted by the NeuronCore.
 //
-// A device has a slot for each core, and no memory. A demand's Cores counts those of each device, and 0 asks for
+// A device has 1 to 8 cores, a slot for each, and no memory. A demand's Cores counts those of each device, and 0 asks for
 // whole devices. A grant's Placement names its cores.
 package neuron
 
@@ -15,11 +15,10 @@ import (
 	"github.com/accelfit/accelfit/vendors/internal/specs"
 )
 
-// Kind is the devices', and MaxCores the most that one may have.
-const (
-	Kind     = "AWSNeuron"
-	MaxCores = 8
-)
+// Kind is the [allocator.Device.Kind] of the devices.
+const Kind = "AWSNeuron"
+
+const maxCores = 8
 
 // Spec is the [allocator.Device.Spec] of a device. It may be left out.
 type Spec struct {
@@ -38,8 +37,8 @@ func (backend) Types() []allocator.Type {
 }
 
 func (backend) ResolveSpec(class allocator.Class) (any, error) {
-	if cores := class.Capacity.Cores; cores < 1 || cores > MaxCores {
-		return nil, &allocator.FieldError{Field: "capacity.cores", Got: fmt.Sprint(cores), Want: fmt.Sprint("1 to ", MaxCores)}
+	if cores := class.Capacity.Cores; cores < 1 || cores > maxCores {
+		return nil, &allocator.FieldError{Field: "capacity.cores", Got: fmt.Sprint(cores), Want: fmt.Sprint("1 to ", maxCores)}
 	}
 	return specs.Read[Spec](class)
 }
