@@ -71,7 +71,7 @@ func TestTotalsSayWhatIsOnClosedNodes(t *testing.T) {
 		return node(name).with(doc{spec: "taints: [{key: " + key + ", effect: NoSchedule}]"})
 	}
 	docs := []doc{node("a").with(doc{spec: "unschedulable: true"}), tainted("b", "node.kubernetes.io/not-ready"), tainted("c", "gpu"), running("r", "b", 1000)}
-	assert.Contains(t, accelfit(cluster(docs...), "nodes -f -").prose(), "That counts 1 idle card and 19000 unallocated MiB on nodes that are cordoned or not ready")
+	assert.Contains(t, accelfit(cluster(docs...), "nodes -f -").prose(), "That counts 1 idle card and 19000 free MiB on nodes that are cordoned or not ready")
 }
 
 func TestTotalsByModelAndNamespace(t *testing.T) {
@@ -92,4 +92,14 @@ func TestTotalsByModelAndNamespace(t *testing.T) {
 		{Namespace: "z", Kind: "NVIDIA", QuotaCards: &jsonform.Cap{Hard: 2}},
 	}, got.Namespaces)
 	assert.Contains(t, accelfit(cluster(docs...), "nodes -f -").prose(), "x NVIDIA 2 1500 of 3000 █████░░░░░")
+}
+
+func TestEveryTotalKeepsUnhealthyCardsApart(t *testing.T) {
+	sick := doc{kind: "Node", name: "sick", annotations: `hami.io/node-nvidia-register: "GPU-sick,10,10000,100,T4,0,false:"`}
+	docs := []doc{node("a"), sick, holding("GPU-a,NVIDIA,4000,100", "")}
+	assert.Contains(t, accelfit(cluster(docs...), "nodes -f -").prose(), "All 2 nodes Largest request: none Idle cards: 0 Stranded: 6000 of 6000 free MiB MODEL")
+	for i := range 7 {
+		docs = append(docs, node(fmt.Sprint("n", i)))
+	}
+	assert.Regexp(t, "sick 1 × T4 [░ ]+ none 0 MiB 1 unhealthy card", accelfit(cluster(docs...), "nodes -f -").prose())
 }

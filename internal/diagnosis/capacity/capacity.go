@@ -18,8 +18,8 @@ type Result struct {
 	Nodes   []Node
 	ByKind  []Totals
 	ByModel []Model
-	// Closed sums the cards of the closed nodes, which the other totals count too.
-	Closed Totals
+	// Total sums every card, and Closed those of the closed nodes, which the other totals count too.
+	Total, Closed Totals
 	// ByNamespace is sorted, and has each kind apart. It is empty where nodes are named, since a quota counts them all.
 	ByNamespace []Namespace
 	Warnings    []string
@@ -58,7 +58,7 @@ type Card struct {
 	Capacity, Used allocator.Resources
 	// Largest is the most memory that one request could get, and the most cores with it. Its slots are 0 if none fits.
 	Largest allocator.Resources
-	// Stranded is free, but no request can have it.
+	// Stranded is free, but no request can have it. [Totals] keep that of an unhealthy card apart.
 	Stranded allocator.Resources
 	Holders  []Holder
 	// Slices counts a MIG card's memory slices.
@@ -113,13 +113,14 @@ func Measure(s *snapshot.Snapshot, names []string) (Result, error) {
 		if err != nil {
 			return Result{}, err
 		}
-		n := Node{Key: use.Key, Hardware: snapshot.DescribeCards(use.Devices), Cards: own, Total: sum(use.Key.Short(), own), ByKind: sumByKind(own)}
+		n := Node{Key: use.Key, Hardware: snapshot.DescribeCards(use.Devices), Cards: own, Total: Sum(use.Key.Short(), own), ByKind: sumByKind(own)}
 		if n.Restrictions, n.Closed = restrictions(s.Node(use.Key)); n.Closed {
 			closed = append(closed, own...)
 		}
 		result.Nodes, cards = append(result.Nodes, n), append(cards, own...)
 	}
-	result.ByKind, result.ByModel, result.Closed = sumByKind(cards), sumByModel(cards), sum("", closed)
+	result.ByKind, result.ByModel = sumByKind(cards), sumByModel(cards)
+	result.Total, result.Closed = Sum("", cards), Sum("", closed)
 	if len(names) == 0 {
 		result.ByNamespace = sumByNamespace(s)
 	}

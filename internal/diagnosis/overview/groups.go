@@ -12,19 +12,10 @@ import (
 // mostValues is the most groups into which a label may part the nodes, and still be offered.
 const mostValues = 100
 
-// Group is nodes that share their models of card, or a label's value.
+// Group is nodes that share their models of card, or a label's value. Its Name is empty for the nodes that lack the label.
 type Group struct {
-	// Name is empty for the nodes that lack the label.
-	Name                      string
-	Nodes                     []*capacity.Node
-	Cards, IdleCards          int
-	CapacityMiB, AllocatedMiB int64
-}
-
-func (g *Group) add(n *capacity.Node) {
-	g.Nodes = append(g.Nodes, n)
-	g.Cards, g.IdleCards = g.Cards+len(n.Cards), g.IdleCards+n.Total.IdleCards
-	g.CapacityMiB, g.AllocatedMiB = g.CapacityMiB+n.Total.Capacity.MemoryMiB, g.AllocatedMiB+n.Total.Used.MemoryMiB
+	capacity.Totals
+	Nodes []*capacity.Node
 }
 
 // Map is the nodes, as a search leaves them.
@@ -38,7 +29,7 @@ type Map struct {
 
 // Map groups by a label, or by model if that is empty. The largest model comes first, and a label's values are sorted.
 func (c *Cluster) Map(label string, search Search) (m Map) {
-	groups := map[string]*Group{}
+	groups := map[string][]*capacity.Node{}
 	for i := range c.Use.Nodes {
 		n := &c.Use.Nodes[i]
 		switch {
@@ -50,13 +41,16 @@ func (c *Cluster) Map(label string, search Search) (m Map) {
 			if label == "" {
 				name = models(n)
 			}
-			groups[name] = cmp.Or(groups[name], &Group{Name: name})
-			groups[name].add(n)
+			groups[name] = append(groups[name], n)
 			m.Nodes++
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(groups)) {
-		m.Groups = append(m.Groups, *groups[name])
+		var cards []capacity.Card
+		for _, n := range groups[name] {
+			cards = append(cards, n.Cards...)
+		}
+		m.Groups = append(m.Groups, Group{capacity.Sum(name, cards), groups[name]})
 	}
 	if label == "" {
 		slices.SortStableFunc(m.Groups, func(a, b Group) int { return cmp.Compare(b.Cards, a.Cards) })
@@ -71,21 +65,6 @@ func models(n *capacity.Node) string {
 	}
 	slices.Sort(names)
 	return strings.Join(slices.Compact(names), " + ")
-}
-
-// Totals sums the cards of every model.
-type Totals struct {
-	Cards, IdleCards, UnhealthyCards       int
-	CapacityMiB, AllocatedMiB, StrandedMiB int64
-}
-
-// Totals sums the whole cluster.
-func (c *Cluster) Totals() (t Totals) {
-	for _, m := range c.Use.ByModel {
-		t.Cards, t.IdleCards, t.UnhealthyCards = t.Cards+m.Cards, t.IdleCards+m.IdleCards, t.UnhealthyCards+m.UnhealthyCards
-		t.CapacityMiB, t.AllocatedMiB, t.StrandedMiB = t.CapacityMiB+m.Capacity.MemoryMiB, t.AllocatedMiB+m.Allocated.MemoryMiB, t.StrandedMiB+m.StrandedMiB
-	}
-	return t
 }
 
 // tellingLabels leaves out those that all nodes with cards agree on, and those that name each one.

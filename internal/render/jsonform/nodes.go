@@ -45,7 +45,7 @@ type Cap struct {
 }
 
 func model(m capacity.Model) Model {
-	return Model{m.Kind, m.Name, m.Cards, m.IdleCards, m.UnhealthyCards, Amounts(m.Capacity), Amounts(m.Allocated), m.FreeMiB, m.StrandedMiB, m.UnhealthyMiB}
+	return Model{m.Kind, m.Name, m.Cards, m.IdleCards, m.UnhealthyCards, Amounts(m.Capacity), Amounts(m.Used), m.FreeMiB, m.StrandedMiB, m.UnhealthyMiB}
 }
 
 func namespace(n capacity.Namespace) Namespace {

@@ -35,11 +35,11 @@ func Largest(t *capacity.Totals) string {
 
 // Stranded is what is free, and no request can have.
 func Stranded(t *capacity.Totals) string {
-	text := fmt.Sprintf("%d of %d free MiB", t.Stranded.MemoryMiB, t.FreeMiB)
+	text := fmt.Sprintf("%d of %d free MiB", t.StrandedMiB, t.StrandedMiB+t.FreeMiB)
 	switch {
-	case t.Stranded.Cores > 0:
-		return fmt.Sprintf("%s, and %d cores", text, t.Stranded.Cores)
-	case t.Stranded.MemoryMiB > 0:
+	case t.StrandedCores > 0:
+		return fmt.Sprintf("%s, and %d cores", text, t.StrandedCores)
+	case t.StrandedMiB > 0:
 		return text
 	default:
 		return "none"

@@ -143,10 +143,13 @@ func (s screen) totals(byKind []capacity.Totals) {
 func (s screen) overview(nodes []capacity.Node) {
 	table := term.NewTable("NODE", "CARDS", "MEMORY", "CORES", "SLOTS", "LARGEST REQUEST", "STRANDED")
 	for _, n := range nodes {
-		t := &n.Total
+		t, remarks := &n.Total, n.Restrictions
+		if t.UnhealthyCards > 0 {
+			remarks = append([]string{wording.Count(t.UnhealthyCards, "unhealthy card")}, remarks...)
+		}
 		table.Row(term.Plain.Of(n.Key.Short()), term.Dim.Of(n.Hardware),
 			bar(t.Used.MemoryMiB, t.Capacity.MemoryMiB), bar(t.Used.Cores, t.Capacity.Cores), bar(t.Used.Slots, t.Capacity.Slots),
-			term.Plain.Of(phrase.Largest(t)), term.Plain.Fmt("%d MiB", t.Stranded.MemoryMiB), term.Yellow.Of(strings.Join(n.Restrictions, ", ")))
+			term.Plain.Of(phrase.Largest(t)), term.Plain.Fmt("%d MiB", t.StrandedMiB), term.Yellow.Of(strings.Join(remarks, ", ")))
 	}
 	table.Note(term.Dim.Of("Name a node, or add -v, for each card."))
 	s.Gap()

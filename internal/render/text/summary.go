@@ -23,13 +23,13 @@ func (s screen) summary(r capacity.Result, nodes int) {
 		if m.UnhealthyCards > 0 {
 			unhealthy = term.Red.Fmt("%d on %s", m.UnhealthyMiB, wording.Count(m.UnhealthyCards, "card"))
 		}
-		table.Row(term.Plain.Of(m.Name), number(int64(m.Cards)), number(int64(m.IdleCards)), gauge(m.Allocated.MemoryMiB, m.Capacity.MemoryMiB),
+		table.Row(term.Plain.Of(m.Name), number(int64(m.Cards)), number(int64(m.IdleCards)), gauge(m.Used.MemoryMiB, m.Capacity.MemoryMiB),
 			number(m.FreeMiB), number(m.StrandedMiB), unhealthy)
 	}
 	s.Gap()
 	s.Table(table)
 	if r.Closed.FreeMiB > 0 || r.Closed.IdleCards > 0 {
-		s.Wrap(indent, term.Yellow, fmt.Sprintf("That counts %s and %d unallocated MiB on nodes that are cordoned or not ready.", wording.Count(r.Closed.IdleCards, "idle card"), r.Closed.FreeMiB))
+		s.Wrap(indent, term.Yellow, fmt.Sprintf("That counts %s and %d free MiB on nodes that are cordoned or not ready.", wording.Count(r.Closed.IdleCards, "idle card"), r.Closed.FreeMiB))
 	}
 	if len(r.ByNamespace) == 0 {
 		return

@@ -33,6 +33,14 @@ func percent(part, whole int64) int64 {
 	return max(part*100/whole, 1)
 }
 
+// allocated is the percentage of the memory, or of the slots where the cards state no memory.
+func allocated(t capacity.Totals) int64 {
+	if t.Capacity.MemoryMiB == 0 {
+		return percent(t.Used.Slots, t.Capacity.Slots)
+	}
+	return percent(t.Used.MemoryMiB, t.Capacity.MemoryMiB)
+}
+
 // size is for sums, where the last MiB would only slow the reader.
 func size(mib int64) string {
 	switch {
@@ -49,12 +57,12 @@ func size(mib int64) string {
 
 // describeNode is a tile in words, for a pointer that rests on it and for a screen reader.
 func describeNode(n *capacity.Node) string {
-	parts := []string{fmt.Sprintf("%s: %d%% allocated", n.Key.Short(), percent(n.Total.Used.MemoryMiB, n.Total.Capacity.MemoryMiB))}
+	parts := []string{fmt.Sprintf("%s: %d%% allocated", n.Key.Short(), allocated(n.Total))}
 	if n.Total.IdleCards > 0 {
 		parts = append(parts, fmt.Sprint(n.Total.IdleCards, " idle"))
 	}
-	if n.Total.Stranded.MemoryMiB > 0 {
-		parts = append(parts, size(n.Total.Stranded.MemoryMiB)+" stranded")
+	if n.Total.StrandedMiB > 0 {
+		parts = append(parts, size(n.Total.StrandedMiB)+" stranded")
 	}
 	for _, c := range n.Cards {
 		if c.State != capacity.Ready {

@@ -43,3 +43,7 @@ func TestWhichNodesAreDrawnAsClosed(t *testing.T) {
 		assert.Equal(t, want, strings.Contains(got.body, `" class="closed">`), spec)
 	}
 }
+
+func TestCardsWithoutMemoryAreAllocatedByTheirSlots(t *testing.T) {
+	assert.EqualValues(t, 50, allocated(capacity.Totals{Capacity: allocator.Resources{Slots: 2}, Used: allocator.Resources{Slots: 1}}))
+}

@@ -23,7 +23,7 @@ func functions() template.FuncMap {
 		"cores": phrase.Cores, "largest": phrase.Largest, "stranded": phrase.Stranded,
 
 		"link": link, "nodeLink": nodeLink, "podLink": podLink, "age": age, "causeTitle": causeTitle, "lookUp": lookUp, "patch": patch,
-		"cell": cell, "percent": percent, "size": size, "describeNode": describeNode, "bar": newBar,
+		"cell": cell, "allocated": allocated, "size": size, "describeNode": describeNode, "bar": newBar,
 		"sum": usedAndAsked, "goals": goals, "changes": changes,
 		"min": func(a, b int) int { return min(a, b) }, "minus": func(a, b int) int { return a - b },
 		"amount": func(quota *int64) int64 { return *quota },
