@@ -103,3 +103,32 @@ func TestEveryTotalKeepsUnhealthyCardsApart(t *testing.T) {
 	}
 	assert.Regexp(t, "sick 1 × T4 [░ ]+ none 0 MiB 1 unhealthy card", accelfit(cluster(docs...), "nodes -f -").prose())
 }
+
+func TestMemoryIsFreeOnlyWhereItCanBeHad(t *testing.T) {
+	bySlot := func(held int, cordon string) []doc {
+		docs := []doc{{kind: "Node", name: "a", annotations: `hami.io/node-va-register: '[{"id":"V","count":4,"devmem":8000,"devcore":100,"type":"Vastai","health":true}]', ` + cordon}}
+		for i := range held {
+			docs = append(docs, doc{kind: "Pod", name: fmt.Sprint("p", i), spec: "nodeName: a, " + containers("vastaitech.com/va: 1"), annotations: `hami.io/Vastai-devices-allocated: "V,Vastai,0,0:;"`})
+		}
+		return docs
+	}
+	cordonedMIG := migCluster()
+	cordonedMIG[0].annotations += ", hami.io/device-cordon: GPU-a"
+	for _, tt := range []struct {
+		name                      string
+		docs                      []doc
+		allocated, free, stranded int64
+	}{
+		{"a slot brings its share", bySlot(1, ""), 2000, 6000, 0},
+		{"every slot is taken", bySlot(4, ""), 8000, 0, 0},
+		{"the other slots are cordoned", bySlot(1, "hami.io/device-cordon: V"), 2000, 0, 6000},
+		{"a cordoned MIG card", cordonedMIG, 10000, 0, 30960},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			var got jsonform.Capacity
+			require.NoError(t, json.Unmarshal([]byte(accelfit(cluster(tt.docs...), "nodes -f - -o json").out), &got))
+			m := got.Models[0]
+			assert.Equal(t, []int64{tt.allocated, tt.free, tt.stranded}, []int64{m.Allocated.MemoryMiB, m.FreeMiB, m.StrandedMiB})
+		})
+	}
+}

@@ -155,7 +155,7 @@ type sliced interface {
 
 func measureCard(p probe) Card {
 	c := p.card
-	card := Card{ID: c.ID, Index: c.Index, Kind: c.Kind, Model: snapshot.Model(c.Device), State: Ready, Capacity: c.Capacity, Used: c.Used,
+	card := Card{ID: c.ID, Index: c.Index, Kind: c.Kind, Model: snapshot.Model(c.Device), State: Ready, Capacity: c.Capacity, Used: p.withMemory(c.Used),
 		AsksCoreCount: p.names.AsksCoreCount, HoldsCoreCount: p.names.HoldsCoreCount}
 	if c.Cordoned {
 		card.State = Cordoned
@@ -164,7 +164,7 @@ func measureCard(p probe) Card {
 		card.State = Unhealthy
 	}
 	for pod, g := range c.Grants() {
-		card.Holders = append(card.Holders, Holder{pod, g.Container, g.Resources, g.Profile, g.Placement})
+		card.Holders = append(card.Holders, Holder{pod, g.Container, p.withMemory(g.Resources), g.Profile, g.Placement})
 	}
 	slices.SortFunc(card.Holders, func(a, b Holder) int {
 		return cmp.Or(cmp.Compare(a.Placement.Start, b.Placement.Start),

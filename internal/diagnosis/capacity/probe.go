@@ -46,15 +46,26 @@ func most(limit int64, fits func(int64) bool) int64 {
 	}
 }
 
+// bySlot reports whether the card is granted with no word of its memory: by the slot or by the core, or whole.
+func (p probe) bySlot() bool { return p.names.Memory == "" && p.card.Used.MemoryMiB == 0 }
+
+// withMemory gives such slots their share of it, which would otherwise pass for free.
+func (p probe) withMemory(held allocator.Resources) allocator.Resources {
+	if all := p.card.Capacity; p.bySlot() && all.Slots > 0 {
+		held.MemoryMiB = all.MemoryMiB * min(held.Slots, all.Slots) / all.Slots
+	}
+	return held
+}
+
 // fill takes the largest request again and again. What is then left is stranded.
 func (p probe) fill() (largest, stranded allocator.Resources) {
 	free := p.card.Free()
-	if p.names.Memory == "" && p.card.Used.MemoryMiB == 0 { // it is granted by the slot or by the core, or whole
+	if p.bySlot() {
 		cores := most(min(free.Cores, 100), func(n int64) bool { return p.fits(0, 0, n) })
 		if a, err := p.plan(0, 0, cores); err == nil {
 			return a.Grants[0].Resources, stranded
 		} else if p.card.Used.Slots > 0 {
-			return largest, stranded
+			return largest, allocator.Resources{MemoryMiB: free.MemoryMiB - p.withMemory(p.card.Used).MemoryMiB}
 		}
 	}
 	for turn := 0; ; turn++ {

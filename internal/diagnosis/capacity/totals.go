@@ -33,13 +33,14 @@ func Sum(name string, cards []Card) Totals {
 	for _, c := range cards {
 		t.Capacity = t.Capacity.Add(c.Capacity)
 		t.Used = t.Used.Add(c.Used)
-		if left := max(c.Capacity.MemoryMiB-c.Used.MemoryMiB, 0); c.State == Unhealthy {
-			t.UnhealthyCards++
-			t.UnhealthyMiB += left
-		} else {
+		switch left := max(c.Capacity.MemoryMiB-c.Used.MemoryMiB, 0); c.State {
+		case Unhealthy:
+			t.UnhealthyCards, t.UnhealthyMiB = t.UnhealthyCards+1, t.UnhealthyMiB+left
+		case Cordoned:
+			t.StrandedMiB, t.StrandedCores = t.StrandedMiB+left, t.StrandedCores+c.Stranded.Cores
+		case Ready:
+			t.StrandedMiB, t.StrandedCores = t.StrandedMiB+c.Stranded.MemoryMiB, t.StrandedCores+c.Stranded.Cores
 			t.FreeMiB += left - c.Stranded.MemoryMiB
-			t.StrandedMiB += c.Stranded.MemoryMiB
-			t.StrandedCores += c.Stranded.Cores
 		}
 		if cmp.Or(cmp.Compare(c.Largest.MemoryMiB, t.Largest.MemoryMiB), cmp.Compare(c.Largest.Cores, t.Largest.Cores),
 			cmp.Compare(c.Largest.Slots, t.Largest.Slots)) > 0 {
