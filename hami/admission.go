@@ -12,11 +12,16 @@ import (
 const defaultScheduler = "default-scheduler"
 
 // Webhook has the rules by which HAMi's webhook prepares or refuses a new pod.
+//
+// Two duties stay with the caller: to skip pods and namespaces labelled hami.io/webhook=ignore, and to
+// remove the annotations of [Codec.PlacementKeys] from a new pod, since any bound pod that has them holds cards.
 type Webhook struct {
+	// Codec is required.
 	Codec *Codec
 	// SchedulerName, if not empty, is given to pods that ask for cards of a configured kind.
 	SchedulerName string
-	// OverwriteDefault takes a pod that names the default scheduler for one that names none.
+	// OverwriteDefault also claims pods that name "default-scheduler". The API server gives that name to every pod
+	// that has none, so without this only pods that name SchedulerName are served.
 	OverwriteDefault bool
 }
 

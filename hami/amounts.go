@@ -82,8 +82,8 @@ func (a *amounts) needing(count string) *fault {
 	return a.fault
 }
 
-// CountResources gives the resources of a container that depend on the number of cards, as they must be for the demand.
-// For most kinds that is [Names.Count] alone.
+// CountResources returns the limits that a container must state to ask for the demand's Count, for a caller that changes it.
+// For most kinds that is [Names.Count] alone. Some, such as Moore Threads, also state memory or cores as a sum over the cards.
 func (c *Codec) CountResources(d allocator.Demand) map[string]int64 {
 	at := slices.IndexFunc(c.kinds, func(k *cardKind) bool { return k.isAskedBy(d) })
 	if at < 0 {

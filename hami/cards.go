@@ -19,8 +19,9 @@ import (
 //
 // For a Kind K, a pod selects cards with hami.io/use-K-uuid, hami.io/no-use-K-uuid, hami.io/use-K-type and hami.io/no-use-K-type.
 type Card struct {
+	// Kind names the card in demands and annotations: up to 40 letters, digits, dots and dashes.
 	Kind string `json:"commonWord"`
-	// These are resources. Only Count is required.
+	// These are the resources with which a container asks for cards, memory and percent of cores. Only Count is required.
 	Count  string `json:"resourceCountName"`
 	Memory string `json:"resourceMemoryName"`
 	Cores  string `json:"resourceCoreName"`
@@ -40,13 +41,19 @@ type Card struct {
 	// RuntimeClassName goes to a pod that asks for the card and names no class.
 	RuntimeClassName string `json:"runtimeClassName"`
 
-	// Backend serves the Kind. With none, a grant is one slot and the amounts asked. A [allocator.SpecResolver] is given each card's
-	// custominfo as a [json.RawMessage]. The annotations keep only a grant's memory and cores, so Charge must give the rest from those.
+	// Backend serves the Kind. With none, a grant is one slot and the amounts asked. If it is an [allocator.SpecResolver],
+	// a card's Spec is the custominfo of its entry in the register, as a [json.RawMessage].
+	//
+	// The annotations keep only a grant's memory and cores. Asked for those amounts, Charge must give the grant's
+	// slots and profile again, or [Codec.Annotations] refuses the grant. It also refuses one with a placement.
 	Backend allocator.Backend `json:"-"`
 }
 
-// With returns a codec that knows these cards too, and whose [Cluster] places on them.
-// A built-in maker that has a card's kind, resource or annotation is left out, unless the configuration mentions it.
+// With returns a codec that knows these cards too, and whose [Cluster] places on them. It does not change c.
+// Cards that share a backend must come in one call.
+//
+// A card that takes the kind, a resource or an annotation of a built-in maker replaces that maker. It is an error if the maker
+// is one of the three in [Config], or had a section in the file that [ParseCodec] read.
 func (c *Codec) With(cards ...Card) (*Codec, error) {
 	offered, f := cardList(cards).lineup()
 	if f != nil {

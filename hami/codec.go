@@ -13,7 +13,8 @@ const (
 	// NodePolicyKey and CardPolicyKey are where a pod names its policies.
 	NodePolicyKey = "hami.io/node-scheduler-policy"
 	CardPolicyKey = "hami.io/gpu-scheduler-policy"
-	// WeightsKey is where a pod weighs slots, cores and memory in HAMi's order of cards. It is not honoured.
+	// WeightsKey is where a pod tells HAMi how to weigh slots, cores and memory in a card's score.
+	// accelfit ignores it, and the name is here so that a scheduler can tell the pod's owner so.
 	WeightsKey = "hami.io/device-scoring-weights"
 	// NodeKey is where a placed pod has its node, as an annotation and as a label.
 	NodeKey = "hami.io/vgpu-node"
@@ -54,25 +55,29 @@ type Codec struct {
 // Names is how one kind of card is spelt in a pod. A name is empty where the kind has no such thing.
 type Names struct {
 	Kind string
-	// These are resources. Count counts slices on a card that gives a container one profile.
+	// These are resources. Count counts slices on an Enflame DRS card, and cards elsewhere.
 	Count, Memory, MemoryPercent, Cores string
 	// MemoryFactor is the MiB in one unit of Memory.
 	MemoryFactor int64
-	// CoresPickMemory is set where cores alone pick a profile, so that naming no memory does not ask for all of it.
+	// CoresPickMemory is set where a container that names cores and no memory gets the smallest profile with those cores,
+	// as on an Enflame DRS card. Elsewhere it asks for all the memory.
 	CoresPickMemory bool
-	// AsksCoreCount is set where Cores counts a card's cores, and is no percentage. HoldsCoreCount is set where a grant's and a card's do.
-	AsksCoreCount, HoldsCoreCount bool
+	// AsksCoreCount is set where the Cores resource, and so a demand's cores, is a number of cores and not a percentage.
+	AsksCoreCount bool
+	// HoldsCoreCount says the same of a grant's and a card's cores. An AMD card is asked for in percent, and held in compute units.
+	HoldsCoreCount bool
 	// These are the annotations with which a pod constrains its cards.
 	Models, AvoidModels, IDs, AvoidIDs, Mode, SameNUMA string
-	// OtherIDs and OtherAvoidIDs are a second spelling. A card must meet both.
+	// OtherIDs and OtherAvoidIDs are other annotations that mean IDs and AvoidIDs. Where a pod has both, a card must meet both.
 	OtherIDs, OtherAvoidIDs string
-	// ModeProfile is the profile for which Mode asks, a way of slicing and not a size. The node annotation ModeSwitch allows it.
+	// ModeProfile is set where the Mode annotation gives a demand this Profile and not Modes, as for Ascend's soft slices.
+	// A node offers that profile if its annotation ModeSwitch is "true".
 	ModeProfile, ModeSwitch string
 	// These are the annotations that hold its grants. The device plugin consumes the second.
 	Allocated, ToAllocate string
 	// These are the node annotations in which the device plugin lists the cards, and shows that it is alive.
 	Register, Handshake string
-	// ReadOnly names whose format the kind is in, if [Codec.Annotations] does not write it.
+	// ReadOnly is set for a kind whose grants [Codec.Annotations] cannot write. It says whose format they are in, such as "Volcano".
 	ReadOnly string
 }
 
@@ -204,8 +209,9 @@ func (c *Codec) PlacementKeys() []string {
 // PodKeys lists, sorted, every annotation of a pod that the codec reads or writes.
 func (c *Codec) PodKeys() []string { return slices.Clone(c.podKeys) }
 
-// Resources lists the resources that kube-scheduler must leave to a scheduler with this codec, the commonest maker's first.
-// The unserved ones ask for cards that it must refuse: it knows nothing of them, or cannot write their format.
+// Resources lists the names of the resources with which pods ask for cards, maker by maker, starting with NVIDIA's.
+// A scheduler with this codec places the served ones, so kube-scheduler must be told not to count them.
+// The unserved ones ask for cards that it cannot place: their format is only read, or not even that.
 func (c *Codec) Resources() (served, unserved []string) {
 	for _, l := range c.lineups {
 		for _, k := range l.kinds {

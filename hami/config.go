@@ -22,8 +22,10 @@ func DefaultConfig() Config {
 	return Config{NVIDIA: defaultNVIDIA(), Ascend: defaultAscend(), Enflame: defaultEnflame()}
 }
 
-// ParseCodec returns the codec of a device configuration file, given the JSON of its sections by name. What the file leaves out
-// keeps the chart's default. The sections are read by unmarshal, which is [json.Unmarshal] or a more lenient one.
+// ParseCodec returns the codec of a whole device configuration file. The file is YAML, so convert it to JSON and decode that into
+// sections first. Pass [json.Unmarshal] as unmarshal, or a function that also reads an unquoted name such as 310 as text.
+//
+// A section or a key that the file leaves out keeps the default of HAMi's chart. An unknown section is ignored, but a file with no known one is an error.
 func ParseCodec(sections map[string]json.RawMessage, unmarshal func([]byte, any) error) (*Codec, error) {
 	if !slices.ContainsFunc(makers, func(m maker) bool { return sections[m.section] != nil }) {
 		return nil, errors.New("no nvidia, vnpus or enflame section, nor another maker's: is this HAMi's device configuration?")

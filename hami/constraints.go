@@ -78,8 +78,9 @@ func cardPolicy(names []string) (policy allocator.CardPolicy, unknown string) {
 	return policy, ""
 }
 
-// ParseCardPolicy reads a scheduler's default for [CardPolicyKey], which may be a list as a pod's may. A default cannot
-// constrain cards, so mutex wins over the rest. The error is an [allocator.FieldError].
+// ParseCardPolicy reads the value of HAMi's --gpu-scheduler-policy flag, a list such as "binpack,numa". Of several policies
+// mutex wins, then topology-aware, and then the first. HAMi's numa has no effect, and a list with no policy gives the empty one.
+// An unknown name is an error that matches [allocator.ErrInvalid].
 func ParseCardPolicy(list string) (allocator.CardPolicy, error) {
 	names := splitList(list)
 	switch policy, unknown := cardPolicy(names); {

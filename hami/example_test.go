@@ -1,6 +1,7 @@
 package hami_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"log"
 	"time"
@@ -41,4 +42,29 @@ func Example() {
 	}
 	fmt.Println(annotations[hami.NodeKey], annotations["hami.io/vgpu-devices-allocated"])
 	// Output: node-a GPU-0,NVIDIA,3000,30:;
+}
+
+func ExampleParseCodec() {
+	// A YAML library gives this from HAMi's device-config.yaml.
+	const file = `{"hygon": {"memoryFactor": 1024}, "cards": [{"commonWord": "Slab", "resourceCountName": "example.com/slab"}]}`
+	var sections map[string]json.RawMessage
+	if err := json.Unmarshal([]byte(file), &sections); err != nil {
+		log.Fatal(err)
+	}
+	codec, err := hami.ParseCodec(sections, json.Unmarshal)
+	if err != nil {
+		log.Fatal(err)
+	}
+	request, err := codec.Request(hami.Pod{Containers: []hami.Container{
+		{Name: "main", Limits: map[string]string{"hygon.com/dcunum": "1", "hygon.com/dcumem": "4", "example.com/slab": "2"}},
+	}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, d := range request.Containers[0].Demands {
+		fmt.Println(d.Kind, d.Count, d.MemoryMiB)
+	}
+	// Output:
+	// DCU 1 4096
+	// Slab 2 0
 }

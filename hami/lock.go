@@ -23,8 +23,9 @@ const (
 
 // Lock tells a node's device plugins which pod the kubelet is starting. The plugin removes it.
 type Lock struct {
+	// Taken is when the scheduler took the lock. The annotation keeps whole seconds.
 	Taken time.Time
-	// Pod is zero in the old form, which has the time alone.
+	// Pod is the one that is starting. It is zero in older HAMi's form and under a [LockRule], which have the time alone.
 	Pod allocator.Key
 }
 
@@ -50,12 +51,14 @@ func (l Lock) String() string {
 	return l.Taken.Format(time.RFC3339) + "," + l.Pod.Normal().Namespace + "," + l.Pod.Name
 }
 
-// Expired reports whether the lock is too old to keep. So is one from far ahead, which a broken clock would keep for as long.
+// Expired reports whether the lock is older than the timeout, and so may be broken.
+// One dated more than that into the future has expired too, so that a wrong clock cannot stall a node.
 func (l Lock) Expired(now time.Time, timeout time.Duration) bool {
 	return now.Sub(l.Taken).Abs() > timeout
 }
 
-// NeedsLock reports whether a device plugin will read the node lock when the request's pod starts, and remove it.
+// NeedsLock reports whether a bind of the request's pod must take the lock at [LockKey].
+// If not, it must leave the lock alone, since no device plugin would remove it.
 func (c *Codec) NeedsLock(r allocator.Request) bool {
 	return slices.ContainsFunc(c.kindsAskedBy(&r), func(k *cardKind) bool { return k.lock != takesNoLock })
 }
@@ -68,7 +71,7 @@ type LockRule struct {
 	Timeout time.Duration
 }
 
-// OtherLocks lists those that a bind of the request must take, whether or not it needs [LockKey] too.
+// OtherLocks lists the makers' own locks that a bind of the request's pod must take, whatever [Codec.NeedsLock] says.
 func (c *Codec) OtherLocks(r allocator.Request) (locks []LockRule) {
 	for _, k := range c.kindsAskedBy(&r) {
 		if k.ownLock.Key != "" {
@@ -78,10 +81,11 @@ func (c *Codec) OtherLocks(r allocator.Request) (locks []LockRule) {
 	return locks
 }
 
-// OutlastsLock reports whether a placed pod has containers yet to be given their cards, some of them perhaps after its node lock
-// has gone. A lock taken for another pod meanwhile would hand that pod's cards to them.
+// OutlastsLock reports whether a bound pod still keeps its node busy even if its lock has gone. Bind no other pod with a lock there
+// until it is false, or this pod's remaining containers may be handed that pod's cards.
 //
-// The kubelet calls a device plugin for each container and kind, and no plugin keeps the lock for another.
+// That can happen because the kubelet calls a device plugin once for each container and kind. Some plugins remove the lock
+// after the first container, and none keeps it for another maker's plugin.
 func (c *Codec) OutlastsLock(p Pod) bool {
 	if p.Phase != "" && p.Phase != "Pending" || p.Annotations[BindPhaseKey] == "failed" {
 		return false

@@ -28,7 +28,8 @@ type NVIDIAConfig struct {
 
 	// ResourcePriorityName is the limit that admission turns into a container's priority on its card.
 	ResourcePriorityName string `json:"resourcePriorityName"`
-	// GPUCorePolicy tells containers how strictly their cores are limited.
+	// GPUCorePolicy is "force" or "disable" to always or never hold containers to their cores. Admission passes it on
+	// as GPU_CORE_UTILIZATION_POLICY, unless it is empty or "default".
 	GPUCorePolicy string `json:"gpuCorePolicy"`
 	// RuntimeClassName goes to a pod that asks for these cards and names no class.
 	RuntimeClassName string `json:"runtimeClassName"`

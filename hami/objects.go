@@ -7,8 +7,8 @@ type Node struct {
 	Key                 allocator.Key
 	Labels, Annotations map[string]string
 	Capacity            map[string]string
-	// Allocatable gives the host's CPU and memory, which you may leave out if you check those yourself,
-	// and tells a device plugin that has stopped by a count of 0.
+	// Allocatable gives the host's CPU and memory, which you may leave out if you check those yourself.
+	// A card's resource that stands at 0 here means that its device plugin has stopped.
 	Allocatable map[string]string
 }
 

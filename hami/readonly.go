@@ -13,8 +13,9 @@ type partlyReadOnly interface {
 	readOnly(k *cardKind, n *Node) string
 }
 
-// ReadOnly says, for each kind on the node, why a scheduler must not place pods there: its device plugin wants
-// annotations that [Codec.Annotations] does not write. It is empty for most nodes. Decisions about the others still hold.
+// ReadOnly returns the kinds of card on the node whose device plugin wants annotations that [Codec.Annotations] does not write,
+// such as Volcano's, each with a sentence that says so. It is empty for most nodes.
+// The engine still places on such cards, which suits a report. A scheduler must keep pods that ask for those kinds off the node.
 func (c *Codec) ReadOnly(n Node) (whyByKind map[string]string) {
 	for _, k := range c.kinds {
 		if c.superseded(k, &n) {

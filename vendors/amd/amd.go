@@ -1,6 +1,7 @@
 // Package amd is the backend of AMD's Instinct cards, whose cores are compute units.
 //
-// A card's Capacity.Cores and a grant's count units. A demand's cores are a percentage of them.
+// The Cores of a card and of a grant are numbers of units. Those of a demand are a percentage of the card's,
+// which is rounded down to no less than one unit.
 package amd
 
 import (
@@ -8,7 +9,7 @@ import (
 	"github.com/accelfit/accelfit/reason"
 )
 
-// Kind is the cards'.
+// Kind is the [allocator.Device.Kind] of the cards.
 const Kind = "AMD"
 
 type backend struct{}

@@ -23,7 +23,8 @@ type backend struct {
 	types   []allocator.Type
 }
 
-// New returns the backend of these kinds of card.
+// New returns the backend of these kinds of card. It refuses a demand with a Profile as ModeNotFit.
+// Under [BySlot] and [Whole], an init container's grant lasts as [allocator.InitReused] says.
 func New(sharing Sharing, kinds ...string) allocator.Backend {
 	b := backend{sharing: sharing}
 	for _, kind := range kinds {

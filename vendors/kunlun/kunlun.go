@@ -15,12 +15,17 @@ import (
 	"github.com/accelfit/accelfit/vendors/internal/group"
 )
 
-// The kinds, and a card's memory.
+// The values of [allocator.Device.Kind].
 const (
-	Whole    = "kunlun"
-	Shared   = "XPU"
-	WholeMiB = 98304
+	// Whole is a card that has one holder.
+	Whole = "kunlun"
+	// Shared is a card that is granted by the quarter, the half or whole, in one size at a time.
+	// Its Capacity.Cores is 100. A demand states memory, and the cores come with it.
+	Shared = "XPU"
 )
+
+// WholeMiB is the memory of a card.
+const WholeMiB = 98304
 
 // sizeOf is the MiB of the quarter, half or whole card that covers the demand.
 func sizeOf(d allocator.Demand) int64 {

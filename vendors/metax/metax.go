@@ -17,13 +17,13 @@ import (
 	"github.com/accelfit/accelfit/vendors/internal/specs"
 )
 
-// The kinds.
+// The values of [allocator.Device.Kind].
 const (
-	Whole  = "Metax-GPU"
-	Shared = "Metax-SGPU"
+	Whole  = "Metax-GPU"  // a card that has one holder
+	Shared = "Metax-SGPU" // a card that is shared by memory and cores
 )
 
-// The words of a quality.
+// The words of an [allocator.Demand.Quality].
 const (
 	// Online and Offline are the classes. Online work holds no cores, since it suspends the offline work on its card.
 	Online  = "online"
@@ -32,17 +32,18 @@ const (
 	BestEffort = "best-effort"
 	FixedShare = "fixed-share"
 	BurstShare = "burst-share"
-	// Linked ranks nodes by the links between the cards of which the workload takes all the cores.
+	// Linked prefers the node on which the workload's cards share a Zone. It applies to demands for 100 cores.
 	Linked = "linked"
 )
 
 // Spec is the [allocator.Device.Spec] of a card. It may be left out.
 type Spec struct {
-	// Policy is what a shared card reports. It stands for those holders whose grants name none.
+	// Policy is the one that a shared card reports, such as [FixedShare]. It is assumed for holders whose grants name none.
 	Policy string
 	// Zone, above 0, is equal for shared cards that MetaLink joins.
 	Zone int
-	// Losses and Scores rate a node of whole cards, by the number that a workload takes.
+	// Losses and Scores rate a node of whole cards, by the number that a workload takes, from 0 to 1,000,000. Give each of its cards
+	// the same. The node earns the score under [allocator.SpreadNodes], and otherwise 2000 points less the loss.
 	Losses, Scores map[int]int64
 }
 

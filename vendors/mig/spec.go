@@ -20,12 +20,14 @@ const (
 // Prefer what the node reports, since a profile's memory varies with the driver.
 type Spec struct {
 	Profiles []Profile
-	// Groups, if any, are fixed geometries: all of a card's instances must lie within one.
-	// Placements then only tell the instances apart, and are no slices.
+	// Groups is for a card that is cut into one of a few fixed geometries, as under Volcano, and keeps to it while any instance is in use.
+	// Number the instances of all the geometries from 0 to at most 63, and give each profile its numbers as placements of size 1.
+	// A group is then the range of one geometry's numbers. Leave it out for a card that is cut freely.
 	Groups []topology.Placement `json:",omitempty"`
 }
 
 // Extent returns how many memory slices the profiles' placements span, and the memory of the largest profile.
+// With Groups the slices are 0, since the placements are then only numbers.
 func (s Spec) Extent() (memorySlices int, largestMiB int64) {
 	for _, profile := range s.Profiles {
 		largestMiB = max(largestMiB, profile.MemoryMiB)

@@ -1,7 +1,8 @@
 // Package mthreads is the backend of Moore Threads' cards, which are cut into sGPUs.
 //
-// Cores, in a demand too, are counted out of [Cores]. Memory rounds up to 1, 2, 4, 8, 16, 32 or 48 GiB.
+// A demand's and a grant's cores are a number up to [Cores], and not a percentage. Memory rounds up to 1, 2, 4, 8, 16, 32 or 48 GiB.
 // A demand for no memory, or for several cards, gets the largest size and all the cores of each.
+// All of a workload's containers must be on one card.
 package mthreads
 
 import (
@@ -12,11 +13,11 @@ import (
 	"github.com/accelfit/accelfit/reason"
 )
 
-// The kind, and the cores of a card.
-const (
-	Kind  = "Mthreads"
-	Cores = 16
-)
+// Kind is the [allocator.Device.Kind] of the cards.
+const Kind = "Mthreads"
+
+// Cores is the number of cores that a card has.
+const Cores = 16
 
 const wholeMiB = 49152
 

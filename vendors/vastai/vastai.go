@@ -11,7 +11,7 @@ import (
 	"github.com/accelfit/accelfit/vendors/internal/group"
 )
 
-// Kind is the cards'.
+// Kind is the [allocator.Device.Kind] of the cards.
 const Kind = "Vastai"
 
 type backend struct{ allocator.Backend }
