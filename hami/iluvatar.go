@@ -51,7 +51,7 @@ func (iluvatarFormat) admit(k *cardKind, c *located, d allocator.Demand, add *Ad
 	add.Env = append(add.Env, EnvVar{"SOL_CONTINER_NAME", c.Name}) // as the device plugin spells it
 }
 
-// oldIluvatarFormat is that of HAMi before 2.7.
+// oldIluvatarFormat is that of HAMi before 2.7.1.
 type oldIluvatarFormat struct{ carved }
 
 func (oldIluvatarFormat) demand(k *cardKind, c *located) (allocator.Demand, *fault) {

@@ -135,7 +135,7 @@ var makers = []maker{
 		Names: Names{
 			Kind: "Iluvatar", Count: "iluvatar.ai/vgpu", Memory: "iluvatar.ai/vcuda-memory", MemoryFactor: 256, Cores: "iluvatar.ai/vcuda-core",
 			IDs: "iluvatar.ai/use-gpuuuid", AvoidIDs: "iluvatar.ai/nouse-gpuuuid",
-			Allocated: allocatedKey("iluvatar-vgpu"), ToAllocate: none, Register: none, Handshake: none, ReadOnly: "HAMi before 2.7",
+			Allocated: allocatedKey("iluvatar-vgpu"), ToAllocate: none, Register: none, Handshake: none, ReadOnly: "HAMi before 2.7.1",
 		},
 		lock: takesNoLock, offersCores: true,
 		format: oldIluvatarFormat{carved{tag: "iluvatar", each: allocator.Resources{Slots: 100, Cores: 100}}},
