@@ -26,6 +26,7 @@ func (l *Ledger) hold(a allocator.Allocation) error {
 	if err := l.engine.Commit(cards); err != nil {
 		return err
 	}
+	l.shaken++ // a bind may decide again while a gang is planned on a copy
 	return l.engine.Restore(a)
 }
 

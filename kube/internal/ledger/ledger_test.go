@@ -139,6 +139,17 @@ func TestClaimIsCheckedAgainWhenAStrangerArrives(t *testing.T) {
 	assert.EqualError(t, err, "the pod does not fit node n now: 1/1 CardInsufficientMemory")
 }
 
+// A bind whose reservation has expired decides again, and does not wait for a gang's search to end.
+func TestAPromiseYieldsToABindThatTookItsRoomDuringTheSearch(t *testing.T) {
+	f := newFixture(t)
+	copied := f.Copy()
+	planned, err := copied.Engine.Plan(request("member", 600))
+	require.NoError(t, err)
+	f.pin("late", 600)
+	require.NoError(t, f.Promise(copied, []allocator.Allocation{planned}))
+	assert.False(t, f.Confirm(id("member")))
+}
+
 func theNode() []allocator.Key { return []allocator.Key{node} }
 
 func TestUnblocked(t *testing.T) {
