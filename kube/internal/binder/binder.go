@@ -42,6 +42,8 @@ type Binder struct {
 	Config
 	// keys are the annotations that a bind owns. It removes those that it does not write.
 	keys []string
+	// locks are the annotations that make a node busy.
+	locks []string
 	// idle counts the binds that wait for a node, and so ask nothing of the API server.
 	idle atomic.Int64
 
@@ -54,7 +56,7 @@ type Binder struct {
 
 // New returns a binder that has seen no node.
 func New(config Config) *Binder {
-	return &Binder{Config: config, keys: objects.PlacementKeys(config.Codec),
+	return &Binder{Config: config, keys: objects.PlacementKeys(config.Codec), locks: objects.LockKeys(config.Codec),
 		gates: map[string]*gate{}, nodes: map[string]*corev1.Node{}, starting: map[string]map[allocator.WorkloadID]hami.Lock{}}
 }
 

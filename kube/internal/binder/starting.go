@@ -3,6 +3,7 @@ package binder
 import (
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"time"
 
@@ -67,7 +68,8 @@ func (b *Binder) startingOn(node string) (ids []allocator.WorkloadID) {
 // Busy reports whether the node was last seen locked, or starting a pod without a lock.
 func (b *Binder) Busy(name string) bool {
 	node := b.lastSeen(name)
-	return node != nil && node.Annotations[hami.LockKey] != "" || len(b.startingOn(name)) > 0
+	locked := node != nil && slices.ContainsFunc(b.locks, func(key string) bool { return node.Annotations[key] != "" })
+	return locked || len(b.startingOn(name)) > 0
 }
 
 // anotherStarts reports whether the job must wait for such a pod. When suspicious it does not rely on the informer.

@@ -19,6 +19,19 @@ func PlacementKeys(codec *hami.Codec) []string {
 	return append(codec.PlacementKeys(), hami.BindPhaseKey, hami.BindTimeKey)
 }
 
+// LockKeys lists the annotations of a node that a bind may take as locks.
+func LockKeys(codec *hami.Codec) []string {
+	var everyKind allocator.Container
+	for _, names := range codec.Names() {
+		everyKind.Demands = append(everyKind.Demands, allocator.Demand{Kind: names.Kind, Count: 1})
+	}
+	keys := []string{hami.LockKey}
+	for _, rule := range codec.OtherLocks(allocator.Request{Containers: []allocator.Container{everyKind}}) {
+		keys = append(keys, rule.Key)
+	}
+	return keys
+}
+
 // Managed lists the resources that kube-scheduler must not count itself. The refused ones ask for cards whose format is not written.
 func Managed(codec *hami.Codec) (served, refused []string) {
 	served, _ = codec.Resources()
@@ -111,10 +124,12 @@ func Quota(quota *corev1.ResourceQuota) hami.Quota {
 	return hami.Quota{Key: Key(quota), Hard: amounts(quota.Spec.Hard)}
 }
 
-// Node converts a node, without the lock and the handshakes, so that the result changes only when what it offers may have.
+// Node converts a node, without the locks and the handshakes, so that the result changes only when what it offers may have.
 func Node(codec *hami.Codec, node *corev1.Node) hami.Node {
 	annotations := maps.Clone(node.Annotations)
-	delete(annotations, hami.LockKey)
+	for _, key := range LockKeys(codec) {
+		delete(annotations, key)
+	}
 	for _, names := range codec.Names() {
 		delete(annotations, names.Handshake)
 	}

@@ -52,7 +52,7 @@ metadata: {name: gpu-1, labels: {a: b}, annotations: {hami.io/node-nvidia-regist
 status: {capacity: {enflame.com/gcu: 1}, allocatable: {cpu: 7500m, memory: 16Gi, nvidia.com/gpu: 0}}`)
 	assert.Equal(t, d.Nodes[0].Node, Node(codec, node))
 
-	for _, key := range []string{"hami.io/mutex.lock", "hami.io/node-handshake", "hami.io/node-handshake-Ascend910B3"} {
+	for _, key := range []string{"hami.io/mutex.lock", "cambricon.com/dsmlu.lock", "hami.io/node-handshake", "hami.io/node-handshake-Ascend910B3"} {
 		node.Annotations[key] = "new"
 		assert.Equal(t, d.Nodes[0].Node, Node(codec, node), "%s is no change to the node", key)
 	}

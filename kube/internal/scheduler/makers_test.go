@@ -36,19 +36,21 @@ func TestANodeWhoseFormatIsOnlyReadTakesNoPod(t *testing.T) {
 func TestAMakersOwnLockIsWaitedForBrokenAndGivenBack(t *testing.T) {
 	inCluster(t, func(t *testing.T, c *cluster) {
 		const key = "cambricon.com/dsmlu.lock"
-		node := gpuNode("n", 0)
+		node, idle := gpuNode("n", 0), gpuNode("idle", 0)
 		node.Status.Capacity = amounts(texts{"cambricon.com/mlu.smlu.vcore": "400", "cambricon.com/mlu.smlu.vmemory": "384"})
+		idle.Status = node.Status
 		var pods []*corev1.Pod
 		for _, name := range []string{"first", "second", "third"} {
 			pods = append(pods, newPod(name, texts{"cambricon.com/vmlu": "1"}))
 			c.put(pods[len(pods)-1])
 		}
-		c.put(node)
+		c.put(node, idle)
 		r := c.start()
 
 		require.NoError(t, r.bindTo(pods[0], "n"))
 		assert.Empty(t, c.lock())
 		require.ErrorIs(t, r.bindTo(pods[1], "n"), binder.ErrLocked)
+		assert.Equal(t, "idle", r.chosen(pods[1], "n", "idle"), "a node whose lock is stuck is passed over")
 		pass(2*time.Minute + time.Second)
 		require.NoError(t, r.bindTo(pods[1], "n"))
 

@@ -26,7 +26,7 @@ const (
 func (s *Scheduler) Survey() metrics.Survey {
 	var survey metrics.Survey
 	survey.Pods, survey.Gangs = s.surveyPods()
-	locks := s.lockKeys()
+	locks := objects.LockKeys(s.Codec)
 	for _, item := range s.Informers.Nodes.GetStore().List() {
 		node := item.(*corev1.Node)
 		if !s.selects(node) {
@@ -42,18 +42,6 @@ func (s *Scheduler) Survey() metrics.Survey {
 		}
 	}
 	return survey
-}
-
-func (s *Scheduler) lockKeys() []string {
-	var everyKind allocator.Container
-	for _, names := range s.Codec.Names() {
-		everyKind.Demands = append(everyKind.Demands, allocator.Demand{Kind: names.Kind, Count: 1})
-	}
-	keys := []string{hami.LockKey}
-	for _, rule := range s.Codec.OtherLocks(allocator.Request{Containers: []allocator.Container{everyKind}}) {
-		keys = append(keys, rule.Key)
-	}
-	return keys
 }
 
 func (s *Scheduler) surveyPods() (pods map[string]metrics.Queue, gangs metrics.Queue) {
