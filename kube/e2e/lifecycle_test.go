@@ -77,6 +77,20 @@ func testRefusedPodIsRetriedWhenRoomAppears(t *testing.T) {
 	assert.Positive(t, r.count("accelfit_reservations_expired_total"))
 }
 
+// kube-scheduler's own hint passes over the new node, whose resources include no card memory.
+func TestThePluginRetriesAPodShortOfCPUForANewNode(t *testing.T) {
+	usePlugin(t)
+	c := newCluster(t, gpuNode("n", 1))
+	c.startPlugin()
+	c.schedule()
+	c.startInTurn("n", withHost(gpuPod("first", 1000), 100, 1))
+	pod := c.awaitDecision(c.create(withHost(gpuPod("second", 1000), 100, 1)))
+	require.False(t, isBound(pod))
+	_, err := nodes().Create(t.Context(), gpuNode("added", 1), metav1.CreateOptions{})
+	require.NoError(t, err)
+	c.awaitPod(pod, "started", isStarted)
+}
+
 func testUrgentPodCausesNoStorm(t *testing.T) {
 	// A storm needs many nodes: it feeds on a failure message that lists them in a new order each time.
 	all := gpuNodes(20, 1)

@@ -30,6 +30,13 @@ func (l *Ledger) Wait(r allocator.Request, nodes func() []allocator.Key) {
 	}
 }
 
+// Reconsider has the refused pods looked at again, as if room had been made.
+func (l *Ledger) Reconsider() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.freed++
+}
+
 // Awaited returns the request of a refused pod that has not been woken.
 func (l *Ledger) Awaited(id allocator.WorkloadID) (allocator.Request, bool) {
 	l.mu.Lock()

@@ -52,6 +52,7 @@ func trim(item any) (any, error) {
 // sync listens to the informers, and reports whether their first lists were handled before ctx ended.
 // Nodes come first, so that each pod is read once.
 func (s *Scheduler) sync(ctx context.Context) bool {
+	_, _ = s.Informers.Nodes.AddEventHandler(cache.ResourceEventHandlerFuncs{UpdateFunc: s.noticeTaints}) // if it fails, so does listen
 	return listen(ctx, s.Informers.Nodes, s.setNode, s.removeNode) &&
 		listen(ctx, s.Informers.Quotas, s.setQuota, s.removeQuota) &&
 		listen(ctx, s.Informers.Pods, s.setPod, s.removePod)

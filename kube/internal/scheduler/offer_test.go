@@ -65,6 +65,35 @@ func TestPodIsWokenOnlyForRoomThatItCanUse(t *testing.T) {
 	})
 }
 
+func TestPodIsWokenWhenANewNodeOpens(t *testing.T) {
+	for name, closed := range map[string]corev1.NodeSpec{
+		"tainted":  {Taints: []corev1.Taint{{Key: corev1.TaintNodeNotReady, Effect: corev1.TaintEffectNoSchedule}}},
+		"cordoned": {Unschedulable: true},
+	} {
+		inCluster(t, func(t *testing.T, c *cluster) {
+			c.put(gpuNode("full", 1), running("old", "full", cardMiB))
+			r, added := c.start(), gpuNode("added", 1)
+			require.Empty(t, r.chosen(gpuPod("pod", 1), "full"))
+			added.Spec = closed
+			c.put(added)
+			assert.Empty(t, r.wakes(), name)
+			c.put(gpuNode("added", 1))
+			assert.Equal(t, []string{"pod"}, r.wakes(), name)
+		})
+	}
+}
+
+func TestPodThatTheFiltersRefuseEverywhereIsWokenForANewNode(t *testing.T) {
+	inCluster(t, func(t *testing.T, c *cluster) {
+		c.put(gpuNode("n", 1), with(running("old", "n", 1), usesPort))
+		p := c.plan(nil, PreemptionOn)
+		require.Empty(t, p.submit(with(gpuPod("pod", 1), usesPort)).Node)
+		assert.Empty(t, p.wakes())
+		c.put(gpuNode("added", 1))
+		assert.Equal(t, []string{"pod"}, p.wakes())
+	})
+}
+
 func TestPodRefusedBeforeARestartIsWoken(t *testing.T) {
 	inCluster(t, func(t *testing.T, c *cluster) {
 		quota := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "cards"},

@@ -144,6 +144,9 @@ func (p *Planner) scheduleAlone(c cycle, pod *corev1.Pod) (o Outcome, _ error) {
 		if d, err = p.Decide(c.ctx, pod, offered); err != nil {
 			return o, err
 		}
+	} else if malformed == nil {
+		// NodeResourcesFit wakes no pod for a new node that does not list all of its resources, and none lists a card's memory.
+		p.await(offer{pod: pod, request: m.Request})
 	}
 	switch o.Refused = d.Refused; {
 	case len(d.Nodes) > 0:

@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"context"
+	"reflect"
 	"slices"
 	"time"
 
@@ -51,6 +52,13 @@ func (s *Scheduler) awaitAgain(pod *corev1.Pod) {
 	plain := objects.Pod(pod)
 	if request, err := s.Codec.Request(plain); err == nil && s.Codec.AsksForCards(plain) {
 		s.awaitOn(request, mayUse(pod))
+	}
+}
+
+// noticeTaints is for a node that may have opened to refused pods, with no change that the ledger sees.
+func (s *Scheduler) noticeTaints(old, now any) {
+	if !reflect.DeepEqual(old.(*corev1.Node).Spec, now.(*corev1.Node).Spec) {
+		s.ledger.Reconsider()
 	}
 }
 
