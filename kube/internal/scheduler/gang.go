@@ -23,7 +23,7 @@ import (
 type gang struct {
 	key   allocator.Key
 	round *round
-	// restUntil keeps a gang whose round has failed from taking the room straight back.
+	// restUntil keeps a gang whose round or search has failed from taking the room, or the time, straight back.
 	restUntil time.Time
 	stall     stall
 
@@ -134,11 +134,22 @@ func (p *Planner) attempt(c cycle, g *gang, members []*corev1.Pod) error {
 		return nil
 	default:
 		g.stall.note(m)
-		return p.placeGang(c, g, m, copied)
+		return p.placeOrRest(c, g, m, copied)
 	}
 	p.unholdAll(c.ctx, m.Gang)
 	g.stall.since = time.Time{}
 	p.refuse(g, m, err)
+	return nil
+}
+
+// placeOrRest makes a refusal of a search that runs out of time. As an error, it would be repeated for each member, and without end.
+func (p *Planner) placeOrRest(c cycle, g *gang, m muster, copied ledger.Copy) error {
+	start := time.Now()
+	if err := p.placeGang(c, g, m, copied); !errors.Is(err, context.DeadlineExceeded) || time.Since(start) < searchTime {
+		return err
+	}
+	g.restUntil = time.Now().Add(searchRest)
+	p.refuse(g, m, fmt.Errorf("the search for its room took over %s, and is not repeated for %s", searchTime, searchRest))
 	return nil
 }
 

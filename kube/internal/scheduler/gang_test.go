@@ -3,7 +3,9 @@
 package scheduler
 
 import (
+	"context"
 	"errors"
+	"slices"
 	"testing"
 	"time"
 
@@ -11,6 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/accelfit/accelfit/kube/internal/trial"
 )
 
 func TestGangsHoldNothingAgainstEachOther(t *testing.T) {
@@ -281,5 +285,31 @@ func TestWaitingGangsAreRetriedByPriority(t *testing.T) {
 		assert.Empty(t, p.wakes())
 		c.remove(holder)
 		assert.Equal(t, []string{"b-0", "a-0", "c-0"}, p.wakes())
+	})
+}
+
+func TestAGangWhoseSearchRunsOutOfTimeLeavesOthersTheirTurn(t *testing.T) {
+	inCluster(t, func(t *testing.T, c *cluster) {
+		c.put(gpuNode("n", 3))
+		p := c.plan(map[string]int{"g": 3}, PreemptionOn)
+		ended, end := context.WithCancel(t.Context())
+		end()
+		p.planner = p.Plan(ended, p.planner.host) // a tend that waited for the planner's lock would stop the fake clock
+		slow := func(pod *corev1.Pod, nodes []string, after trial.Change) (trial.Verdict, error) {
+			time.Sleep(searchTime + tick)
+			return p.filters(pod, nodes, after)
+		}
+		members, start := c.gang("g", 3), time.Now()
+		for _, pod := range slices.Repeat(members, 2) {
+			o, err := p.planner.Schedule(t.Context(), pod, slow)
+			require.NoError(t, err)
+			assert.Equal(t, "gang g waits: the search for its room took over 20s, and is not repeated for 1m0s", o.Waits)
+		}
+		assert.Equal(t, searchTime+tick, time.Since(start), "one search for all")
+
+		pass(time.Minute + tick)
+		p.planner.tend(t.Context())
+		assert.Len(t, p.wakes(), 1)
+		p.run(members...)
 	})
 }

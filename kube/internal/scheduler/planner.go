@@ -22,8 +22,12 @@ import (
 	"github.com/accelfit/accelfit/kube/internal/trial"
 )
 
-// searchTime bounds the search for one gang's room, or one preemptor's victims. No other pod is scheduled meanwhile.
-const searchTime = 20 * time.Second
+const (
+	// searchTime bounds the search for one gang's room, or one preemptor's victims. No other pod is scheduled meanwhile.
+	searchTime = 20 * time.Second
+	// searchRest is how long a gang that has used that up leaves the scheduler to others.
+	searchRest = time.Minute
+)
 
 // Host is what only a front end inside kube-scheduler can supply.
 type Host struct {
