@@ -11,8 +11,11 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	k8sruntime "k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/fake"
+	clienttesting "k8s.io/client-go/testing"
 
 	"github.com/accelfit/accelfit/hami"
 	"github.com/accelfit/accelfit/kube/internal/admission"
@@ -22,15 +25,16 @@ import (
 	"github.com/accelfit/accelfit/kube/internal/server"
 )
 
-// realRoutes has the real core and webhook, on an empty cluster.
-func realRoutes(tb testing.TB) http.Handler {
+// realRoutes has the real core and webhook, on a cluster that keeps no events.
+func realRoutes(tb testing.TB, cluster *fake.Clientset) http.Handler {
 	tb.Helper()
 	codec, err := hami.NewCodec(hami.DefaultConfig())
 	require.NoError(tb, err)
-	client := api.Share(fake.NewSimpleClientset())
+	cluster.PrependReactor("*", "events", func(clienttesting.Action) (bool, k8sruntime.Object, error) { return true, &corev1.Event{}, nil })
+	client := api.Share(cluster)
 	registry, scrape := metrics.NewRegistry()
 	s, err := scheduler.Start(tb.Context(), scheduler.Config{Codec: codec, NodeSelector: labels.Everything()}, scheduler.FrontEnd{Client: client,
-		Informers: scheduler.StartInformers(tb.Context(), client), Metrics: metrics.New(registry), Election: scheduler.Sole{}})
+		Informers: scheduler.StartInformers(tb.Context(), client), Metrics: metrics.New(registry), Election: scheduler.Sole{}, Wake: Wake(client)})
 	require.NoError(tb, err)
 	for !s.Ready() {
 		runtime.Gosched()
@@ -88,7 +92,7 @@ func post(routes http.Handler, path, body string) *httptest.ResponseRecorder {
 }
 
 func TestCostlyBodiesAreAnsweredInLittleMemory(t *testing.T) {
-	routes := realRoutes(t)
+	routes := realRoutes(t, fake.NewSimpleClientset())
 	heap := func() uint64 {
 		var stats runtime.MemStats
 		runtime.ReadMemStats(&stats)
@@ -109,8 +113,13 @@ func FuzzRoutes(f *testing.F) {
 	f.Add(`{"Pod":` + pod + `,"Nodes":{"items":[` + node + `]}}`)
 	f.Add(`{"PodNamespace":"a","PodName":"b","PodUID":"c","Node":"n"}`)
 	f.Add(`{"request":{"operation":"CREATE","kind":{"kind":"Pod"},"object":` + pod + `}}`)
-	routes := realRoutes(f)
+	var served corev1.Node
+	require.NoError(f, json.Unmarshal([]byte(node), &served))
+	cluster := fake.NewSimpleClientset(&served)
+	routes := realRoutes(f, cluster)
+	require.Contains(f, post(routes, "/filter", `{"Pod":`+pod+`,"NodeNames":["n"]}`).Body.String(), `"NodeNames":["n"]`)
 	f.Fuzz(func(t *testing.T, body string) {
+		defer cluster.ClearActions()
 		for _, path := range []string{"/filter", "/bind", "/webhook"} {
 			reply := post(routes, path, body)
 			assert.True(t, reply.Code == http.StatusOK && json.Valid(reply.Body.Bytes()) || reply.Code == http.StatusBadRequest, "%s: %d %s", path, reply.Code, reply.Body)
@@ -120,7 +129,7 @@ func FuzzRoutes(f *testing.F) {
 
 // BenchmarkCostlyBodies times bodies near the largest size.
 func BenchmarkCostlyBodies(b *testing.B) {
-	routes := realRoutes(b)
+	routes := realRoutes(b, fake.NewSimpleClientset())
 	for _, c := range costlyBodies(31 << 20) {
 		b.Run(c.name, func(b *testing.B) {
 			for b.Loop() {
