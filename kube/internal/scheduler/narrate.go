@@ -39,6 +39,7 @@ func talliesOf(report allocator.Report, names []string) map[string]reason.Tally 
 	return tallies
 }
 
+// tellRefusal does not use the report's own events, which leave out the nodes that the engine lacks.
 func (s *Scheduler) tellRefusal(pod *corev1.Pod, tallies map[string]reason.Tally) {
 	for _, event := range reason.Events(tallies, reason.WithNodeCodes) {
 		s.Metrics.Refusals.WithLabelValues(string(event.Code)).Inc()
