@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/cluster/noderules"
 )
 
 // readOnlyNodes has, by node and kind, why no pod may be placed there: its device plugin wants annotations that are not written here.
@@ -38,24 +39,13 @@ func (n *readOnlyNodes) split(r allocator.Request, nodes []string) (open []strin
 	}
 	closed = map[string]string{}
 	for _, node := range nodes {
-		if why := whyClosed(r, n.why[node]); why != "" {
+		if why := noderules.WhyReadOnly(r, n.why[node]); why != "" {
 			closed[node] = why
 		} else {
 			open = append(open, node)
 		}
 	}
 	return open, closed
-}
-
-func whyClosed(r allocator.Request, whyByKind map[string]string) string {
-	for _, c := range r.Containers {
-		for _, d := range c.Demands {
-			if why := whyByKind[d.Kind]; why != "" {
-				return why
-			}
-		}
-	}
-	return ""
 }
 
 // tellReadOnly names the first node, since a cluster's are all alike.

@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/accelfit/accelfit/hami"
+	"github.com/accelfit/accelfit/internal/cluster/noderules"
 	"github.com/accelfit/accelfit/kube/internal/objects"
 	"github.com/accelfit/accelfit/reason"
 )
@@ -40,7 +41,7 @@ func (s *Scheduler) try(ctx context.Context, pod hami.Pod, nodes []corev1.Node) 
 			continue
 		}
 		node := objects.Node(s.Codec, &nodes[i])
-		if why := whyClosed(request, s.Codec.ReadOnly(node)); why != "" {
+		if why := noderules.WhyReadOnly(request, s.Codec.ReadOnly(node)); why != "" {
 			d.Refused[name] = why
 			continue
 		}
