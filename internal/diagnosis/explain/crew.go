@@ -1,10 +1,6 @@
 package explain
 
 import (
-	"slices"
-
-	"github.com/accelfit/accelfit/hami"
-	"github.com/accelfit/accelfit/internal/amount"
 	"github.com/accelfit/accelfit/internal/cluster/snapshot"
 	"github.com/accelfit/accelfit/internal/input/dump"
 )
@@ -121,8 +117,10 @@ func (r roster) newestReplicaSet(w *dump.Pod, pods []*dump.Pod) string {
 // roleOf trusts a submitted workload's pods to be its present ones wherever Kubernetes says so or keeps them so, since admission may have changed them.
 func (r roster) roleOf(p, w *dump.Pod, roles []role) *role {
 	tests := []func(p, template *dump.Pod) bool{r.madeFrom}
-	if w.Submitted && (w.UpToDate || !replacesItsPods(w)) {
+	if w.Submitted && !replacesItsPods(w) {
 		tests = append(tests, r.asksAlike, func(_, _ *dump.Pod) bool { return true })
+	} else if w.Submitted && w.UpToDate { // a file that was saved and edited says so too
+		tests = append(tests, r.placedAlike)
 	}
 	for _, test := range tests {
 		for i := range roles {
@@ -132,42 +130,6 @@ func (r roster) roleOf(p, w *dump.Pod, roles []role) *role {
 		}
 	}
 	return nil
-}
-
-// madeFrom reports whether the pod has all that we read of the template.
-func (r roster) madeFrom(p, template *dump.Pod) bool {
-	return template.Traits.Within(p.Traits) && r.asksAlike(p, template) && statesAlike(p, template)
-}
-
-// asksAlike compares the cards, with HAMi's defaults filled in.
-func (r roster) asksAlike(p, template *dump.Pod) bool {
-	demands := func(p *dump.Pod) (all string) {
-		request, _ := r.snapshot.Codec.Request(p.Pod) // a malformed one is like no pod that has cards
-		for _, c := range request.Containers {
-			if len(c.Demands) > 0 {
-				all += encode(c.Demands)
-			}
-		}
-		return all
-	}
-	return demands(p) == demands(template)
-}
-
-// statesAlike compares the amounts that the template's containers state, which the API server may have written another way.
-func statesAlike(p, template *dump.Pod) bool {
-	same := func(have, want map[string]string) bool {
-		return !slices.ContainsFunc([]string{"cpu", "memory"}, func(name string) bool {
-			return want[name] != "" && amount.Of(name, have[name]) != amount.Of(name, want[name])
-		})
-	}
-	for _, want := range template.Containers {
-		if !slices.ContainsFunc(p.Containers, func(have hami.Container) bool {
-			return have.Name == want.Name && same(have.Requests, want.Requests) && same(have.Limits, want.Limits)
-		}) {
-			return false
-		}
-	}
-	return true
 }
 
 // rolloutOf is the crew of a Deployment's waiting pod, with that pod alone to place. It is nil unless pods of another ReplicaSet are there.

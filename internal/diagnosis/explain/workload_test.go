@@ -121,3 +121,32 @@ func TestADaemonSetIsCountedPastAFullNode(t *testing.T) {
 		assert.Empty(t, advice.Move, "its own pod needs the other node")
 	}
 }
+
+// kubectl get -o yaml keeps the UID and the status, which says of an edited template too that every pod comes from it.
+func TestASavedWorkloadThatWasEditedIsARollout(t *testing.T) {
+	saved := func(memory int) string {
+		return workload("Deployment", ", uid: d, generation: 1", "", memory) + "status: {replicas: 1, updatedReplicas: 1, observedGeneration: 1}\n"
+	}
+	edit := func(text, old, edited string) string { return strings.Replace(text, old, edited, 1) }
+	running, newImage := replica("p-x-1", 6000, "a"), edit(saved(6000), "name: main", "name: main, image: v2")
+	ascend := func(text string, memory int) string {
+		return edit(text, "nvidia.com/gpumem: 6000", fmt.Sprint("huawei.com/Ascend310P: 1, huawei.com/Ascend310P-memory: ", memory))
+	}
+	rounded := edit(ascend(running, 3072), "hami.io/", "x/")
+	for _, tt := range []struct {
+		name, input string
+		want        Outcome
+	}{
+		{"its cards", running + saved(20000), Unfit},
+		{"its nodeSelector", running + edit(saved(6000), "containers:", "nodeSelector: {zone: z}, containers:"), Unfit},
+		{"an annotation of HAMi's", running + edit(saved(6000), "template: {", "template: {metadata: {annotations: {nvidia.com/use-gputype: H100}}, "), Unfit},
+		{"its image, beside the live object", running + saved(6000) + newImage, Unfit},
+		{"nothing, and given twice", running + newImage + newImage, Placed},
+		{"a webhook changed the image", running + newImage, Placed},
+		{"a webhook changed the CPU and added cores", edit(running, "cpu: 1", "cpu: 2, nvidia.com/gpucores: 10") + saved(6000), Placed},
+		{"HAMi's webhook rounded the memory", rounded + ascend(newImage, 1000), Placed},
+		{"it rounded a manifest's", rounded + ascend(workload("Deployment", "", "", 6000), 1000), Placed},
+	} {
+		assert.Equal(t, tt.want, answerFor(t, node("a", "", "")+tt.input, Options{}).Outcome, tt.name)
+	}
+}

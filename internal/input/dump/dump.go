@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -236,7 +237,15 @@ func (d *Dump) addPod(p *parsed, pod Pod) {
 	if p.Metadata.Name == "" { // each use of a generateName makes another object
 		pod.UID += fmt.Sprint(" ", len(d.Pods))
 	}
-	put(d, &d.Pods, identity{pod.Kind, pod.Key, pod.UID}, pod)
+	id := identity{pod.Kind, pod.Key, pod.UID}
+	if at, again := d.positions[id]; again && pod.Kind != "Pod" { // one that was saved and edited keeps its UID, and is a manifest
+		pod.Submitted = d.Pods[at].Submitted && sameTemplate(&d.Pods[at], &pod)
+	}
+	put(d, &d.Pods, id, pod)
+}
+
+func sameTemplate(a, b *Pod) bool {
+	return slices.Equal(a.Traits, b.Traits) && reflect.DeepEqual(a.Containers, b.Containers) && reflect.DeepEqual(a.Rules, b.Rules)
 }
 
 // addOther takes an object of a kind whose shape we do not know, for the pods or the device configuration in it.
