@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/accelfit/accelfit/internal/cluster/placement"
 	"github.com/accelfit/accelfit/internal/input/dump"
 )
 
@@ -49,6 +50,17 @@ func (q *inquiry) findHolds() (judged bool) {
 		}
 	}
 	return judged
+}
+
+// firstHold gives the clause of the first of these rules that holds for a pod or template by itself.
+func (e *explainer) firstHold(p *dump.Pod, c *placement.Candidate, rules ...func(*inquiry) (clause, remedy string)) string {
+	q := &inquiry{explainer: e, subject: p, pod: p, candidate: c, request: c.Request}
+	for _, find := range rules {
+		if clause, _ := find(q); clause != "" {
+			return clause
+		}
+	}
+	return ""
 }
 
 // conclude sets the outcome, given that of the pod's cards.

@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -13,6 +14,7 @@ const (
 	ticket = "---\nkind: Workload\nmetadata: {name: job-p-1, uid: w, ownerReferences: [{kind: Job, name: p}]}\n" +
 		"spec: {podSets: [{template: {spec: {containers: [{resources: {limits: {nvidia.com/gpu: 1}}}]}}}]}\n" +
 		"status: {conditions: [{type: QuotaReserved, status: 'False', message: insufficient quota for nvidia.com/gpu}]}\n"
+	claim        = "volumes: [{name: data, persistentVolumeClaim: {}}]"
 	failedCreate = "status: {conditions: [{type: ReplicaFailure, status: 'True', message: 'pods is forbidden: exceeded quota: q, requested: pods=1'}]}\n"
 )
 
@@ -80,6 +82,24 @@ func TestHoldRules(t *testing.T) {
 		assert.Equal(t, tt.cause, a.Holds[0].Cause)
 		assert.Contains(t, a.Holds[0].String(), tt.says)
 	}
+}
+
+func TestAnyOneOfItsPodsHoldsAWorkloadBack(t *testing.T) {
+	second := func(spec string) string {
+		return "---\nkind: RayCluster\nmetadata: {name: p}\nspec: {head: {spec: " + podSpec(1, "") + "}, workers: {spec: " + podSpec(1, spec) + "}}\n"
+	}
+	missedTheWebhook := workload("Job", ", uid: j", "parallelism: 2", 1) + owned("Job", "p-1", 1, "") +
+		strings.Replace(owned("Job", "p-2", 1, ""), "nodeName:", "schedulerName: default-scheduler, nodeName:", 1)
+	for input, want := range map[string]Cause{
+		second("schedulingGates: [{name: g}]"): "scheduling-gates",
+		second("schedulerName: volcano"):       "other-scheduler",
+		missedTheWebhook:                       "other-scheduler",
+	} {
+		a := answerFor(t, node("a", "", "")+input, Options{})
+		assert.Equal(t, Held, a.Outcome, input)
+		assert.Equal(t, want, append(a.Holds, Hold{})[0].Cause)
+	}
+	assert.Contains(t, fmt.Sprint(answerFor(t, node("a", "", "")+second(claim), Options{}).Notes), "its volumes (data)")
 }
 
 func TestTroubleshootingHasEveryHoldRule(t *testing.T) {

@@ -64,12 +64,23 @@ func optedOut(q *inquiry) []string {
 
 // notChecked is a note rule. It speaks only where the cards fit, since nothing unchecked could let a pod in.
 func notChecked(q *inquiry) []string {
-	var gaps []string
-	for _, gap := range q.candidate.Unchecked() {
-		gaps = append(gaps, gap.Text)
-	}
+	gaps := q.unchecked()
 	if len(gaps) == 0 || len(q.answer.Fit) == 0 {
 		return nil
 	}
 	return say("Not checked, so Kubernetes may refuse it for these: %s.", strings.Join(gaps, "; "))
+}
+
+// unchecked lists what the input is too little to judge, of the pod or of any that its workload has yet to place.
+func (q *inquiry) unchecked() (texts []string) {
+	gaps := q.candidate.Unchecked()
+	for _, s := range q.steps {
+		gaps = append(gaps, s.candidate.Unchecked()...)
+	}
+	for _, gap := range gaps {
+		if !slices.Contains(texts, gap.Text) {
+			texts = append(texts, gap.Text)
+		}
+	}
+	return texts
 }

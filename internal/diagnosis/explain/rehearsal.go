@@ -143,12 +143,14 @@ func (q *inquiry) try(floor int) rehearsal {
 }
 
 // judgeCrew rehearses the crew, and picks the pod on whose evidence the answer is given:
-// the one that finds no place, or else one that something is said of, or else the first with cards.
+// the one that finds no place, or else one that is held back, or else the first with cards.
 func (q *inquiry) judgeCrew() {
 	q.rehearsed = q.try(q.crew.floor)
 	q.evidence = q.rehearsed.stuck
 	for _, telling := range []func(step) bool{
-		func(s step) bool { return s.pod.Kind == "Pod" && (len(s.pod.Gates) > 0 || q.unexplained(s.pod) != "") },
+		func(s step) bool {
+			return q.firstHold(s.pod, s.candidate, gated, refusedByKubernetes, otherScheduler) != ""
+		},
 		func(s step) bool { return q.Codec.AsksForCards(s.pod.Pod) },
 		func(step) bool { return true },
 	} {

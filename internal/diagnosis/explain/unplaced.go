@@ -44,12 +44,6 @@ func Obstacles(s *snapshot.Snapshot, scheduler string) func(*dump.Pod, *placemen
 	e := &explainer{Snapshot: s, roster: newRoster(s), options: Options{Scheduler: scheduler}}
 	e.groups = newPodGroups(e.roster)
 	return func(p *dump.Pod, c *placement.Candidate) string {
-		q := &inquiry{explainer: e, subject: p, pod: p, candidate: c, request: c.Request}
-		for _, find := range []func(*inquiry) (string, string){claimsDevices, asksKAI, hasNoTemplate, asksUnsupportedMaker, asksUnderAnotherName, refusedByKubernetes, otherScheduler} {
-			if clause, _ := find(q); clause != "" {
-				return clause
-			}
-		}
-		return ""
+		return e.firstHold(p, c, claimsDevices, asksKAI, hasNoTemplate, asksUnsupportedMaker, asksUnderAnotherName, refusedByKubernetes, otherScheduler)
 	}
 }
