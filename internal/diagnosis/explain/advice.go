@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/accelfit/accelfit/advice"
 	"github.com/accelfit/accelfit/allocator"
@@ -49,6 +50,7 @@ func (q *inquiry) advise() error {
 	if guarded := q.guarded(a.Advice); len(guarded) > 0 {
 		q.note("disruption-budget", "A PodDisruptionBudget allows no eviction of "+wording.Some(guarded, 2)+" now. accelfit plan room keeps to the budgets.")
 	}
+	q.noteUncheckedAdvice()
 	if own := q.ownJobInTheWay(); len(own) > 0 {
 		q.note("own-job", fmt.Sprintf("No eviction is advised, since pods of its own job hold the room that it needs (%s). Add cards, or run fewer of them at once.", wording.Some(keys(own), 2)))
 	}
@@ -59,6 +61,30 @@ func (q *inquiry) advise() error {
 		q.note("asks-for-the-absent", wording.Sentence(clause))
 	}
 	return nil
+}
+
+// noteUncheckedAdvice tells what may tie the pod, or one that is to move, to other nodes than the advice has for it.
+func (q *inquiry) noteUncheckedAdvice() {
+	if gaps := q.unchecked(); len(gaps) > 0 && len(q.answer.Advice) > 0 {
+		q.note("not-checked", "The advice did not check "+strings.Join(gaps, "; ")+".")
+	}
+	moved := map[string]bool{}
+	for _, a := range q.answer.Advice {
+		for name := range a.Move {
+			moved[name] = true
+		}
+	}
+	var tied []*dump.Pod
+	for i := 0; i < len(q.Pods) && len(moved) > 0; i++ {
+		if p := &q.Pods[i]; p.Holds() && moved[p.Key.String()] {
+			if c, err := q.cluster.Candidate(p); err == nil && len(c.Unchecked()) > 0 {
+				tied = append(tied, p)
+			}
+		}
+	}
+	if len(tied) > 0 {
+		q.note("not-checked", "A move of "+wording.Some(keys(tied), 2)+" may fail, for volumes or other rules that were not checked.")
+	}
 }
 
 // guarded lists the pods that the advice would evict, and that a budget with nothing to spare covers.
@@ -148,9 +174,9 @@ func (q *inquiry) where() string {
 	}
 }
 
-// nodesFor lists where a running pod may move. One that a cordon does not stop would come back.
+// nodesFor lists where a running pod may move. One that a cordon does not stop would come back, and one that is ending goes nowhere.
 func (e *explainer) nodesFor(id allocator.WorkloadID) []allocator.Key {
-	if p := e.runningPod(id); p != nil && !p.Rules.IgnoresCordon() {
+	if p := e.runningPod(id); p != nil && !p.Deleted && !p.Rules.IgnoresCordon() {
 		if c, err := e.cluster.Candidate(p); err == nil {
 			return e.scopeOf(c, "").allowed
 		}
@@ -164,11 +190,13 @@ func (q *inquiry) needs(a allocator.Allocation) bool {
 	return p != nil && q.candidate.Needs(p)
 }
 
+// tiesOf gives none for a pod that is ending for good, so that advice may wait even for one of the pod's own job.
 func (e *explainer) tiesOf(id allocator.WorkloadID) (_ podrules.Ties, running bool) {
-	if p := e.runningPod(id); p != nil {
-		return p.Ties, true
+	p := e.runningPod(id)
+	if p == nil || p.Deleted && !p.Ties.OfNode() {
+		return podrules.Ties{}, p != nil
 	}
-	return podrules.Ties{}, false
+	return p.Ties, true
 }
 
 type job struct {

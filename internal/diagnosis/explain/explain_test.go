@@ -142,3 +142,24 @@ func TestWhatIsNotClaimedOfAPod(t *testing.T) {
 	foreign := answerFor(t, node("a", "", "status: {allocatable: {cpu: 8}}")+strings.Replace(pod("p", 1, ""), "nvidia.com/gpumem", "google.com/tpu", 1), Options{})
 	assert.Empty(t, foreign.Notes, "no node has room for a card that it lacks")
 }
+
+func TestAdviceSaysWhatItDidNotCheck(t *testing.T) {
+	notes := func(asking, moved string) string {
+		input := racks("a1", "b1") + bound("x", "a", 4000, "", moved) + bound("y", "b", 5000, "", "") + pod("p", 8000, asking)
+		return fmt.Sprint(answerFor(t, input, Options{}).Notes)
+	}
+	assert.Equal(t, "[]", notes("", ""))
+	assert.Contains(t, notes(claim, ""), "The advice did not check its volumes (data)")
+	assert.Contains(t, notes("", claim), "A move of default/x may fail, for volumes")
+}
+
+func TestAPodThatIsEndingIsWaitedFor(t *testing.T) {
+	const inJob = "ownerReferences: [{kind: Job, name: j}]"
+	a := answerFor(t, racks("a1", "b1")+bound("x", "a", 4000, "deletionTimestamp: now, "+inJob, "")+bound("y", "b", 5000, inJob, "")+
+		strings.Replace(pod("p", 10000, ""), "uid: u", "uid: u, "+inJob, 1), Options{})
+	var texts []string
+	for _, advice := range a.Advice {
+		texts = append(texts, advice.Text)
+	}
+	assert.Contains(t, texts, "wait for or evict default/x, to fit on a", "it is of the pod's own job, and cannot be moved")
+}

@@ -62,7 +62,7 @@ func optedOut(q *inquiry) []string {
 		"To have cards from HAMi, remove the label or set its schedulerName to %s.", q.options.Scheduler)
 }
 
-// notChecked is a note rule. It speaks only where the cards fit, since nothing unchecked could let a pod in.
+// notChecked is a note rule. It speaks only where the cards fit, since nothing unchecked could let a pod in. Advice has a note of its own.
 func notChecked(q *inquiry) []string {
 	gaps := q.unchecked()
 	if len(gaps) == 0 || len(q.answer.Fit) == 0 {
