@@ -126,29 +126,43 @@ func compares(left, operator, right string) bool {
 	return errA == nil && errB == nil && (operator == "Gt" && a > b || operator == "Lt" && a < b)
 }
 
-// Check refuses the keywords that the API server would, since a misspelt one would quietly match nothing.
+// Check refuses the tolerations and the affinity that the API server would.
 func (r *Rules) Check() *allocator.FieldError {
 	for i, t := range r.Tolerations {
-		field := fmt.Sprintf("spec.tolerations[%d]", i)
-		if !slices.Contains([]string{"", "Equal", "Exists", "Gt", "Lt"}, t.Operator) {
+		switch field := fmt.Sprintf("spec.tolerations[%d]", i); {
+		case !slices.Contains([]string{"", "Equal", "Exists", "Gt", "Lt"}, t.Operator):
 			return BadKeyword(field+".operator", t.Operator, "Equal, Exists, Gt or Lt")
-		}
-		if !slices.Contains([]string{"", "NoSchedule", "PreferNoSchedule", "NoExecute"}, t.Effect) {
+		case !slices.Contains([]string{"", "NoSchedule", "PreferNoSchedule", "NoExecute"}, t.Effect):
 			return BadKeyword(field+".effect", t.Effect, "NoSchedule, PreferNoSchedule or NoExecute")
+		case t.Operator == "Exists" && t.Value != "":
+			return BadKeyword(field+".value", t.Value, "none, since the operator is Exists")
+		case t.Operator != "Exists" && t.Key == "":
+			return BadKeyword(field+".key", t.Key, "a key, or the operator Exists")
 		}
 	}
 	if r.Affinity == nil {
 		return nil
 	}
+	const terms = "the required node affinity's nodeSelectorTerms"
+	if len(r.Affinity.NodeSelectorTerms) == 0 {
+		return &allocator.FieldError{Field: terms, Got: "empty", Want: "at least one term"}
+	}
 	for i, term := range r.Affinity.NodeSelectorTerms {
-		for _, requirement := range slices.Concat(term.MatchExpressions, term.MatchFields) {
-			if !slices.Contains([]string{"In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"}, requirement.Operator) {
-				field := fmt.Sprintf("an operator of the required node affinity's nodeSelectorTerms[%d]", i)
-				return BadKeyword(field, requirement.Operator, "In, NotIn, Exists, DoesNotExist, Gt or Lt")
+		for _, r := range slices.Concat(term.MatchExpressions, term.MatchFields) {
+			if !r.SuitsLabelSelector() && (r.Operator != "Gt" && r.Operator != "Lt" || len(r.Values) != 1) {
+				return BadKeyword(fmt.Sprintf("an operator of %s[%d]", terms, i), r.Operator, "In or NotIn with values, Exists or DoesNotExist without, or Gt or Lt with one")
 			}
 		}
 	}
 	return nil
+}
+
+// SuitsLabelSelector reports whether it is In or NotIn with values, or Exists or DoesNotExist without.
+func (r Requirement) SuitsLabelSelector() bool {
+	if len(r.Values) > 0 {
+		return r.Operator == "In" || r.Operator == "NotIn"
+	}
+	return r.Operator == "Exists" || r.Operator == "DoesNotExist"
 }
 
 // BadKeyword is the error of a field that has none of the words that it may have.

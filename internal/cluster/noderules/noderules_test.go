@@ -63,7 +63,24 @@ func TestSelectorAndAffinity(t *testing.T) {
 
 func TestCheck(t *testing.T) {
 	assert.Nil(t, (&Rules{Tolerations: []Toleration{{Key: "a"}}}).Check())
-	require.ErrorContains(t, (&Rules{Tolerations: []Toleration{{}, {Operator: "exists"}}}).Check(), `spec.tolerations[1].operator is "exists"`)
+	require.ErrorContains(t, (&Rules{Tolerations: []Toleration{{Key: "a"}, {Operator: "exists"}}}).Check(), `spec.tolerations[1].operator is "exists"`)
 	require.ErrorContains(t, (&Rules{Tolerations: []Toleration{{Effect: "Never"}}}).Check(), `spec.tolerations[0].effect is "Never"`)
-	require.ErrorContains(t, (&Rules{Affinity: &Affinity{[]Term{{MatchFields: []Requirement{{Operator: "Is"}}}}}}).Check(), `"Is", want In`)
+	require.ErrorContains(t, (&Rules{Tolerations: []Toleration{{Key: "a", Operator: "Exists", Value: "true"}}}).Check(), `spec.tolerations[0].value is "true", want none`)
+	require.ErrorContains(t, (&Rules{Tolerations: []Toleration{{Effect: "NoSchedule"}}}).Check(), `spec.tolerations[0].key is "", want a key`)
+	require.ErrorContains(t, (&Rules{Affinity: &Affinity{}}).Check(), `nodeSelectorTerms is empty`)
+	for _, tt := range []struct {
+		Requirement
+		valid bool
+	}{
+		{Requirement{"a", "Is", nil}, false},
+		{Requirement{"a", "NotIn", nil}, false},
+		{Requirement{"a", "NotIn", []string{"1"}}, true},
+		{Requirement{"a", "Exists", nil}, true},
+		{Requirement{"a", "Exists", []string{"1"}}, false},
+		{Requirement{"a", "Gt", []string{"1"}}, true},
+		{Requirement{"a", "Gt", []string{"1", "2"}}, false},
+	} {
+		fault := (&Rules{Affinity: &Affinity{[]Term{{MatchExpressions: []Requirement{tt.Requirement}}}}}).Check()
+		assert.Equal(t, tt.valid, fault == nil, tt.Requirement)
+	}
 }

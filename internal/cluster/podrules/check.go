@@ -138,8 +138,7 @@ func checkTerms(list string, terms []Term) *allocator.FieldError {
 			return &allocator.FieldError{Field: field + ".topologyKey", Got: "empty", Want: "a node label, such as kubernetes.io/hostname"}
 		}
 		for _, r := range slices.Concat(t.Pods.requirements(), t.Spaces.requirements()) {
-			takesValues := r.Operator == "In" || r.Operator == "NotIn"
-			if !takesValues && r.Operator != "Exists" && r.Operator != "DoesNotExist" || takesValues != (len(r.Values) > 0) {
+			if !r.SuitsLabelSelector() {
 				return noderules.BadKeyword("an operator of "+field, r.Operator, "In or NotIn with values, or Exists or DoesNotExist without")
 			}
 		}
