@@ -41,7 +41,7 @@ func (in inspection) misplacedAnnotations(p *dump.Pod, warn warner) {
 	for _, key := range slices.Sorted(maps.Keys(p.OuterAnnotations)) {
 		if _, inner := p.Annotations[key]; !inner && (in.words.podAnnotations.has(key) || in.words.podAnnotations.meant(key) != "") {
 			warn("%s: the annotation %s is on the %s, where its pods never see it. Move it to %s.metadata.annotations",
-				p.Title(), key, p.Kind, strings.ReplaceAll(p.TemplatePath, "/", ".")[1:])
+				p.Title(), key, p.Kind, dump.Dotted(p.TemplatePath)[1:])
 		}
 	}
 }

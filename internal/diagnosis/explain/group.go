@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/accelfit/accelfit/allocator"
@@ -88,18 +87,11 @@ func (e *explainer) admit(p *dump.Pod) (*placement.Candidate, error) {
 	var fault *allocator.FieldError
 	if errors.As(err, &fault) {
 		fault.Object = p.Title()
-		if field, ok := strings.CutPrefix("."+fault.Field, dotted(string(p.Shape))); ok && !strings.Contains(field, " ") {
-			fault.Field = (dotted(p.TemplatePath) + field)[1:]
+		if field, ok := strings.CutPrefix("."+fault.Field, dump.Dotted(string(p.Shape))); ok && !strings.Contains(field, " ") {
+			fault.Field = (dump.Dotted(p.TemplatePath) + field)[1:]
 		}
 	}
 	return candidate, err
-}
-
-var index = regexp.MustCompile(`/(\d+)\b`)
-
-// dotted turns /spec/tasks/0 into .spec.tasks[0].
-func dotted(pointer string) string {
-	return strings.ReplaceAll(index.ReplaceAllString(pointer, "[$1]"), "/", ".")
 }
 
 // signature is equal for two pods whose answers, patches included, must be. It holds all that a rule reads of a pod.

@@ -87,7 +87,7 @@ func hasNoTemplate(q *inquiry) (clause, remedy string) {
 	if name == "" {
 		return "", ""
 	}
-	return fmt.Sprintf("it names %s at %s, and accelfit cannot tell what pods that makes", name, dotted(q.subject.Mentions[name])[1:]),
+	return fmt.Sprintf("it names %s at %s, and accelfit cannot tell what pods that makes", name, dump.Dotted(q.subject.Mentions[name])[1:]),
 		"Explain one of its pods, or a manifest of one."
 }
 

@@ -226,11 +226,18 @@ func (d *Dump) add(p *parsed) error {
 	case "LimitRange":
 		put(d, &d.LimitRanges, identity{kind, key, ""}, p.limitRange(key))
 	case "Pod":
-		d.addPod(p, *p.ownPod(d.Namespace))
+		d.addBuiltIn(p, *p.ownPod(d.Namespace))
 	default:
-		d.addPod(p, p.workload([]template{p.ownTemplate()}, nil, d.Namespace))
+		d.addBuiltIn(p, p.workload([]template{p.ownTemplate()}, nil, d.Namespace))
 	}
 	return nil
+}
+
+func (d *Dump) addBuiltIn(p *parsed, pod Pod) {
+	if pod.Fault == nil {
+		pod.Fault = p.misplaced(&pod)
+	}
+	d.addPod(p, pod)
 }
 
 func (d *Dump) addPod(p *parsed, pod Pod) {

@@ -80,15 +80,20 @@ type place struct {
 
 // findTemplates takes a mapping with containers for a pod's spec, and one with extended resources outside it for a container.
 func findTemplates(kind string, raw []byte) (f finder) {
-	var root mapping
-	decoder := json.NewDecoder(bytes.NewReader(raw))
-	decoder.UseNumber()
-	if kindsWithoutPods.MatchString(kind) || decoder.Decode(&root) != nil {
+	if kindsWithoutPods.MatchString(kind) {
 		return f
 	}
+	root := decodeMapping(raw)
 	f.onlyMentions = kindsInSteps.MatchString(kind)
 	f.visit(root["spec"], place{path: "/spec", replicas: 1, above: []mapping{root}})
 	return f
+}
+
+func decodeMapping(raw []byte) (root mapping) {
+	decoder := json.NewDecoder(bytes.NewReader(raw))
+	decoder.UseNumber()
+	_ = decoder.Decode(&root) // it has been read as an object with a kind
+	return root
 }
 
 func (f *finder) visit(value any, at place) {
@@ -110,12 +115,15 @@ func (f *finder) visit(value any, at place) {
 	}
 }
 
+// searched lists the keys under which a resource may be asked for. One that is longer than any name would be copied into every path below it.
+func searched(m mapping) []string {
+	const longestName = 317
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(m)), func(key string) bool { return len(key) > longestName || slices.Contains(aboutLabels, key) })
+}
+
 func (f *finder) visitFields(m mapping, at place) {
 	above := append(slices.Clip(at.above), m)
-	for _, key := range slices.Sorted(maps.Keys(m)) {
-		if slices.Contains(aboutLabels, key) {
-			continue
-		}
+	for _, key := range searched(m) {
 		next := place{at.path + "/" + pointerEscapes.Replace(key), key, at.replicas, at.fault, above}
 		if slices.Contains([]string{"spec", "template", "model"}, key) {
 			next.name = at.name
@@ -225,7 +233,7 @@ func checkCopies(m mapping, path string) error {
 		return nil
 	}
 	got, _ := json.Marshal(m["replicas"]) // it was JSON
-	return &allocator.FieldError{Field: strings.ReplaceAll(path[1:], "/", ".") + ".replicas", Got: fmt.Sprintf("%.40s", got), Want: "a whole number of 0 or more"}
+	return &allocator.FieldError{Field: Dotted(path)[1:] + ".replicas", Got: fmt.Sprintf("%.40s", got), Want: "a whole number of 0 or more"}
 }
 
 func number(value any) (_ int, ok bool) {

@@ -88,6 +88,22 @@ func TestMalformedWorkloads(t *testing.T) {
 	}
 }
 
+func TestACardThatAManifestHasInTheWrongPlace(t *testing.T) {
+	for _, tt := range []struct{ kind, rest, want string }{
+		{"Pod", "spec: {containers: [{resources: {nvidia.com/gpu: 1}}]}", "pod default/w has nvidia.com/gpu at spec.containers[0].resources,"},
+		{"Pod", "spec: {containers: [{limits: {nvidia.com/gpu: '1'}}]}", "at spec.containers[0].limits,"},
+		{"Pod", "spec: {containers: [{}], " + oneCard + "}", "at spec.resources.limits,"},
+		{"Pod", "spec: {container: [{" + oneCard + "}]}", "at spec.container[0].resources.limits,"},
+		{"Deployment", "spec: {template: {containers: [{" + oneCard + "}]}}", "at spec.template.containers[0].resources.limits,"},
+		{"Job", "spec: {template: {}, spec: {containers: [{" + oneCard + "}]}}", "at spec.spec.containers[0].resources.limits,"},
+	} {
+		assert.ErrorContains(t, workloadOf(t, tt.kind, tt.rest).Pods[0].Fault, tt.want)
+	}
+	right := "spec: {template: {metadata: {labels: {a.io/b: '1'}}, spec: {overhead: {a.io/b: 1}, nodeSelector: {a.io/b: '1'}, initContainers: [{" + oneCard + "}], " +
+		"topologySpreadConstraints: [{labelSelector: {matchLabels: {a.io/b: '1'}}}], volumes: [{csi: {volumeAttributes: {a.io/b: '1'}}}], containers: [{args: [nvidia.com/gpu]}]}}}"
+	assert.NoError(t, workloadOf(t, "Job", right).Pods[0].Fault)
+}
+
 func TestADaemonSetOnTheHostsNetworkNeedsNoOther(t *testing.T) {
 	for _, hostNetwork := range []bool{false, true} {
 		p := workloadOf(t, "DaemonSet", fmt.Sprintf("spec: {template: {spec: {hostNetwork: %v}}}", hostNetwork)).Pods[0]
