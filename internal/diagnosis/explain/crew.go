@@ -1,6 +1,9 @@
 package explain
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/accelfit/accelfit/internal/cluster/snapshot"
 	"github.com/accelfit/accelfit/internal/input/dump"
 )
@@ -10,9 +13,9 @@ type crew struct {
 	roles []role
 	// old are the pods of an earlier template that are still on their nodes, and ending those of any that are being deleted.
 	old, ending []*dump.Pod
-	// floor is how many of a Deployment's replicas must run at all times. The old pods go only as far as it allows.
+	// floor is how many of the replicas must run at all times. The old pods go only as far as it allows.
 	floor, replicas int
-	// strategy is the setting behind the floor. It is empty if the input lacks the Deployment.
+	// strategy is the setting behind the floor. It is empty if there is none, or the input lacks the workload.
 	strategy string
 }
 
@@ -26,8 +29,8 @@ type role struct {
 
 func (r *role) missing() int { return max(r.template.Replicas-len(r.bound)-len(r.waiting)-r.done, 0) }
 
-func (c *crew) follow(deployment *dump.Pod) {
-	c.replicas, c.floor, c.strategy = deployment.Replicas, deployment.Replicas-deployment.Strategy.Unavailable, deployment.Strategy.Text
+func (c *crew) follow(w *dump.Pod) {
+	c.replicas, c.floor, c.strategy = w.Replicas, w.Replicas-w.Strategy.Unavailable, w.Strategy.Text
 }
 
 func (c *crew) bound() (pods []*dump.Pod) {
@@ -63,9 +66,7 @@ func replacesItsPods(w *dump.Pod) bool {
 
 func (r roster) crewOf(w *dump.Pod) *crew {
 	c := &crew{}
-	if w.Kind == "Deployment" {
-		c.follow(w)
-	}
+	c.follow(w)
 	for _, template := range w.Templates() {
 		c.roles = append(c.roles, role{template: template})
 	}
@@ -80,6 +81,9 @@ func (r roster) crewOf(w *dump.Pod) *crew {
 			to = r.roleOf(p, w, c.roles)
 		}
 		c.add(p, w, to)
+	}
+	if w.Kind == "StatefulSet" { // the highest ordinal goes first
+		slices.SortFunc(c.old, func(a, b *dump.Pod) int { return cmp.Or(len(b.Key.Name)-len(a.Key.Name), b.Key.Compare(a.Key)) })
 	}
 	return c
 }

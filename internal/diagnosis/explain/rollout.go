@@ -6,17 +6,23 @@ import (
 	"github.com/accelfit/accelfit/internal/wording"
 )
 
-// findDeadlock returns the settings that would end a rollout's wait for its own old pods, or nothing if it waits for something else.
+// findDeadlock returns the step that would end a rollout's wait for its own old pods, or nothing if it waits for something else.
 func (q *inquiry) findDeadlock() string {
-	const recreate = "the Deployment's strategy to type: Recreate"
+	const recreate = "Set the Deployment's strategy to type: Recreate"
 	c := q.crew
 	if q.rehearsed.stuck == nil || len(q.rehearsed.gone) == len(c.old)+len(c.ending) || q.try(0).stuck != nil {
 		return ""
 	}
-	if oneDown := c.replicas - 1; oneDown < c.floor && q.try(oneDown).stuck == nil {
+	switch oneDown := c.replicas - 1; {
+	case q.subject.Kind == "StatefulSet":
+		return "Scale the StatefulSet to 0, and back once it has the new template"
+	case q.subject.Kind == "DaemonSet":
+		return "Set the DaemonSet's rollingUpdate to maxSurge: 0 with maxUnavailable: 1"
+	case oneDown < c.floor && q.try(oneDown).stuck == nil:
 		return recreate + ", or its rollingUpdate to maxSurge: 0 with maxUnavailable: 1"
+	default:
+		return recreate
 	}
-	return recreate
 }
 
 // deadlocked is a hold rule.
@@ -30,7 +36,7 @@ func deadlocked(q *inquiry) (clause, remedy string) {
 		strategy += " with " + q.crew.strategy
 	}
 	return fmt.Sprintf("its rollout is deadlocked: the room that it needs is held by its own old pods (%s), which %s ends only once a new one runs",
-		wording.Some(keys(holders), 2), strategy), "Set " + q.deadlock + ". Old pods then end first, so fewer serve meanwhile."
+		wording.Some(keys(holders), 2), strategy), q.deadlock + ". Old pods then end first, so fewer serve meanwhile."
 }
 
 // madeWay is a note rule.

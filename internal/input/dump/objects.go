@@ -60,7 +60,7 @@ type spec struct {
 	Replicas, Parallelism, Completions *int
 	Suspend, Paused                    bool
 	RunPolicy                          struct{ Suspend bool }
-	Strategy                           strategy
+	Strategy, UpdateStrategy           strategy
 	Template, JobTemplate              *object
 }
 

@@ -32,15 +32,15 @@ type Workload struct {
 	UpToDate bool
 	// Retries is how many pods a Job can lose to evictions before it fails. It is nil where there is no such limit.
 	Retries *int
-	// Strategy is a Deployment's.
+	// Strategy is a Deployment's, a StatefulSet's or a DaemonSet's.
 	Strategy Strategy
 }
 
 // Strategy is how a workload replaces its pods.
 type Strategy struct {
-	// Unavailable is how many fewer pods than its replicas may run meanwhile.
+	// Unavailable is how many fewer pods than its replicas may run meanwhile. It is far below 0 if no old pod ends before its successor runs.
 	Unavailable int
-	// Text is such as "maxUnavailable: 25%".
+	// Text is such as "maxUnavailable: 25%". It is empty where the old pods are taken to end first.
 	Text string
 }
 
@@ -116,7 +116,7 @@ func (p *parsed) workload(templates []template, mentions map[string]string, name
 	}
 	first := pods[0]
 	first.More = pods[1:]
-	if p.Kind == "Deployment" && first.Fault == nil {
+	if first.Strategy = p.updateStrategy(); p.Kind == "Deployment" && first.Fault == nil {
 		first.Strategy, first.Fault = p.strategy(title, first.Replicas)
 	}
 	return first
@@ -174,6 +174,19 @@ func (o *object) strategy(title string, replicas int) (Strategy, error) {
 		unavailable = max(unavailable, 1)
 	}
 	return Strategy{Unavailable: int(unavailable), Text: "maxUnavailable: " + string(maxUnavailable)}, nil
+}
+
+// updateStrategy has a StatefulSet replace one pod at a time, and a DaemonSet that surges keep each old pod until the new one runs.
+func (o *object) updateStrategy() Strategy {
+	s := o.Spec.UpdateStrategy
+	switch surge, _ := share(s.RollingUpdate.MaxSurge, 1); {
+	case s.Type != "OnDelete" && o.Kind == "StatefulSet":
+		return Strategy{Unavailable: 1, Text: "maxUnavailable: 1"}
+	case s.Type != "OnDelete" && o.Kind == "DaemonSet" && surge > 0:
+		return Strategy{Unavailable: -maxReplicas, Text: "maxSurge: " + string(s.RollingUpdate.MaxSurge)}
+	default:
+		return Strategy{Unavailable: math.MaxInt32}
+	}
 }
 
 // share reads a number of pods, or a percentage of them.
