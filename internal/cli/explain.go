@@ -75,7 +75,7 @@ func (c *explainCommand) run(command *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	c.options.Now, c.options.Cards = time.Now(), c.verbose
+	c.options.Now, c.options.Cards, c.options.Namespace = time.Now(), c.verbose, c.namespace
 	c.options.Brief = *c.format == asText && !c.verbose
 	result, err := explain.Explain(s, pods, c.options)
 	if err != nil {

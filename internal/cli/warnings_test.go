@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -83,6 +84,19 @@ func TestAPodWithoutNodesIsToldWhereToGetThem(t *testing.T) {
 	assert.Equal(t, 1, got.status)
 	assert.Contains(t, got.prose(), "the input has no nodes: add a dump of the cluster")
 	assert.Contains(t, got.prose(), "default/p has no node to go to")
+}
+
+func TestADumpOfTooFewNamespacesIsWarnedOf(t *testing.T) {
+	warnings := func(more ...doc) string {
+		output, _ := explainJSON(t, cluster(node("a").with(doc{status: "nodeInfo: {kubeletVersion: v1.34.3}"}), running("r", "a", 1))+cluster(more...), "")
+		return fmt.Sprint(output.Warnings)
+	}
+	assert.Contains(t, warnings(), "the input seems to lack pods")
+	assert.Equal(t, "[]", warnings(doc{kind: "Pod", name: "kube-system/plugin", metadata: "uid: d, ownerReferences: [{kind: DaemonSet, name: plugin}]", spec: "nodeName: a"}))
+}
+
+func TestNothingWaitsOnlyInTheNamespaceThatWasAskedAbout(t *testing.T) {
+	assert.Contains(t, accelfit(cluster(node("a"), pending("team/p", 20000)), "explain -f - -n taem").prose(), "No pod is waiting for cards in namespace taem, which has 0 pods.")
 }
 
 func TestSavedFilesGetTheirWarningOrAdvice(t *testing.T) {

@@ -23,6 +23,10 @@ func (s *Snapshot) inspect(d *dump.Dump) {
 		s.warn(Warning{}, "pods hold cards on nodes that are not in the input: %s", wording.Some(names, 3))
 	}
 	in := inspection{s, newVocabulary(s)}
+	if in.lacksPods() {
+		s.warn(Warning{}, "the input seems to lack pods, since it has not even a device plugin's. The cards of those that it lacks are taken to be free: "+
+			"save every namespace, with kubectl get nodes,pods,resourcequotas -A -o yaml")
+	}
 	for i := range s.Pods {
 		for _, p := range s.Pods[i].Templates() {
 			if !p.Finished() {

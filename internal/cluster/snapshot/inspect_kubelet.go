@@ -1,11 +1,24 @@
 package snapshot
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/accelfit/accelfit/internal/input/dump"
 	"github.com/accelfit/accelfit/internal/wording"
 )
+
+// lacksPods knows a dump without -A, or without pods, by the device plugin's own: a real node with cards has a DaemonSet's pod.
+func (in inspection) lacksPods() (lacks bool) {
+	for use := range in.Engine.Nodes() {
+		if n := in.byKey[use.Key]; n.HasKubelet && len(use.Cards) > 0 {
+			if lacks = !slices.ContainsFunc(n.Pods, func(p *dump.Pod) bool { return p.Ties.OfNode() }); !lacks {
+				break
+			}
+		}
+	}
+	return lacks
+}
 
 // neverStarted tells of the pods that were given a node and did not start there.
 // A controller replaces one that the kubelet refuses at once, so those of one node and reason are told together.

@@ -23,6 +23,8 @@ type Options struct {
 	Context context.Context
 	// Node holds the pods to one node, named as the output names it.
 	Node string
+	// Namespace is the one that the pods were taken from, if they were not from all.
+	Namespace string
 	// Scheduler is the schedulerName under which HAMi or accelfit runs.
 	Scheduler string
 	// Now goes into the annotations that hold a time.
@@ -120,9 +122,9 @@ func Explain(s *snapshot.Snapshot, pods []*dump.Pod, options Options) (Result, e
 	slices.SortStableFunc(inquiries, func(a, b *inquiry) int {
 		return cmp.Compare(b.answer.Outcome.Status(), a.answer.Outcome.Status())
 	})
-	result := Result{Warnings: e.warnings(pods), DeviceConfig: s.DeviceConfig, InputNodes: len(s.Nodes)}
+	result := Result{Warnings: e.warnings(pods), DeviceConfig: s.DeviceConfig, InputNodes: len(s.Nodes), Namespace: options.Namespace}
 	for i := range s.Pods {
-		if s.Pods[i].Kind == "Pod" {
+		if p := &s.Pods[i]; p.Kind == "Pod" && (options.Namespace == "" || p.Key.Namespace == options.Namespace) {
 			result.InputPods++
 		}
 	}

@@ -18,8 +18,9 @@ type Result struct {
 	Warnings []string
 	// DeviceConfig says where the device configuration came from. It is empty if the defaults were assumed.
 	DeviceConfig string
-	// InputNodes and InputPods count the whole input.
+	// InputNodes counts the input's nodes, and InputPods its pods: those of the Namespace, if one was asked about.
 	InputNodes, InputPods int
+	Namespace             string
 }
 
 // Answer holds for one or more pods that are alike, such as the replicas of a workload.

@@ -72,6 +72,8 @@ type Node struct {
 	Origin
 	hami.Node
 	Rules noderules.Node
+	// HasKubelet tells a real node from one that was written down.
+	HasKubelet bool
 }
 
 // Pod is a Pod, or the template of a workload under the workload's name.

@@ -82,6 +82,7 @@ type status struct {
 	Conditions                                []condition
 	Capacity, Allocatable, Used               texts
 	InitContainerStatuses, ContainerStatuses  []containerStatus
+	NodeInfo                                  struct{ KubeletVersion string }
 	// A workload's. State is a Volcano Job's.
 	State                                                    struct{ Phase string }
 	Succeeded, Replicas, UpdatedReplicas, ObservedGeneration int
@@ -113,7 +114,8 @@ func (o *object) node(origin Origin) Node {
 		Origin: origin,
 		Node: hami.Node{Key: o.Metadata.key(""), Labels: labels, Annotations: o.Metadata.Annotations.strings(),
 			Capacity: o.Status.Capacity.strings(), Allocatable: o.Status.Allocatable.strings()},
-		Rules: noderules.Node{Name: string(o.Metadata.Name), Labels: labels, Taints: o.Spec.Taints, Unschedulable: o.Spec.Unschedulable},
+		Rules:      noderules.Node{Name: string(o.Metadata.Name), Labels: labels, Taints: o.Spec.Taints, Unschedulable: o.Spec.Unschedulable},
+		HasKubelet: o.Status.NodeInfo.KubeletVersion != "",
 	}
 }
 

@@ -132,6 +132,9 @@ func Preemption(p *explain.Preemption) string {
 
 // NothingWaits stands for a result without answers.
 func NothingWaits(r *explain.Result) string {
+	if r.Namespace != "" {
+		return fmt.Sprintf("No pod is waiting for cards in namespace %s, which has %s.", r.Namespace, wording.Count(r.InputPods, "pod"))
+	}
 	return fmt.Sprintf("No pod is waiting for cards, among %s on %s.", wording.Count(r.InputPods, "pod"), wording.Count(r.InputNodes, "node"))
 }
 
