@@ -5,37 +5,62 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"time"
 )
 
-// row is the position of a remark from a table of events, and its age in seconds.
-type row struct{ at, age int }
+// row is a remark from a list of events, its position among the remarks, and its age in seconds.
+type row struct {
+	remark
+	at  int
+	age int64
+}
 
 var (
 	ageForm  = regexp.MustCompile(`(?:^|\s)(\d{1,4})([smhdy])(?:(\d{1,2})([smhd]))?\s`)
-	ageUnits = map[string]int{"s": 1, "m": 60, "h": 3600, "d": 86400, "y": 365 * 86400}
+	ageUnits = map[string]int64{"s": 1, "m": 60, "h": 3600, "d": 86400, "y": 365 * 86400}
 )
 
 // addRow takes the age from what stands before the message.
 func (s *scanner) addRow(r remark, before string) {
 	s.add(r)
-	parts, at := ageForm.FindStringSubmatch(before), len(s.remarks)-1
-	if parts == nil {
-		return
+	if parts := ageForm.FindStringSubmatch(before); parts != nil {
+		large, _ := strconv.ParseInt(parts[1], 10, 64)
+		small, _ := strconv.ParseInt(parts[3], 10, 64)
+		s.date(large*ageUnits[parts[2]] + small*ageUnits[parts[4]])
 	}
-	if last := len(s.rows) - 1; last >= 0 && s.rows[last].at != at-1 {
-		s.endTable()
-	}
-	large, _ := strconv.Atoi(parts[1])
-	small, _ := strconv.Atoi(parts[3])
-	s.rows = append(s.rows, row{at, large*ageUnits[parts[2]] + small*ageUnits[parts[4]]})
 }
 
-// endTable turns round a table that has the newest event first, as viewers show it.
-// Two rows may be picked from anywhere, and ages under a minute apart tell nothing, since events are written late.
-func (s *scanner) endTable() {
-	byAge := func(a, b row) int { return cmp.Compare(a.age, b.age) }
-	if n := len(s.rows); n > 2 && s.rows[0].age+ageUnits["m"] <= s.rows[n-1].age && slices.IsSortedFunc(s.rows, byAge) {
-		slices.Reverse(s.remarks[s.rows[0].at:][:n])
+// addEvent takes the age from a time. Only the order of ages matters, so it counts back from 1970.
+func (s *scanner) addEvent(r remark, lastSeen string) {
+	s.add(r)
+	if at, err := time.Parse(time.RFC3339, lastSeen); err == nil {
+		s.date(-at.Unix())
 	}
-	s.rows = nil
+}
+
+// date gives the last remark its age. One that does not follow the row before it starts another list.
+func (s *scanner) date(age int64) {
+	at := len(s.remarks) - 1
+	if last := len(s.rows) - 1; last >= 0 && s.rows[last].at != at-1 {
+		s.endList()
+	}
+	s.rows = append(s.rows, row{s.remarks[at], at, age})
+}
+
+// endList puts the oldest event first: kubectl get sorts none, and viewers have the newest first.
+// Events of one minute keep their order, since a time is rounded and each component has its own clock.
+func (s *scanner) endList() {
+	rows := s.rows
+	if s.rows = nil; len(rows) == 0 {
+		return
+	}
+	first := rows[0].at
+	younger := func(a, b row) int { return cmp.Compare(a.age/ageUnits["m"], b.age/ageUnits["m"]) }
+	if younger(rows[0], rows[len(rows)-1]) < 0 && slices.IsSortedFunc(rows, func(a, b row) int { return cmp.Compare(a.age, b.age) }) {
+		slices.Reverse(rows)
+	}
+	slices.SortStableFunc(rows, func(a, b row) int { return younger(b, a) })
+	for i, r := range rows {
+		s.remarks[first+i] = r.remark
+	}
 }

@@ -60,7 +60,7 @@ type scanner struct {
 	name, namespace string
 	// margin is the indent of describe's own fields. A volume has a Name too, further in.
 	margin int
-	// rows are those of the table that is being read.
+	// rows are those of the list of events that is being read.
 	rows []row
 }
 
@@ -115,6 +115,7 @@ func (s *scanner) segment(text []byte) {
 	if structured.Match(text[:min(len(text), 4096)]) {
 		events = bytes.Contains(text, []byte("involvedObject")) || bytes.Contains(text, []byte("regarding"))
 		err = manifest.Split(bytes.NewReader(text), s.object)
+		s.endList()
 		if err == nil && (events || len(s.remarks) > before) {
 			return
 		}
@@ -128,7 +129,7 @@ func (s *scanner) segment(text []byte) {
 			s.line(line)
 		}
 	}
-	s.endTable()
+	s.endList()
 }
 
 type reference struct{ Kind, Namespace, Name string }
@@ -140,13 +141,15 @@ type containerStatus struct{ State struct{ Waiting condition } }
 // object reads an Event of either API group, the status of a Pod or a workload, or an extender's reply.
 func (s *scanner) object(raw manifest.Object) error {
 	var o struct {
-		Kind, Reason, Message, Note             string
-		ReportingComponent, ReportingController string
-		Source                                  struct{ Component string }
-		Metadata, InvolvedObject, Regarding     reference
-		FailedNodes                             map[string]string
-		Spec                                    struct{ NodeName string }
-		Status                                  struct {
+		Kind, Reason, Message, Note                       string
+		ReportingComponent, ReportingController           string
+		LastTimestamp, DeprecatedLastTimestamp, EventTime string
+		Series                                            struct{ LastObservedTime string }
+		Source                                            struct{ Component string }
+		Metadata, InvolvedObject, Regarding               reference
+		FailedNodes                                       map[string]string
+		Spec                                              struct{ NodeName string }
+		Status                                            struct {
 			Reason, Message                          string
 			Conditions                               []condition
 			InitContainerStatuses, ContainerStatuses []containerStatus
@@ -155,7 +158,8 @@ func (s *scanner) object(raw manifest.Object) error {
 	_ = json.Unmarshal(raw.JSON, &o) // a field of another type is some other kind's
 	if message := cmp.Or(o.Message, o.Note); message != "" {
 		about := cmp.Or(o.InvolvedObject, o.Regarding)
-		s.add(remark{subjectOf(about.Kind, about.Namespace, about.Name), o.Reason, cmp.Or(o.Source.Component, o.ReportingComponent, o.ReportingController), message})
+		s.addEvent(remark{subjectOf(about.Kind, about.Namespace, about.Name), o.Reason, cmp.Or(o.Source.Component, o.ReportingComponent, o.ReportingController), message},
+			cmp.Or(o.Series.LastObservedTime, o.LastTimestamp, o.DeprecatedLastTimestamp, o.EventTime))
 	}
 	for node, tally := range o.FailedNodes {
 		s.add(remark{message: reason.Line{Code: reason.NodeUnfitPod, Node: node, Reason: tally}.String()})
@@ -217,6 +221,7 @@ func unfold(text string) func(func(string) bool) {
 var (
 	describeField = regexp.MustCompile(`^( *)(Name|Namespace|Node|Reason|Message): +(\S.*)$`)
 	readyRow      = regexp.MustCompile(`^\s*Ready\s+True$`)
+	listHeader    = regexp.MustCompile(`^\s*(?:(?:NAMESPACE\s+)?LAST SEEN|Events:)`)
 	// podRow is a row of kubectl get pods: namespace, name, status.
 	podRow = regexp.MustCompile(`^\s*(?:([a-z0-9-]+)\s+)?([a-z0-9.-]+)\s+\d+/\d+\s+([A-Z]\S+)\s+\d+\s`)
 	// tableRow is a row of kubectl get events or kubectl events: namespace, age, reason, object, message.
@@ -232,6 +237,9 @@ func (s *scanner) line(line string) {
 		s.margin = len(parts[1])
 		s.described(parts[2], parts[3])
 		return
+	}
+	if listHeader.MatchString(front(line)) {
+		s.endList()
 	}
 	if readyRow.MatchString(line) {
 		s.add(remark{event: isReady})

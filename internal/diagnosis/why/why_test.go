@@ -97,7 +97,7 @@ func TestWhatIsSaid(t *testing.T) {
 		{"a gate", "status:\n  conditions:\n  - {type: PodScheduled, reason: SchedulingGated, message: blocked}\n", "The pod has scheduling gates"},
 		{"a newer code", "1 nodes CardTooHot(a)", "CardTooHot on a accelfit does not know this code"},
 		{"an event cut short", "3 nodes CardCordoned(a,b,ccc", "CardCordoned on a, b An operator"},
-		{"a pod placed at last", refusedRow + placedRow, "ns/p was placed on a"},
+		{"a pod placed at last", strings.Replace(refusedRow, "5s", "10m", 1) + placedRow, "ns/p was placed on a"},
 		{"a new pod of an old name", placedRow + refusedRow, "ns/p was refused"},
 		{"kubectl events", "$ kubectl events -n ns\n2m (x3 over 5m)   Warning   FilteringFailed   Pod/p   1 nodes NumaNotFit(a)\n", "ns/p was refused NODE REASON a NumaNotFit"},
 		{"the newer events API", event, "ns/p was refused NODE REASON a NumaNotFit"},
@@ -149,7 +149,8 @@ func TestALaterRefusalOutranksAnEarlierSuccess(t *testing.T) {
 			"5s          Warning   FilteringFailed    pod/web-0   no available node, 3 nodes do not meet\n",
 		} {
 			assert.Equal(t, why.Refused, read(t, header+earlier+refusal).Pods[0].Outcome, earlier+refusal)
-			assert.NotEqual(t, why.Refused, read(t, header+refusal+earlier).Pods[0].Outcome, refusal+earlier)
+			assert.Equal(t, why.Refused, read(t, header+refusal+earlier).Pods[0].Outcome, refusal+earlier)
+			assert.NotEqual(t, why.Refused, read(t, header+refusal+header+earlier).Pods[0].Outcome, "the ages of two tables do not compare")
 		}
 	}
 }
@@ -169,4 +170,26 @@ func TestATableWithTheNewestFirst(t *testing.T) {
 	} {
 		assert.Equal(t, want, read(t, text).Pods[0].Outcome)
 	}
+}
+
+// kubectl get events sorts nothing, and an event that repeats keeps its place.
+func TestTheLatestEventDecidesWhereverItStands(t *testing.T) {
+	const refused, assigned = "0/1 nodes are available: 1 Insufficient cpu.", "Successfully assigned ns/p to a"
+	event := func(message, times string) string {
+		return "---\nkind: Event\ninvolvedObject: {kind: Pod, name: p}\nmessage: '" + message + "'\n" + times + "\n"
+	}
+	for text, want := range map[string]why.Outcome{
+		"2m  Normal  Scheduled  pod/p  " + assigned + "\n30m  Warning  FailedScheduling  pod/p  " + refused + "\n1m  Normal  Pulled  pod/p  Pulled\n":                why.Placed,
+		"5s  Warning  FailedScheduling  pod/p  " + refused + "\n9m  Normal  Scheduled  pod/p  " + assigned + "\n":                                                    why.Refused,
+		event(assigned, "eventTime: 2026-01-01T10:05:00.000001Z") + event(refused, "lastTimestamp: 2026-01-01T10:00:00Z"):                                            why.Placed,
+		event(refused, "eventTime: 2026-01-01T10:00:00Z\nseries: {lastObservedTime: 2026-01-01T10:09:00Z}") + event(assigned, "lastTimestamp: 2026-01-01T10:05:00Z"): why.Refused,
+	} {
+		assert.Equal(t, want, read(t, text).Pods[0].Outcome, text)
+	}
+}
+
+func TestATaintIsNotTakenForWhatItIsNamedAfter(t *testing.T) {
+	isChecked, remedy := why.Weigh("node(s) had untolerated taint {volume-server: true}")
+	assert.True(t, isChecked)
+	assert.Contains(t, remedy, "toleration")
 }
