@@ -193,3 +193,7 @@ func TestATaintIsNotTakenForWhatItIsNamedAfter(t *testing.T) {
 	assert.True(t, isChecked)
 	assert.Contains(t, remedy, "toleration")
 }
+
+func TestANameStaysOutOfTheCommandUnlessItIsAPods(t *testing.T) {
+	assert.Regexp(t, `accelfit explain\s*$`, printed(t, read(t, "Name: $(id)\nNode: <none>\n")))
+}

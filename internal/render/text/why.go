@@ -2,6 +2,7 @@ package text
 
 import (
 	"cmp"
+	"regexp"
 
 	"github.com/accelfit/accelfit/internal/diagnosis/why"
 	"github.com/accelfit/accelfit/internal/render/phrase"
@@ -14,6 +15,9 @@ const (
 	mostStories   = 5
 	mostStoryRows = 8
 )
+
+// podName keeps whatever a shell would act on out of a command that is to be copied.
+var podName = regexp.MustCompile(`^\w[\w./-]*$`)
 
 // Why tells each pod that has a problem, and names those that were placed.
 // A code is explained once, and verbose also tells the pods that were placed.
@@ -43,7 +47,7 @@ func Why(p *term.Printer, r why.Result, verbose bool) {
 	}
 	if first := r.Pods[0]; first.Outcome.Pending() {
 		s.Gap()
-		s.Line(term.Dim.Of("For the figures, and the changes that would make it fit: "), term.Plain.Of("accelfit explain "+first.Pod))
+		s.Line(term.Dim.Of("For the figures, and the changes that would make it fit: "), term.Plain.Of("accelfit explain "+podName.FindString(first.Pod)))
 	}
 }
 
