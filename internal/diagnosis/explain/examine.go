@@ -5,6 +5,7 @@ import (
 
 	"github.com/accelfit/accelfit/advice"
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/cluster/noderules"
 )
 
 // MaxCopies is where the count of further copies stops.
@@ -61,12 +62,9 @@ func (q *inquiry) setGrants(grants []allocator.Grant) {
 // annotations is empty on a node whose device plugin wants another form.
 func (q *inquiry) annotations(planned allocator.Allocation) (map[string]string, error) {
 	node := q.Node(planned.Node).Node.Node
-	readOnly := q.Codec.ReadOnly(node)
-	for _, g := range planned.Grants {
-		if why := readOnly[g.Kind]; why != "" {
-			q.note("read-only-format", fmt.Sprintf("On %s, %s. So no annotations are shown, and the scheduler that runs there may choose other cards.", planned.Node.Short(), why))
-			return map[string]string{}, nil
-		}
+	if why := noderules.WhyReadOnly(q.request, q.Codec.ReadOnly(node)); why != "" {
+		q.note("read-only-format", fmt.Sprintf("On %s, %s. So no annotations are shown, and the scheduler that runs there may choose other cards.", planned.Node.Short(), why))
+		return map[string]string{}, nil
 	}
 	return q.Codec.Annotations(planned, node, q.options.Now)
 }

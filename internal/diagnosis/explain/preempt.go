@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/cluster/noderules"
 	"github.com/accelfit/accelfit/internal/cluster/placement"
 	"github.com/accelfit/accelfit/internal/cluster/trial"
 	"github.com/accelfit/accelfit/internal/input/dump"
@@ -99,8 +100,7 @@ func (e *explainer) preempt(g gang, candidates map[*dump.Pod]*placement.Candidat
 // writable keeps the nodes on which the plugin would place the request.
 func (e *explainer) writable(r allocator.Request, nodes []string) []string {
 	return slices.DeleteFunc(nodes, func(name string) bool {
-		readOnly := e.Codec.ReadOnly(e.named(name, r.Key.Namespace).Node.Node)
-		return slices.ContainsFunc(kindsOf(r), func(kind string) bool { return readOnly[kind] != "" })
+		return noderules.WhyReadOnly(r, e.Codec.ReadOnly(e.named(name, r.Key.Namespace).Node.Node)) != ""
 	})
 }
 
