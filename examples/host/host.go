@@ -66,17 +66,17 @@ func (h *host) judge(pod allocator.Request, node allocator.Key) verdict {
 func (h *host) judgeAll(pod allocator.Request) []verdict {
 	const workers = 16
 	verdicts := make([]verdict, len(h.nodes))
-	var group sync.WaitGroup
+	var done sync.WaitGroup
 	for worker := range workers {
-		group.Add(1)
+		done.Add(1)
 		go func() {
-			defer group.Done()
+			defer done.Done()
 			for i := worker; i < len(h.nodes); i += workers {
 				verdicts[i] = h.judge(pod, h.nodes[i])
 			}
 		}()
 	}
-	group.Wait()
+	done.Wait()
 	return verdicts
 }
 
@@ -126,14 +126,15 @@ func (h *host) victimsOn(node allocator.Key, pod allocator.Request) (victims []a
 	return victims, true
 }
 
-// preempt returns the fewest victims of any node.
+// preempt returns the victims of the node that has fewest, which is none if room has come free since the filter ran.
 func (h *host) preempt(pod allocator.Request, verdicts []verdict) (fewest []allocator.Allocation) {
+	found := false
 	for i, v := range verdicts {
 		if !v.resolvable {
 			continue
 		}
-		if victims, enough := h.victimsOn(h.nodes[i], pod); enough && (fewest == nil || len(victims) < len(fewest)) {
-			fewest = victims
+		if victims, enough := h.victimsOn(h.nodes[i], pod); enough && (!found || len(victims) < len(fewest)) {
+			fewest, found = victims, true
 		}
 	}
 	return fewest

@@ -60,6 +60,22 @@ func TestManyLoopsKeepToTheRuleAndFillEveryCard(t *testing.T) {
 	}
 }
 
+func TestNobodyIsEvictedIfRoomHasComeFree(t *testing.T) {
+	h, err := newHost([]allocator.Node{node("a", 1, 1000), node("b", 1, 1000)})
+	require.NoError(t, err)
+	for _, name := range []string{"first", "second"} {
+		_, _, err = h.schedule(pod(name, 1000, 0))
+		require.NoError(t, err)
+	}
+	urgent := pod("urgent", 1000, 1)
+	_, verdicts, err := h.schedule(urgent)
+	require.NoError(t, err)
+	require.Len(t, h.preempt(urgent, verdicts), 1)
+
+	h.engine.Release(allocator.Key{Name: "first"}, "")
+	assert.Empty(t, h.preempt(urgent, verdicts))
+}
+
 func BenchmarkHost(b *testing.B) {
 	h, p := cluster(b, 5000), pod("web-0", 8<<10, 0)
 	b.Run("schedule", func(b *testing.B) {
