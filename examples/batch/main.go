@@ -12,6 +12,15 @@ import (
 const cardsPerNode = 8
 
 func main() {
+	run(map[int][]*job{
+		0:  {newJob("research", "pretrain", 4, 100), newJob("research", "sweep", 3, 50)},
+		10: {newJob("product", "finetune", 2, 30)},
+		20: {newJob("research", "ablation", 2, 90), newJob("research", "eval", 2, 20)},
+	})
+}
+
+// run schedules jobs that arrive at these minutes.
+func run(arrivals map[int][]*job) {
 	engine, err := allocator.New(vendors.All())
 	check(err)
 	// A node's name gives its block, its rack and its place there.
@@ -24,11 +33,6 @@ func main() {
 		check(engine.SetNode(node))
 	}
 	s := &scheduler{engine: engine, shares: map[string]int64{"research": 32, "product": 32}}
-	arrivals := map[int][]*job{
-		0:  {newJob("research", "pretrain", 4, 100), newJob("research", "sweep", 3, 50)},
-		10: {newJob("product", "finetune", 2, 30)},
-		20: {newJob("research", "ablation", 2, 90), newJob("research", "eval", 2, 20)},
-	}
 	for minute := 0; minute <= 100; minute += 10 {
 		s.advance(minute)
 		s.waiting = append(s.waiting, arrivals[minute]...)

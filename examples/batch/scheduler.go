@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/accelfit/accelfit/allocator"
@@ -28,8 +27,19 @@ type scheduler struct {
 
 var errTakeBack = errors.New("only a trial")
 
-// cycle starts what it can, in order. The first job that must wait is promised a time, and no later one may delay it.
+// cycle starts what it can, in order, with the jobs that would borrow last.
+// The first job that must wait is promised a time, and no later one may delay it.
 func (s *scheduler) cycle() error {
+	var entitled, borrowing []*job
+	for _, j := range s.waiting {
+		if s.wouldBorrow(s.engine, j) {
+			borrowing = append(borrowing, j)
+		} else {
+			entitled = append(entitled, j)
+		}
+	}
+	s.waiting = slices.Concat(entitled, borrowing)
+
 	var first *job
 	var promised int
 	for i := 0; i < len(s.waiting); i++ {
@@ -49,7 +59,9 @@ func (s *scheduler) cycle() error {
 		case !errors.Is(err, errTakeBack) && !errors.As(err, new(*allocator.GangError)):
 			return err
 		case first == nil:
-			first, promised = j, s.earliest(j)
+			if minute, ever := s.earliest(j); ever {
+				first, promised = j, minute
+			}
 		}
 	}
 	return nil
@@ -58,7 +70,7 @@ func (s *scheduler) cycle() error {
 // start takes idle cards if there are any. A job within its queue's share may also reclaim what others have borrowed.
 func (s *scheduler) start(tx *allocator.Engine, j *job) (allocator.GangPlacement, []allocator.Allocation, error) {
 	placed, err := tx.AllocateGang(j.Gang)
-	if err == nil || s.borrowed(tx, j.queue)+j.cards() > 0 {
+	if err == nil || s.wouldBorrow(tx, j) {
 		return placed, nil, err
 	}
 	borrowers := map[string]bool{}
@@ -74,6 +86,10 @@ func (s *scheduler) start(tx *allocator.Engine, j *job) (allocator.GangPlacement
 		err = errors.Join(err, tx.Commit(a))
 	}
 	return plan.Placement, plan.Victims, err
+}
+
+func (s *scheduler) wouldBorrow(e *allocator.Engine, j *job) bool {
+	return s.borrowed(e, j.queue)+int64(len(j.Members))*cardsPerNode > 0
 }
 
 // borrowed is the cards that the queue holds beyond its share. Each is granted whole, and so takes one slot.
@@ -102,14 +118,14 @@ func (s *scheduler) fitsAt(e *allocator.Engine, j *job, minute int) (fits bool) 
 	return fits
 }
 
-// earliest is when the job will fit. One that never will is promised the end of time, which holds nobody back.
-func (s *scheduler) earliest(j *job) int {
+// earliest is when the job will fit, if it ever will.
+func (s *scheduler) earliest(j *job) (minute int, ever bool) {
 	for _, other := range s.running {
 		if s.fitsAt(s.engine, j, other.ends) {
-			return other.ends
+			return other.ends, true
 		}
 	}
-	return math.MaxInt
+	return 0, false
 }
 
 // started keeps the running jobs in the order of their ends, and queues the victims again.
@@ -144,5 +160,3 @@ func (j *job) release(e *allocator.Engine) {
 		e.Release(member.Key, member.UID)
 	}
 }
-
-func (j *job) cards() int64 { return int64(len(j.Members)) * cardsPerNode }
