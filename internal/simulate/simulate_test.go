@@ -37,6 +37,8 @@ func TestNamesABadRowByLineAndColumn(t *testing.T) {
 		podHeader + "a,1.5,1,1,500":               `line 2, column cpu_milli: "1.5"`,
 		podHeader + "a,-1,1,1,500":                `line 2, column cpu_milli: "-1"`,
 		podHeader + "a,1,1,1,1.000":               "could mark thousands or decimals",
+		podHeader + `a,"64.000,000",1,1,500`:      `column cpu_milli: "64.000,000", want a number with no separator`,
+		podHeader + `a,"64,000,00",1,1,500`:       `column cpu_milli: "64,000,00", want a number with no separator`,
 		podHeader + "a,1,1,0,500":                 "want 0, since num_gpu is 0",
 		podHeader + "a,1,1":                       `line 2, column num_gpu: ""`,
 		podHeader + "a,1,1,1,1\na,1,1,1,1":        "line 3, column name: \"a\", want a name other than that of line 2",

@@ -132,7 +132,7 @@ func (r *row) refuse(column, want string) {
 }
 
 var (
-	grouped   = regexp.MustCompile(`^[1-9]\d{0,2}(?:([ ,.'\x{202f}\x{2019}])\d{3})+(?:([.,])0{1,2})?$`)
+	grouped   = regexp.MustCompile(`^([1-9]\d{0,2}(?:([ ,.'\x{202f}\x{2019}])\d{3})+)(?:([.,])0{1,2})?$`)
 	plainForm = regexp.MustCompile(`^\+?\d+(?:[.,]\d*)?(?:[eE]\+?\d{1,2})?$`)
 )
 
@@ -140,13 +140,15 @@ var (
 func (r *row) number(column string, least, most int64) int64 {
 	text := r.text(column)
 	if parts := grouped.FindStringSubmatch(text); parts != nil {
+		whole, mark, point := parts[1], parts[2], parts[3]
+		digits := strings.ReplaceAll(whole, mark, "")
 		// One point before three digits may be a decimal one, and so may a comma unless commas divide the cells.
-		mark := parts[1]
-		if parts[2] == "" && strings.Count(text, mark) == 1 && (mark == "." || mark == "," && r.delimiter != ',') {
+		lone := point == "" && strings.Count(whole, mark) == 1 && (mark == "." || mark == "," && r.delimiter != ',')
+		if lone || point == mark || strings.ContainsAny(digits, ".,") {
 			r.refuse(column, "a number with no separator, since this one could mark thousands or decimals")
 			return 0
 		}
-		text = strings.ReplaceAll(text, mark, "")
+		text = digits
 	}
 	value, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
 	if err != nil || !plainForm.MatchString(text) || value != math.Trunc(value) || value < float64(least) || value > float64(most) {
