@@ -30,7 +30,8 @@ func devices() (all []allocator.Device) {
 			Capacity: allocator.Resources{Slots: 1, MemoryMiB: 81920, Cores: 100}}
 		adapter := allocator.Device{ID: fmt.Sprint("mlx5_", i), Index: i, Kind: "RDMA", NUMA: gpu.NUMA, Switch: gpu.Switch,
 			Capacity: allocator.Resources{Slots: 2}}
-		if all = append(all, gpu); i > 0 {
+		all = append(all, gpu)
+		if i > 0 {
 			all = append(all, adapter)
 		}
 	}

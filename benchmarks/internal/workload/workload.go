@@ -176,7 +176,7 @@ func linkedRequest(random *rand.Rand) allocator.Request {
 	return r
 }
 
-// onListedNodes passes every node by name, as a scheduler extender is passed them.
+// onListedNodes passes every node by name. They are in the order in which they were added, which the engine looks up quickest.
 func onListedNodes(engine *allocator.Engine, nodes int) (Call, error) {
 	return cycle(mixedRequest, allocator.OnlyNodes(nodeKeys(nodes)...))(engine, nodes)
 }
