@@ -11,7 +11,7 @@ spec:
   template:
     $patch: replace
     metadata:
-      labels: {app.kubernetes.io/name: accelfit-scheduler, accelfit/scheduler-name: "hami-scheduler", hami.io/webhook: ignore}
+      labels: {app.kubernetes.io/name: accelfit-scheduler, hami.io/webhook: ignore}
     spec:
       serviceAccountName: accelfit-scheduler
       priorityClassName: system-cluster-critical

@@ -16,8 +16,7 @@ metadata:
   namespace: "accelfit"
   labels: {app.kubernetes.io/name: accelfit-scheduler}
 spec:
-  # When an upgrade renames the scheduler, the old pods must not go on giving new pods the old name.
-  selector: {app.kubernetes.io/name: accelfit-scheduler, accelfit/scheduler-name: "hami-scheduler"}
+  selector: {app.kubernetes.io/name: accelfit-scheduler}
   ports:
     - {name: https, port: 443, targetPort: https}
     - {name: metrics, port: 9395, targetPort: metrics}
@@ -33,7 +32,7 @@ spec:
     matchLabels: {app.kubernetes.io/name: accelfit-scheduler}
   template:
     metadata:
-      labels: {app.kubernetes.io/name: accelfit-scheduler, accelfit/scheduler-name: "hami-scheduler", hami.io/webhook: ignore}
+      labels: {app.kubernetes.io/name: accelfit-scheduler, hami.io/webhook: ignore}
       annotations:
         checksum/config: "f259e54c4757ed0bebf402442323e7d6298d35d6bbbae98ccb910823a34e644f"
     spec:

@@ -7,7 +7,7 @@ webhooks:
   - name: pods.accelfit.svc
     admissionReviewVersions: [v1]
     clientConfig:
-      service: {name: accelfit-scheduler, namespace: "accelfit", path: /webhook}
+      service: {name: accelfit-scheduler, namespace: "accelfit", port: 443, path: /webhook}
     rules:
       - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}
     namespaceSelector:

@@ -93,8 +93,7 @@ func (d *deployments) tunnel(w http.ResponseWriter, request *http.Request) {
 		return
 	}
 	service, err := stored[corev1.Service](d.cluster, "/api/v1/namespaces", names[1], "services", names[0])
-	delete(service.Spec.Selector, "hami.io/scheduler-role") // HAMi's leader labels itself
-	if err != nil || !labels.SelectorFromSet(service.Spec.Selector).Matches(labels.Set(pod.Labels)) {
+	if err != nil || !pod.isBehind(service.Spec, request.URL.Port()) {
 		http.Error(w, "no Service selects the pod", http.StatusBadGateway)
 		return
 	}
@@ -110,6 +109,18 @@ func (d *deployments) tunnel(w http.ResponseWriter, request *http.Request) {
 		go io.Copy(server, client) //nolint:errcheck // either end may hang up
 		_, _ = io.Copy(client, server)
 	}
+}
+
+func (pod *deployed) isBehind(service corev1.ServiceSpec, port string) bool {
+	delete(service.Selector, "hami.io/scheduler-role") // HAMi's leader labels itself
+	at := slices.IndexFunc(service.Ports, func(p corev1.ServicePort) bool { return fmt.Sprint(p.Port) == port })
+	if at < 0 || !labels.SelectorFromSet(service.Selector).Matches(labels.Set(pod.Labels)) {
+		return false
+	}
+	name := service.Ports[at].TargetPort.StrVal
+	return name == "" || slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool {
+		return slices.ContainsFunc(c.Ports, func(p corev1.ContainerPort) bool { return p.Name == name })
+	})
 }
 
 // rollOut starts each new pod before it stops the old one, and reports the rollouts done.

@@ -101,16 +101,26 @@ func (o *operator) isRefused(command, why string) {
 	require.ErrorContains(o, err, why)
 }
 
-// submit creates a pod for the node that names no scheduler, and checks which one admission gives it.
+// namingNoScheduler is a pod as a user writes it.
+func namingNoScheduler(namespace string) *corev1.Pod {
+	pod := gpuPod("", 1000)
+	pod.Namespace, pod.GenerateName, pod.Spec.SchedulerName = namespace, "pod-", ""
+	return pod
+}
+
+// schedulerOf is the one that admission gives a new pod of the namespace, or the error.
+func (o *operator) schedulerOf(namespace string) string {
+	admitted, err := pods(namespace).Create(o.Context(), namingNoScheduler(namespace), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+	if err != nil {
+		return err.Error()
+	}
+	return admitted.Spec.SchedulerName
+}
+
 func (o *operator) submit(namespace, node, scheduler string) *corev1.Pod {
 	o.Helper()
-	pod := onNode(node, gpuPod("", 1000))
-	pod.Namespace, pod.GenerateName, pod.Spec.SchedulerName = namespace, "pod-", ""
-	await(o, "admission names "+scheduler, func() bool {
-		admitted, err := pods(namespace).Create(o.Context(), pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
-		return err == nil && admitted.Spec.SchedulerName == scheduler
-	})
-	return o.create(pod)
+	await(o, "admission names "+scheduler, func() bool { return o.schedulerOf(namespace) == scheduler })
+	return o.create(onNode(node, namingNoScheduler(namespace)))
 }
 
 // places checks that the Deployment's pod binds a pod on each node, and that all placed before are counted by it and unchanged.
@@ -220,7 +230,11 @@ func TestTheManual(t *testing.T) {
 	assert.Empty(t, o.follow("End the trial"))
 	delete(o.unrun, "Move everything")
 	steps := o.commands["Move everything"]
-	o.run(steps[:len(steps)-1]...)
+	_, err := o.try(steps[0])
+	require.NoError(t, err)
+	assert.Equal(t, hamisName, o.schedulerOf("default"), "the trial's pod still runs, and the API server has a connection to it")
+	o.rollOut()
+	o.run(steps[1 : len(steps)-1]...)
 	o.places(hamis, hamisName, "team-a", "a")
 	assert.True(t, o.pod(ours).reports("accelfit_leader 0"), "HAMi still holds the lease")
 	o.run(steps[len(steps)-1])

@@ -12,6 +12,14 @@ app.kubernetes.io/name: accelfit-scheduler
 {{ if .Values.trial }}accelfit-scheduler{{ else }}{{ .Values.schedulerName }}{{ end }}
 {{- end }}
 
+{{/*
+When a trial ends, its pods must not go on giving out its name, which nobody will answer to. So it has a port of its own: another name in the pod,
+which takes them out of the Service, and another number in the Service, which has the API server leave the connections that it has to them.
+*/}}
+{{- define "accelfit.webhookPort" -}}
+{{ ternary 8443 443 .Values.trial }}
+{{- end }}
+
 {{/* The labels of the nodes that are served, as key=value,... */}}
 {{- define "accelfit.nodeLabels" -}}
 {{- $labels := deepCopy (default dict .Values.nodeLabelSelector) }}

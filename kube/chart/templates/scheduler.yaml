@@ -1,5 +1,5 @@
 {{- $extender := eq .Values.frontEnd "extender" -}}
-{{- $named := printf "accelfit/scheduler-name: %q" (include "accelfit.schedulerName" .) -}}
+{{- $port := ternary "trial" "https" .Values.trial -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -10,7 +10,7 @@ spec:
     matchLabels: { {{- include "accelfit.label" . }}}
   template:
     metadata:
-      labels: { {{- include "accelfit.label" . }}, {{ $named }}, hami.io/webhook: ignore}
+      labels: { {{- include "accelfit.label" . }}, hami.io/webhook: ignore}
       {{- if $extender }}
       annotations:
         checksum/config: {{ include (print .Template.BasePath "/scheduler-config.yaml") . | sha256sum | quote }}
@@ -48,12 +48,12 @@ spec:
           command: [{{ ternary "accelfit-extender" "accelfit-scheduler" $extender }}]
           args: {{- include "accelfit.args" . | nindent 12 }}
           ports:
-            - {name: https, containerPort: 8443}
+            - {name: {{ $port }}, containerPort: 8443}
             - {name: metrics, containerPort: 9395}
           livenessProbe:
-            httpGet: {path: /healthz, port: https, scheme: HTTPS}
+            httpGet: {path: /healthz, port: {{ $port }}, scheme: HTTPS}
           readinessProbe:
-            httpGet: {path: /readyz, port: https, scheme: HTTPS}
+            httpGet: {path: /readyz, port: {{ $port }}, scheme: HTTPS}
             periodSeconds: 2
           resources: {{- toYaml .Values.resources | nindent 12 }}
           {{- include "accelfit.restricted" . | nindent 10 }}
@@ -77,10 +77,9 @@ metadata:
   {{- include "accelfit.metadata" . | nindent 2 }}
   labels: { {{- include "accelfit.label" . }}}
 spec:
-  # When an upgrade renames the scheduler, the old pods must not go on giving new pods the old name.
-  selector: { {{- include "accelfit.label" . }}, {{ $named }}}
+  selector: { {{- include "accelfit.label" . }}}
   ports:
-    - {name: https, port: 443, targetPort: https}
+    - {name: https, port: {{ include "accelfit.webhookPort" . }}, targetPort: {{ $port }}}
     - {name: metrics, port: 9395, targetPort: metrics}
 ---
 apiVersion: policy/v1

@@ -46,7 +46,7 @@ webhooks:
   - name: pods.accelfit.svc
     admissionReviewVersions: [v1]
     clientConfig:
-      service: {name: accelfit-scheduler, namespace: {{ .Release.Namespace | quote }}, path: /webhook}
+      service: {name: accelfit-scheduler, namespace: {{ .Release.Namespace | quote }}, port: {{ include "accelfit.webhookPort" . }}, path: /webhook}
       {{- with $caBundle }}
       caBundle: {{ . }}
       {{- end }}
