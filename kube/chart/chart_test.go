@@ -105,6 +105,11 @@ func TestValuesReachTheirObjects(t *testing.T) {
 	}
 }
 
+func TestAPodAdmitsOnWhileItStopsWhereKubernetesCanWait(t *testing.T) {
+	assert.Contains(t, mustRun(t, "helm", "template", ".", "--kube-version=1.30.0-eks-1"), "preStop")
+	assert.NotContains(t, mustRun(t, "helm", "template", ".", "--kube-version=1.29.9"), "preStop")
+}
+
 func TestEachAlertFiresAndLinksToItsHelp(t *testing.T) {
 	folder, cases := t.TempDir(), read(t, "testdata/alerts.yaml")
 	rules := render(t, "monitoring.enabled=true", "monitoring.runbookURL=https://example.com/help").text(t, "PrometheusRule/accelfit-scheduler", "spec")

@@ -49,6 +49,8 @@ spec:
           readinessProbe:
             httpGet: {path: /readyz, port: https, scheme: HTTPS}
             periodSeconds: 2
+          # Admission goes on until the Service has dropped the pod, since a pod that misses it goes to the default scheduler.
+          lifecycle: {preStop: {sleep: {seconds: 5}}}
           resources:
             requests:
               cpu: 200m

@@ -17,10 +17,10 @@ import (
 const separator = "---\n"
 
 // render returns the documents of one template.
-func render(t *testing.T, template, values string) (documents []string) {
+func render(t *testing.T, template string, flags []string) (documents []string) {
 	t.Helper()
-	out, err := exec.Command("helm", "template", "accelfit", "../chart", "--namespace=accelfit", "--kube-version=1.34.3", "--show-only=templates/"+template,
-		"--set=image.repository=accelfit-extender,tls.source=secret,deviceConfigMap=,"+values).CombinedOutput()
+	out, err := exec.Command("helm", append([]string{"template", "accelfit", "../chart", "--namespace=accelfit", "--show-only=templates/" + template,
+		"--set=image.repository=accelfit-extender,tls.source=secret,deviceConfigMap="}, flags...)...).CombinedOutput()
 	require.NoError(t, err, "%s", out)
 	for _, document := range regexp.MustCompile(`(?m)^---\n# Source: .*\n`).Split(string(out), -1)[1:] {
 		documents = append(documents, strings.TrimSpace(document)+"\n")
@@ -29,7 +29,9 @@ func render(t *testing.T, template, values string) (documents []string) {
 }
 
 func TestManifestsAreTheChartRendered(t *testing.T) {
-	const extender, plugin = "frontEnd=extender,extraArgs={-v=4}", "frontEnd=plugin"
+	// Each is rendered for the oldest Kubernetes that it runs on.
+	extender := []string{"--kube-version=1.25.0", "--set=frontEnd=extender,extraArgs={-v=4},extender.kubeSchedulerImage.tag=v1.34.3"}
+	plugin := []string{"--kube-version=1.34.0"}
 	check := func(path string, documents ...string) {
 		checkGenerated(t, path, "kube/chart", strings.Join(documents, separator))
 	}

@@ -55,6 +55,10 @@ spec:
           readinessProbe:
             httpGet: {path: /readyz, port: {{ $port }}, scheme: HTTPS}
             periodSeconds: 2
+          {{- if semverCompare ">= 1.30.0-0" .Capabilities.KubeVersion.Version }}
+          # Admission goes on until the Service has dropped the pod, since a pod that misses it goes to the default scheduler.
+          lifecycle: {preStop: {sleep: {seconds: 5}}}
+          {{- end }}
           resources: {{- toYaml .Values.resources | nindent 12 }}
           {{- include "accelfit.restricted" . | nindent 10 }}
           volumeMounts:
