@@ -89,7 +89,7 @@ func TestValuesReachTheirObjects(t *testing.T) {
 			"ConfigMap/accelfit-scheduler": {"{name: example.com/card,", "{name: nvidia.com/gpumem,", `schedulerName: "cards"`, `resourceName: "cards"`},
 			"Role/accelfit-lease":          {"- cards\n"}, deployment: {"--leader-elect-resource-name=cards\n"}, webhook: {"- ci\n"}},
 		"tls.source=cert-manager": {"Issuer/accelfit-scheduler": {"selfSigned"}, webhook: {"inject-ca-from: gpu/accelfit-scheduler\n"},
-			"Certificate/accelfit-scheduler": {"- accelfit-scheduler.gpu.svc\n", "secretName: accelfit-scheduler-tls\n", "kind: Issuer\n"}},
+			"Certificate/accelfit-scheduler": {"- accelfit-scheduler.gpu.svc\n", "secretName: accelfit-scheduler-tls\n", "duration: 87600h\n", "kind: Issuer\n"}},
 		"tls.source=cert-manager,tls.issuerRef.kind=ClusterIssuer,tls.issuerRef.name=own": {"Certificate/accelfit-scheduler": {"kind: ClusterIssuer\n", "name: own\n"}},
 		"tls.source=secret,tls.caBundle=" + pem:                                           {webhook: {"caBundle: " + base64.StdEncoding.EncodeToString([]byte(pem))}},
 		"monitoring.enabled=true,monitoring.labels.release=stack": {"ServiceMonitor/accelfit-scheduler": {"release: stack\n", "hami:\n      - leader\n"},

@@ -40,7 +40,7 @@ tls:
   # cert-manager: use this where the chart is only rendered, as by Argo CD, since each rendering would generate another.
   # secret: you make the Secret accelfit-scheduler-tls, and give its authority's PEM as caBundle.
   source: generated
-  # cert-manager's issuer. Empty is a self-signed one.
+  # cert-manager's issuer. Empty is a self-signed one, and then the certificate lasts ten years.
   issuerRef: {}
   caBundle: ""
 

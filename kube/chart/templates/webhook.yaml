@@ -32,6 +32,10 @@ metadata:
 spec:
   secretName: accelfit-scheduler-tls
   dnsNames: [{{ $host }}]
+  {{- if not .Values.tls.issuerRef }}
+  # A self-signed certificate is its own authority, so at each renewal the API server distrusts the pods until their Secret is mounted again.
+  duration: 87600h
+  {{- end }}
   issuerRef: {{ default (dict "kind" "Issuer" "name" "accelfit-scheduler") .Values.tls.issuerRef | toJson }}
 ---
 {{- end }}
