@@ -65,14 +65,14 @@ func (r rendering) text(t *testing.T, name string, path ...string) string {
 }
 
 func TestLint(t *testing.T) {
-	for _, values := range []string{"", "monitoring.enabled=true", "frontEnd=extender,trial=true,tls.source=cert-manager"} {
+	for _, values := range []string{"", "monitoring.enabled=true,image.repository=example.com:5000/accelfit", "frontEnd=extender,trial=true,tls.source=cert-manager"} {
 		mustRun(t, "helm", "lint", "--strict", ".", "--set="+values)
 	}
 }
 
 func TestABadValueIsRefusedByName(t *testing.T) {
 	for _, value := range []string{"frontend=extender", "frontEnd=both", "replicas=-1", "schedulerName=default-scheduler", "gpuSchedulerPolicy=fullest",
-		"preemption=maybe", "tls.source=none", "tls.caBundle=LS0t", "monitoring.enable=true", "image.tag=", "nodeLabelSelector.gpu=true"} {
+		"preemption=maybe", "tls.source=none", "tls.caBundle=LS0t", "monitoring.enable=true", "image.tag=", "image.repository=example.com:5000/accelfit:v1", "nodeLabelSelector.gpu=true"} {
 		out, err := run("helm", "template", ".", "--set="+value)
 		require.Error(t, err, value)
 		assert.Regexp(t, `(?s)schema.*`+regexp.MustCompile(`(\w+)=`).FindStringSubmatch(value)[1], out)

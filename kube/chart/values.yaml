@@ -1,7 +1,7 @@
 # plugin is kube-scheduler 1.34 with gangs and preemption. extender has neither, and runs beside a kube-scheduler of your cluster's version.
 frontEnd: plugin
 
-# What you built from kube/deploy/Dockerfile.
+# What you built from kube/deploy/Dockerfile. The repository has no tag in it.
 image: {repository: accelfit, tag: latest}
 imagePullSecrets: []
 replicas: 2
