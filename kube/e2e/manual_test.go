@@ -189,7 +189,8 @@ func TestTheManual(t *testing.T) {
 	o.run(installHAMi + ",scheduler.leaderElect=false,global.managedNodeSelectorEnable=true")
 	o.isRefused(installOurs+"-n kube-system", "does not hold the lease kube-system/hami-scheduler")
 	o.isRefused(installOurs+"-n kube-system --set trial=true", "would decide for the trial's nodes too")
-	o.run(upgradeHAMi + "scheduler.leaderElect=true")
+	o.isRefused(upgradeHAMi+"scheduler.leaderElect=true && "+installOurs+"-n kube-system", "wait for its rollout")
+	o.rollOut()
 	o.isRefused(installOurs+"-n team-a --set deviceConfigMap=", "does not hold the lease team-a/hami-scheduler")
 	o.places(hamis, hamisName, "team-a", "a")
 	before := o.pod(hamis).Spec

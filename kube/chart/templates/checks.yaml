@@ -31,10 +31,9 @@
       {{- end }}
     {{- end }}
     {{- $who := printf "HAMi's scheduler, the Deployment %s/%s," $hami.metadata.namespace $hami.metadata.name }}
-    {{- if $sameLease }}
-    {{- else if or $sameName (and (not $apart) (not $.Values.trial)) }}
+    {{- if and (not $sameLease) (or $sameName (and (not $apart) (not $.Values.trial))) }}
       {{- fail (printf "%s does not hold the lease %s/%s, so both would decide: install in its namespace with its schedulerName and set scheduler.leaderElect=true on its chart, or stop it" $who $.Release.Namespace $name) }}
-    {{- else if not $apart }}
+    {{- else if not (or $sameLease $apart) }}
       {{- fail (printf "%s would decide for the trial's nodes too: label its own nodes accelfit/scheduler=hami, and set scheduler.nodeLabelSelector.accelfit/scheduler=hami on its chart. global.managedNodeSelector does not do this" $who) }}
     {{- else if or (ne (dig "status" "observedGeneration" 0 $hami | int) (int $hami.metadata.generation)) (ne (dig "status" "updatedReplicas" 0 $hami | int) (dig "status" "replicas" 0 $hami | int)) }}
       {{- fail (printf "%s still has old pods, which may decide for any node: wait for its rollout" $who) }}
