@@ -193,11 +193,13 @@ func TestTheManual(t *testing.T) {
 	o.rollOut()
 	o.isRefused(installOurs+"-n team-a --set deviceConfigMap=", "does not hold the lease team-a/hami-scheduler")
 	o.places(hamis, hamisName, "team-a", "a")
-	before := o.pod(hamis).Spec
+	const pluginsVersion = "kubectl get daemonset hami-device-plugin -n kube-system -o jsonpath={.metadata.generation}"
+	before, pluginsBefore := o.pod(hamis).Spec, o.run(pluginsVersion)
 	moveBack := func() {
 		o.follow("Move back")
 		require.Nil(t, o.pod(ours))
 		require.Equal(t, before, o.pod(hamis).Spec)
+		assert.Equal(t, pluginsBefore, o.run(pluginsVersion), "the device plugins have been restarted")
 		o.places(hamis, hamisName, "team-a", "a", "b", "c")
 	}
 

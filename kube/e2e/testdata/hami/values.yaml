@@ -5,5 +5,6 @@ scheduler:
   admissionWebhook:
     enabled: true
     namespaceSelector: {matchExpressions: []}
+    objectSelector: {matchExpressions: []}
 devices:
   nvidia: {gpuCorePolicy: default}

@@ -57,6 +57,20 @@ spec:
         - {name: config, configMap: {name: hami-scheduler}}
         - {name: tls, secret: {secretName: hami-scheduler-tls}}
 ---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata: {name: hami-device-plugin}
+spec:
+  selector:
+    matchLabels: {app.kubernetes.io/component: hami-device-plugin}
+  template:
+    metadata:
+      labels: {app.kubernetes.io/component: hami-device-plugin}
+      # The real one has a checksum of kube-scheduler's configuration, in which these two have a part.
+      annotations: {checksum/hami-scheduler-config: "{{ $s.leaderElect }} {{ $s.admissionWebhook.enabled }}"}
+    spec:
+      containers: [{name: device-plugin, image: none}]
+---
 apiVersion: v1
 kind: Service
 metadata: {name: hami-scheduler}
@@ -76,7 +90,7 @@ webhooks:
     rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}]
     namespaceSelector: {{ toJson $s.admissionWebhook.namespaceSelector }}
     objectSelector:
-      matchExpressions: [{key: hami.io/webhook, operator: NotIn, values: [ignore]}]
+      matchExpressions: [{key: hami.io/webhook, operator: NotIn, values: [ignore]}{{ range $s.admissionWebhook.objectSelector.matchExpressions }}, {{ toJson . }}{{ end }}]
     failurePolicy: Ignore
     sideEffects: None
 {{- end }}
