@@ -124,8 +124,8 @@ func (c *Client) ChangeStatus(ctx context.Context, pod *corev1.Pod, change Statu
 }
 
 // DeletePod gives the pod its grace period. It ends in a conflict if another has taken its name.
-func (c *Client) DeletePod(ctx context.Context, pod *corev1.Pod) error {
-	return c.core.Pods(pod.Namespace).Delete(ctx, pod.Name, *metav1.NewPreconditionDeleteOptions(string(pod.UID)))
+func (c *Client) DeletePod(ctx context.Context, pod *corev1.Pod, dryRun ...string) error {
+	return c.core.Pods(pod.Namespace).Delete(ctx, pod.Name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &pod.UID}, DryRun: dryRun})
 }
 
 // ChangeNode returns the node as changed.

@@ -179,7 +179,11 @@ func (c *cluster) bind(action clienttesting.Action) (bool, runtime.Object, error
 
 // terminate leaves the pod in its grace period.
 func (c *cluster) terminate(action clienttesting.Action) (bool, runtime.Object, error) {
-	return c.update(action, action.(clienttesting.DeleteAction).GetName(), "", func(o object) { o.SetDeletionTimestamp(ptr.To(metav1.Now())) })
+	call := action.(clienttesting.DeleteAction)
+	if len(call.GetDeleteOptions().DryRun) > 0 {
+		return true, nil, nil
+	}
+	return c.update(action, call.GetName(), "", func(o object) { o.SetDeletionTimestamp(ptr.To(metav1.Now())) })
 }
 
 func (c *cluster) watchPods(clienttesting.Action) (bool, watch.Interface, error) {

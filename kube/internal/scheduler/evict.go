@@ -74,7 +74,8 @@ func (p *Planner) unhold(ctx context.Context, pod *corev1.Pod) {
 // The cause goes to the log alone, since it may name another namespace's pod.
 var errEviction = errors.New("a pod could not be evicted: see the scheduler's log")
 
-// evict deletes the pods as kube-scheduler does its victims. It marks them all first, so that it deletes none if one is out of reach.
+// evict deletes the pods as kube-scheduler does its victims. It deletes none if one is out of reach, as under an admission policy.
+// Otherwise the rest would go in vain, and so would their replacements at each retry.
 func (p *Planner) evict(c cycle, victims []*corev1.Pod, why, eventReason, message string) error {
 	if len(victims) == 0 {
 		return nil
@@ -84,9 +85,12 @@ func (p *Planner) evict(c cycle, victims []*corev1.Pod, why, eventReason, messag
 	}
 	condition := corev1.PodCondition{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, LastTransitionTime: metav1.Now(),
 		Reason: corev1.PodReasonPreemptionByScheduler, Message: p.Name + ": " + why}
-	errs := forEach(victims, func(pod *corev1.Pod) error {
-		return unlessGone(p.Client.ChangeStatus(c.ctx, pod, api.StatusChange{Conditions: []corev1.PodCondition{condition}}))
-	})
+	errs := forEach(victims, func(pod *corev1.Pod) error { return unlessGone(p.Client.DeletePod(c.ctx, pod, metav1.DryRunAll)) })
+	if errors.Join(errs...) == nil {
+		errs = forEach(victims, func(pod *corev1.Pod) error {
+			return unlessGone(p.Client.ChangeStatus(c.ctx, pod, api.StatusChange{Conditions: []corev1.PodCondition{condition}}))
+		})
+	}
 	if errors.Join(errs...) == nil {
 		errs = forEach(victims, func(pod *corev1.Pod) error { return unlessGone(p.Client.DeletePod(c.ctx, pod)) })
 		for i, pod := range victims {

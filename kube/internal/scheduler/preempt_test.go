@@ -211,6 +211,21 @@ func TestAGangEvictsForItsMinimumOrNobody(t *testing.T) {
 	})
 }
 
+func TestNobodyIsEvictedIfAPolicyProtectsOneVictim(t *testing.T) {
+	inCluster(t, func(t *testing.T, c *cluster) {
+		plain, pod := running("plain", "n", 500), urgent("urgent", cardMiB)
+		c.put(gpuNode("n", 1), plain, running("protected", "n", 500), pod)
+		c.PrependReactor("delete", "pods", func(action clienttesting.Action) (bool, runtime.Object, error) {
+			return action.(clienttesting.DeleteAction).GetName() == "protected", nil, apierrors.NewForbidden(podsResource.GroupResource(), "protected", errors.New("no"))
+		})
+		p := c.plan(nil, PreemptionOn)
+		_, err := p.planner.Schedule(t.Context(), pod, p.filters)
+		require.ErrorIs(t, err, errEviction)
+		assert.Equal(t, plain, current(c, plain))
+		p.assertUnheld(pod)
+	})
+}
+
 func TestMembersThatShunEachOtherEachMakeRoom(t *testing.T) {
 	inCluster(t, func(t *testing.T, c *cluster) {
 		c.put(gpuNode("a", 2), gpuNode("b", 1), gpuNode("c", 1), running("x", "b", 1000), with(running("y", "c", 1000), priority(1)))
