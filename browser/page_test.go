@@ -86,7 +86,7 @@ func TestEachForm(t *testing.T) {
 
 	b.follow("Plans")
 	for _, step := range [][3]string{
-		{"#drain", "l4-01", "can be drained.*Before After.*kubectl cordon l4-01"},
+		{"#drain", "l4-01", "can be drained.*Before After.*kubectl --context=accelfit-demo cordon l4-01"},
 		{"#free", "some", "want a whole number"},
 		{"#free", "3", "3 nodes can be freed"},
 		{"#room", "research/distill-0", "Waiting pods that start.*research/distill-0"},

@@ -44,7 +44,9 @@ func serveFleet(command *cobra.Command, at *address) error {
 	if err != nil {
 		return err
 	}
-	cluster, err := new(source).overview(d, overview.Options{Options: plan.Options{Scheduler: "hami-scheduler"}})
+	// With a context that nobody has, a plan's commands cannot cordon a real node of the same name.
+	options := plan.Options{Scheduler: "hami-scheduler", KubectlFlags: []string{"--context=accelfit-demo"}}
+	cluster, err := new(source).overview(d, overview.Options{Options: options})
 	if err != nil {
 		return err
 	}

@@ -73,6 +73,10 @@ func TestServeFollowsALiveClusterThroughAFailure(t *testing.T) {
 	shows("could not be read again.*connection refused.*name=first")
 }
 
+func TestTheDemosCommandsReachNoRealCluster(t *testing.T) {
+	assert.Contains(t, serving(t, "demo", "--serve")("/plan?drain=l4-11"), "kubectl --context=accelfit-demo cordon l4-11")
+}
+
 func TestServeRefusesBadInput(t *testing.T) {
 	stubKubectl(t, "exit 1")
 	taken, err := net.Listen("tcp", "127.0.0.1:0")
