@@ -102,7 +102,7 @@ func TestWhatMayBeEvicted(t *testing.T) {
 			r, err := Drain(t.Context(), c.load(t), []string{"a"}, options)
 			require.NoError(t, err)
 			if assert.Equal(t, tt.why == moves, r.Met); r.Met {
-				assert.Equal(t, []Move{{keyOf("p"), keyOf("a"), keyOf("b"), 1}}, r.Moves)
+				assert.Equal(t, []Move{{keyOf("p"), keyOf("a"), keyOf("b"), 1, "u"}}, r.Moves)
 				return
 			}
 			assert.Empty(t, r.Moves)

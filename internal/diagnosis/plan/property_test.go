@@ -77,7 +77,7 @@ func follow(t *testing.T, start *follower, r Result) *follower {
 		require.NotNil(t, next, "%v cannot move", gang)
 		require.GreaterOrEqual(t, len(moves), len(gang))
 		for i, name := range gang {
-			require.Equal(t, Move{keyOf(name), keyOf(f.pod(name).node), keyOf(next.pod(name).node), moves[0].Step}, moves[i])
+			require.Equal(t, Move{keyOf(name), keyOf(f.pod(name).node), keyOf(next.pod(name).node), moves[0].Step, "u"}, moves[i])
 		}
 		f, moves = next, moves[len(gang):]
 	}

@@ -24,7 +24,7 @@ func (w *world) read(found relocate.Plan) Result {
 	r := Result{Met: found.Met, Incomplete: found.Incomplete, Cordon: found.Cordon, Starts: w.starts()}
 	for step, m := range found.Moves {
 		for i, from := range w.units[m.Unit].Members {
-			r.Moves = append(r.Moves, Move{from.Key, from.Node, m.To[i].Node, step + 1})
+			r.Moves = append(r.Moves, Move{from.Key, from.Node, m.To[i].Node, step + 1, from.UID})
 		}
 	}
 	for _, s := range found.Stuck {

@@ -31,6 +31,8 @@ type Result struct {
 type Move struct {
 	Pod, From, To allocator.Key
 	Step          int
+	// UID is the pod's, if the input states it.
+	UID string
 }
 
 // Stuck is a pod that cannot move or start. Node is zero if it has none, and Why is a clause.

@@ -31,16 +31,25 @@ func (r *Result) script(flags []string) (lines []string) {
 		return lines
 	}
 	for i, m := range r.Moves {
-		name, _ := json.Marshal(m.Pod.Name) // a string always encodes
-		body := fmt.Sprintf(`{"apiVersion":"policy/v1","kind":"Eviction","metadata":{"name":%s}}`, name)
 		path := "/api/v1/namespaces/" + url.PathEscape(m.Pod.Namespace) + "/pods/" + url.PathEscape(m.Pod.Name) + "/eviction"
-		lines = append(lines, "printf %s "+quote(body)+" | "+kubectl+"create -f - --raw "+quote(path))
+		lines = append(lines, "printf %s "+quote(m.eviction())+" | "+kubectl+"create -f - --raw "+quote(path))
 		if last := i+1 == len(r.Moves); last && len(r.Uncordon) > 0 || !last && r.Moves[i+1].Step != m.Step {
 			lines = append(lines, fmt.Sprintf("echo; echo 'Step %d: press Enter once what was evicted is gone, and its replacement is ready'; read -r line </dev/tty", m.Step))
 		}
 	}
 	onNodes("uncordon", r.Uncordon)
 	return append(append([]string{"(set -e"}, lines...), ")")
+}
+
+// eviction states the UID, since a StatefulSet's next pod has the same name, and a script may be old or pasted twice.
+func (m Move) eviction() string {
+	name, _ := json.Marshal(m.Pod.Name) // a string always encodes
+	body := fmt.Sprintf(`{"apiVersion":"policy/v1","kind":"Eviction","metadata":{"name":%s}`, name)
+	if m.UID != "" {
+		uid, _ := json.Marshal(m.UID)
+		body += fmt.Sprintf(`,"deleteOptions":{"preconditions":{"uid":%s}}`, uid)
+	}
+	return body + "}"
 }
 
 var plainWord = regexp.MustCompile(`^[\w./-][\w./=-]*$`)

@@ -48,3 +48,10 @@ func TestNamesStayTextInAScript(t *testing.T) {
 	assert.Contains(t, got, "</api/v1/namespaces/team/pods/..%2Fit%27s%20$%28echo%20x%29%3F%5Ct/eviction>")
 	assert.Contains(t, got, `"name":"../it's $(echo x)?\\t"`)
 }
+
+// A StatefulSet's new pod has the old one's name, and a script may be pasted twice.
+func TestAnEvictionIsOfThePodThatWasRead(t *testing.T) {
+	r, err := Drain(t.Context(), twoNodes.load(t), []string{"a"}, options)
+	require.NoError(t, err)
+	assert.Contains(t, paste(t, r, ""), `"metadata":{"name":"p"},"deleteOptions":{"preconditions":{"uid":"u"}}}`)
+}
