@@ -26,7 +26,8 @@ func Add(ctx context.Context, s *snapshot.Snapshot, like string, options Options
 	if use, _ := s.Engine.Node(model.Key); len(use.Cards) == 0 || model.Unreadable {
 		return Result{}, fmt.Errorf("node %s has no registered cards that can be read, so more like it would not help", like)
 	}
-	pods := explain.Unplaced(s, explain.Waiting(s, options.Namespace), maxWanted+1)
+	betweenRuns := func(p *dump.Pod) bool { return p.Kind == "CronJob" && p.Submitted } // a run that waits is listed by itself
+	pods := explain.Unplaced(s, slices.DeleteFunc(explain.Waiting(s, options.Namespace), betweenRuns), maxWanted+1)
 	most := len(pods) // a node for each, and for each pod that may take one first
 	for i := range s.Pods {
 		if p := &s.Pods[i]; len(pods) > 0 && waits(p) && !slices.Contains(pods, p) {

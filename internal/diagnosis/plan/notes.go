@@ -58,20 +58,29 @@ func (w *world) unchecked(p *dump.Pod) (gaps []string) {
 	} else if p.Holds() && cmp.Or(p.SchedulerName, w.options.Scheduler) != w.options.Scheduler {
 		gaps = append(gaps, "the node that its own scheduler, "+p.SchedulerName+", would pick")
 	}
-	if p.Holds() && !slices.ContainsFunc(p.Owners, func(o dump.Owner) bool { return dump.IsBuiltIn(o.Kind) }) {
-		gaps = append(gaps, "what its "+p.Owners[0].Kind+" does on losing a pod")
-	}
-	if held, _ := w.Engine.Allocation(p.Key, p.UID); p.Holds() && slices.ContainsFunc(w.Node(held.Node).Rules.Taints, isUnreachable) {
-		gaps = append(gaps, "whether it ends, which takes a kubelet that answers or the taint node.kubernetes.io/out-of-service")
-	}
-	if p.Holds() && p.Owners[0].Kind == "Job" && w.owners[ownerKey{p.Key.Namespace, p.Owners[0]}] == nil {
-		gaps = append(gaps, "the backoffLimit of its Job, which the input lacks")
+	if p.Holds() {
+		gaps = append(gaps, w.uncheckedOfEviction(p)...)
 	}
 	if gang := w.gangOf(p); gang.Name != "" && w.groups[gang].Key != gang {
 		gaps = append(gaps, "the size and topology of its PodGroup, which the input lacks")
 	}
 	if len(p.Gates) > 0 || p.SuspendedBy != "" {
 		gaps = append(gaps, "when it will be released to the scheduler")
+	}
+	return gaps
+}
+
+func (w *world) uncheckedOfEviction(p *dump.Pod) (gaps []string) {
+	switch kind, owner := p.Owners[0].Kind, w.owners[ownerKey{p.Key.Namespace, p.Owners[0]}]; {
+	case !slices.ContainsFunc(p.Owners, func(o dump.Owner) bool { return dump.IsBuiltIn(o.Kind) }):
+		gaps = append(gaps, "what its "+kind+" does on losing a pod")
+	case kind == "Job" && owner == nil:
+		gaps = append(gaps, "the backoffLimit of its Job, which the input lacks")
+	case kind == "StatefulSet" && owner != nil && !owner.UpToDate: // a ReplicaSet's template never changes under its pods
+		gaps = append(gaps, "whether its StatefulSet, which may have a newer template, would ask for the same again")
+	}
+	if held, _ := w.Engine.Allocation(p.Key, p.UID); slices.ContainsFunc(w.Node(held.Node).Rules.Taints, isUnreachable) {
+		gaps = append(gaps, "whether it ends, which takes a kubelet that answers or the taint node.kubernetes.io/out-of-service")
 	}
 	return gaps
 }
