@@ -74,6 +74,11 @@ func TestTotalsSayWhatIsOnClosedNodes(t *testing.T) {
 	assert.Contains(t, accelfit(cluster(docs...), "nodes -f -").prose(), "That counts 1 idle card and 19000 free MiB on nodes that are cordoned or not ready")
 }
 
+func TestTheClustersLargestRequestIsOnAnOpenNode(t *testing.T) {
+	docs := []doc{node("a").with(doc{spec: "unschedulable: true"}), node("b"), running("r", "b", 1000)}
+	assert.Contains(t, accelfit(cluster(docs...), "nodes -f -").prose(), "All 2 nodes Largest request: 9000 MiB")
+}
+
 func TestTotalsByModelAndNamespace(t *testing.T) {
 	sick := doc{kind: "Node", name: "sick", annotations: `hami.io/node-nvidia-register: "GPU-sick,10,10000,100,T4,0,false:"`}
 	docs := []doc{node("a"), node("b"), node("idle"), sick, holding("GPU-a,NVIDIA,4000,100", ""), running("x/p", "b", 1000), running("x/q", "sick", 500),

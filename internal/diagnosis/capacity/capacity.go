@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/accelfit/accelfit/allocator"
+	"github.com/accelfit/accelfit/internal/cluster/noderules"
 	"github.com/accelfit/accelfit/internal/cluster/snapshot"
 	"github.com/accelfit/accelfit/topology"
 )
@@ -15,7 +16,8 @@ import (
 // Result is the use of some nodes. It is plain data, and holds no engine.
 type Result struct {
 	// Nodes are sorted by key.
-	Nodes   []Node
+	Nodes []Node
+	// ByKind has its largest requests from the nodes that are not closed.
 	ByKind  []Totals
 	ByModel []Model
 	// Total sums every card, and Closed those of the closed nodes, which the other totals count too.
@@ -33,7 +35,7 @@ type Node struct {
 	Cards    []Card
 	// Restrictions are the cordon and the taints, which may keep a pod off whatever is free.
 	Restrictions []string
-	// Closed is set if it is cordoned, cannot be read or has a taint of Kubernetes' own. Most nodes with cards have one of the operator's.
+	// Closed is what [IsClosed] says.
 	Closed bool
 	Total  Totals
 	ByKind []Totals
@@ -103,7 +105,7 @@ func Measure(s *snapshot.Snapshot, names []string) (Result, error) {
 	}
 	named := func(node allocator.Key) bool { return len(names) == 0 || slices.Contains(names, node.Short()) }
 	var result Result
-	var cards, closed []Card
+	var cards, open, closed []Card
 	scratch, kinds := s.Engine.Clone(), s.Codec.Names()
 	for use := range s.Engine.Nodes() {
 		if !named(use.Key) {
@@ -114,13 +116,19 @@ func Measure(s *snapshot.Snapshot, names []string) (Result, error) {
 			return Result{}, err
 		}
 		n := Node{Key: use.Key, Hardware: snapshot.DescribeCards(use.Devices), Cards: own, Total: Sum(use.Key.Short(), own), ByKind: sumByKind(own)}
-		if n.Restrictions, n.Closed = restrictions(s.Node(use.Key)); n.Closed {
+		if n.Restrictions, n.Closed = restrictions(s.Node(use.Key)), IsClosed(s.Node(use.Key)); n.Closed {
 			closed = append(closed, own...)
+		} else {
+			open = append(open, own...)
 		}
 		result.Nodes, cards = append(result.Nodes, n), append(cards, own...)
 	}
 	result.ByKind, result.ByModel = sumByKind(cards), sumByModel(cards)
 	result.Total, result.Closed = Sum("", cards), Sum("", closed)
+	for i := range result.ByKind {
+		t := &result.ByKind[i]
+		t.Largest = Sum("", slices.DeleteFunc(slices.Clone(open), func(c Card) bool { return c.Kind != t.Name })).Largest
+	}
 	if len(names) == 0 {
 		result.ByNamespace = sumByNamespace(s)
 	}
@@ -132,8 +140,19 @@ func Measure(s *snapshot.Snapshot, names []string) (Result, error) {
 	return result, nil
 }
 
-func restrictions(n *snapshot.Node) (all []string, closed bool) {
-	closed = n.Unreadable || n.Rules.Unschedulable
+// IsClosed reports whether a node is cordoned, cannot be read or has a taint of Kubernetes' own. Most nodes with cards have one of the operator's.
+func IsClosed(n *snapshot.Node) bool {
+	return n.Unreadable || n.Rules.Unschedulable || slices.ContainsFunc(n.Rules.Taints, func(t noderules.Taint) bool {
+		return restricts(t) && strings.HasPrefix(t.Key, "node.kubernetes.io/")
+	})
+}
+
+// restricts leaves out the taint that only repeats the cordon.
+func restricts(t noderules.Taint) bool {
+	return t.Effect != "PreferNoSchedule" && t.Key != "node.kubernetes.io/unschedulable"
+}
+
+func restrictions(n *snapshot.Node) (all []string) {
 	if n.Unreadable {
 		all = append(all, "unreadable")
 	}
@@ -141,11 +160,11 @@ func restrictions(n *snapshot.Node) (all []string, closed bool) {
 		all = append(all, "cordoned")
 	}
 	for _, taint := range n.Rules.Taints {
-		if taint.Effect != "PreferNoSchedule" && taint.Key != "node.kubernetes.io/unschedulable" {
-			all, closed = append(all, "taint "+taint.String()), closed || strings.HasPrefix(taint.Key, "node.kubernetes.io/")
+		if restricts(taint) {
+			all = append(all, "taint "+taint.String())
 		}
 	}
-	return all, closed
+	return all
 }
 
 // sliced is the spec of a card whose instances lie on numbered memory slices.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/accelfit/accelfit/allocator"
 	"github.com/accelfit/accelfit/internal/cluster/noderules"
+	"github.com/accelfit/accelfit/internal/diagnosis/capacity"
 	"github.com/accelfit/accelfit/internal/input/dump"
 	"github.com/accelfit/accelfit/internal/wording"
 )
@@ -101,4 +102,16 @@ func (w *world) leftBehind(r *Result) (notes []string) {
 		notes = append(notes, "Pods without cards stay, until kubectl drain --ignore-daemonsets evicts them: "+wording.Some(names, mostNamed)+".")
 	}
 	return notes
+}
+
+// outOfService names the freed nodes that could not be put to use as they are.
+func (w *world) outOfService(freed []allocator.Key) []string {
+	faulty := slices.DeleteFunc(slices.Clone(freed), func(node allocator.Key) bool {
+		use, _ := w.Engine.Node(node)
+		return !capacity.IsClosed(w.Node(node)) && !slices.ContainsFunc(use.Devices, func(d allocator.Device) bool { return d.Unhealthy || d.Cordoned })
+	})
+	if len(faulty) == 0 {
+		return nil
+	}
+	return []string{"These count as freed, though they are cordoned or not ready, or have cards that are out of service: " + some(faulty) + "."}
 }

@@ -91,6 +91,7 @@ func Free(ctx context.Context, s *snapshot.Snapshot, n int, options Options) (Re
 	switch goal := wording.Count(n, "node"); {
 	case r.Met:
 		r.Headline = fmt.Sprintf("%s can be freed with %s: %s.", goal, wording.Count(len(r.Moves), "move"), some(r.Cordon))
+		r.Notes = append(r.Notes, w.outOfService(r.Cordon)...)
 	case found.Met:
 		r.Headline, r.Incomplete = "The fewest moves that free "+goal+" would let a waiting pod onto "+some(r.Cordon)+".", true
 	case n > len(candidates):

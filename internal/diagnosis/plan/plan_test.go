@@ -171,6 +171,8 @@ func TestAwkwardClusters(t *testing.T) {
 		{"a tenant's pod leaves its own node", "drain x/a", cluster{nodes: oneCardEach("a", "x/a"), pods: []pod{on("x/p", "x/a", 1)}}, "met p>a", ""},
 		{"a node without cards is not counted as freed", "free 2", cluster{nodes: []node{{name: "a", cards: 1}, {name: "cpu"}}}, "unmet", "the cluster has 1 with cards"},
 		{"an idle node is free as it is", "free 1", cluster{nodes: ab, pods: []pod{on("p", "a", 1)}}, "met", "0 moves: b"},
+		{"so is a node that is of no use", "free 2", cluster{nodes: []node{{name: "a", cards: 1, cordoned: true}},
+			more: []string{strings.Replace(node{name: "b", cards: 1}.String(), "true", "false", 1)}}, "met", "out of service: a, b."},
 		{"room for a rival too", "room w", cluster{nodes: abc, pods: slices.Concat(scattered, []pod{{name: "x", memory: cardMiB, moreMeta: created(1)}, {name: "w", memory: cardMiB, moreMeta: created(2)}})},
 			"met q>c p>c x@a w@b", ""},
 		{"a gated pod is no rival", "room w", cluster{nodes: abc, pods: slices.Concat(scattered, []pod{{name: "v", memory: cardMiB, moreSpec: `"schedulingGates":[{"name":"g"}],`}, on("w", "", cardMiB)})}, "met p>c w@a", ""},
