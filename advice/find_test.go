@@ -157,6 +157,8 @@ func TestClusterChanges(t *testing.T) {
 			[]string{"raise the split count of card a0 from 1 to 3, to fit on a"}},
 		{"a sliced card's slots are no setting", nodes(node("a", with(drs, func(d *device) { d.Capacity.Slots = 1 }))).run(on("a0", "old", demand{Kind: drs.Kind, Count: 1, Profile: "1g"})),
 			asks(demand{Kind: drs.Kind, Count: 1, Profile: "1g"}), advice.NotNow, []string{"wait for or evict default/old, to fit on a"}},
+		{"nor are slots that hold no memory", nodes(node("a", card(bySlot, "", "", 1, 32768, 100))).run(on("a0", "old", demand{Kind: bySlot, Count: 1})),
+			asks(demand{Kind: bySlot, Count: 1}), advice.NotNow, []string{"wait for or evict default/old, to fit on a"}},
 		{"both caps of a quota", nodes(node("a", t4, t4)).capped(allocator.Quota{MemoryMiB: ptr.To(int64(0)), Cores: ptr.To(int64(10))}), asks(gpu(2, 3000, 20)), advice.Never,
 			[]string{"raise the memory quota for NVIDIA from 0 to 6000 and raise the core quota for NVIDIA from 10 to 40, to fit on a"}},
 		{"the quota for the smallest whole card", nodes(node("a", a100), node("b", t4)).capped(allocator.Quota{MemoryMiB: ptr.To(int64(0))}), asks(gpu(1, 0, 0)), advice.Never,

@@ -12,6 +12,7 @@ import (
 	"github.com/accelfit/accelfit/vendors"
 	"github.com/accelfit/accelfit/vendors/ascend"
 	"github.com/accelfit/accelfit/vendors/enflame"
+	"github.com/accelfit/accelfit/vendors/generic"
 )
 
 func TestMain(m *testing.M) { testseed.Main(m) }
@@ -20,6 +21,8 @@ type (
 	demand = allocator.Demand
 	device = allocator.Device
 )
+
+const bySlot = "BySlot"
 
 func card(kind, mode, model string, slots, memory, cores int64) device {
 	return device{Kind: kind, Mode: mode, Model: model, Capacity: allocator.Resources{Slots: slots, MemoryMiB: memory, Cores: cores}}
@@ -105,7 +108,7 @@ func (c cluster) capped(q allocator.Quota) cluster {
 }
 
 func (c cluster) engine(t require.TestingT) *allocator.Engine {
-	e, err := allocator.New(vendors.All())
+	e, err := allocator.New(append(vendors.All(), generic.New(generic.BySlot, bySlot)))
 	require.NoError(t, err)
 	for _, n := range c.nodes {
 		require.NoError(t, e.SetNode(n))

@@ -13,13 +13,16 @@ import (
 const maxProfiles = 64
 
 // charge is what an idle card of the class would grant.
-func (s *search) charge(class allocator.Class, d allocator.Demand) (allocator.Charge, bool) {
+func charge(e *allocator.Engine, class allocator.Class, d allocator.Demand) (allocator.Charge, bool) {
 	d.Kind, d.Count = class.Kind, 1
-	charge, code := s.engine.Charge(class, d)
-	if code != reason.None || charge.Resources.MemoryMiB > class.Capacity.MemoryMiB {
+	if class.Mode != "" {
+		d.Modes = []string{class.Mode} // the kind's other backends have no say
+	}
+	price, code, err := e.Charge(class, d)
+	if err != nil || code != reason.None || price.Resources.MemoryMiB > class.Capacity.MemoryMiB {
 		return allocator.Charge{}, false
 	}
-	return charge, true
+	return price, true
 }
 
 // leastCores is 1 where a demand for no memory and no cores would get more of a card than one for a single core.
@@ -28,8 +31,8 @@ func (s *search) leastCores(d *allocator.Demand) int64 {
 		return 0
 	}
 	for _, class := range s.stock[d.Kind].classes {
-		none, _ := s.charge(class, allocator.Demand{Profile: d.Profile})
-		if one, ok := s.charge(class, allocator.Demand{Profile: d.Profile, Cores: 1}); ok && one.Resources.MemoryMiB < none.Resources.MemoryMiB {
+		none, _ := charge(s.engine, class, allocator.Demand{Profile: d.Profile})
+		if one, ok := charge(s.engine, class, allocator.Demand{Profile: d.Profile, Cores: 1}); ok && one.Resources.MemoryMiB < none.Resources.MemoryMiB {
 			return 1
 		}
 	}
@@ -60,7 +63,7 @@ func (s *search) smallerProfiles(d *allocator.Demand) (names []string, sized boo
 // profileSize is the most MiB that the demand's profile grants to a demand for 1, and 0 if no card offers it.
 func (s *search) profileSize(d *allocator.Demand) (size int64) {
 	for _, class := range s.stock[d.Kind].classes {
-		g, _ := s.charge(class, allocator.Demand{Profile: d.Profile, MemoryMiB: 1})
+		g, _ := charge(s.engine, class, allocator.Demand{Profile: d.Profile, MemoryMiB: 1})
 		size = max(size, g.Resources.MemoryMiB)
 	}
 	return size
@@ -69,7 +72,7 @@ func (s *search) profileSize(d *allocator.Demand) (size int64) {
 // profiles climbs from 1 MiB, each time asking for one more than the last grant.
 func (s *search) profiles(class allocator.Class) (grants []allocator.Charge) {
 	for memory := int64(1); len(grants) < maxProfiles; {
-		g, ok := s.charge(class, allocator.Demand{MemoryMiB: memory})
+		g, ok := charge(s.engine, class, allocator.Demand{MemoryMiB: memory})
 		if !ok || g.Profile == "" || g.Resources.MemoryMiB < memory {
 			break
 		}

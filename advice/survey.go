@@ -1,6 +1,7 @@
 package advice
 
 import (
+	"iter"
 	"reflect"
 	"slices"
 
@@ -29,6 +30,8 @@ type stock struct {
 	wanted map[string]Cause
 	// slots is the most that the request could take of one card.
 	slots int64
+	// byAmount remembers sharedByAmount for each mode.
+	byAmount map[string]bool
 }
 
 // flawedNode is an allowed node with cards that an operator could open up.
@@ -42,7 +45,7 @@ func takeSurvey(e *allocator.Engine, r *allocator.Request, set *settings) survey
 	v := survey{stock: map[string]*stock{}}
 	for _, d := range demandsOf(r) {
 		if v.stock[d.Kind] == nil {
-			v.stock[d.Kind] = &stock{models: map[string]bool{}, wanted: map[string]Cause{}}
+			v.stock[d.Kind] = &stock{models: map[string]bool{}, wanted: map[string]Cause{}, byAmount: map[string]bool{}}
 		}
 		v.stock[d.Kind].slots++
 		for _, id := range d.IDs {
@@ -64,40 +67,36 @@ func takeSurvey(e *allocator.Engine, r *allocator.Request, set *settings) survey
 	return v
 }
 
-func (v *survey) add(e *allocator.Engine, node allocator.Key, cards []allocator.Card, allowed bool) {
+func (v *survey) add(e *allocator.Engine, node allocator.Key, cards iter.Seq[allocator.Card], allowed bool) {
 	if v.visible++; allowed {
 		v.allowed = append(v.allowed, node)
 	}
-	var fixes []ClusterChange
-	var stock *stock
-	for i := range cards {
-		card := &cards[i]
-		if i == 0 || card.Kind != cards[i-1].Kind {
-			stock = v.stock[card.Kind]
+	var (
+		kind  string
+		kinds int
+		stock *stock
+		fixes []ClusterChange
+	)
+	for card := range cards {
+		if card.Kind != kind {
+			if kind, stock = card.Kind, v.stock[card.Kind]; stock != nil {
+				kinds++
+			}
 		}
 		switch {
 		case stock == nil:
 		case allowed:
-			stock.add(card)
-			fixes = append(fixes, fixesFor(card, stock.slots)...)
+			stock.add(&card)
+			fixes = append(fixes, stock.fixesFor(e, &card)...)
 		case stock.wanted[card.ID] == StaleID:
 			stock.wanted[card.ID] = BarredID
 		}
 	}
-	v.together = v.together || allowed && v.hasEveryKind(cards)
+	v.together = v.together || allowed && kinds == len(v.stock)
 	if len(fixes) > 0 {
 		n, _ := e.Node(node)
 		v.flawed = append(v.flawed, flawedNode{n.Node, fixes})
 	}
-}
-
-func (v *survey) hasEveryKind(cards []allocator.Card) bool {
-	for kind := range v.stock {
-		if !slices.ContainsFunc(cards, func(c allocator.Card) bool { return c.Kind == kind }) {
-			return false
-		}
-	}
-	return true
 }
 
 // sliced reports whether a backend has rules of its own for some of the cards.
@@ -124,7 +123,7 @@ func (s *stock) add(card *allocator.Card) {
 	s.models[card.Model] = true
 }
 
-func fixesFor(card *allocator.Card, slots int64) (fixes []ClusterChange) {
+func (s *stock) fixesFor(e *allocator.Engine, card *allocator.Card) (fixes []ClusterChange) {
 	fix := func(action Action, from, to int64) {
 		fixes = append(fixes, ClusterChange{action, card.Kind, card.ID, from, to})
 	}
@@ -134,9 +133,21 @@ func fixesFor(card *allocator.Card, slots int64) (fixes []ClusterChange) {
 	if card.Unhealthy {
 		fix(Repair, 0, 0)
 	}
-	// A card with a Spec is cut by its backend's rules, and its slots are no setting.
-	if free := card.Free(); free.Slots < slots && free.MemoryMiB > 0 && card.Spec == nil && card.Used.Slots+slots <= maxSlots {
-		fix(RaiseSlots, card.Capacity.Slots, card.Used.Slots+slots)
+	if free := card.Free(); free.Slots < s.slots && free.MemoryMiB > 0 && card.Used.Slots+s.slots <= maxSlots && s.sharedByAmount(e, card) {
+		fix(RaiseSlots, card.Capacity.Slots, card.Used.Slots+s.slots)
 	}
 	return fixes
+}
+
+// sharedByAmount reports whether the card's slots are a setting. They are not where its backend cuts it by a Spec,
+// or where a grant is a slot alone, which is then a piece of the hardware.
+func (s *stock) sharedByAmount(e *allocator.Engine, card *allocator.Card) bool {
+	if card.Spec != nil {
+		return false
+	}
+	if _, known := s.byAmount[card.Mode]; !known {
+		whole, _ := charge(e, card.Class(), allocator.Demand{})
+		s.byAmount[card.Mode] = whole.Resources.MemoryMiB > 0
+	}
+	return s.byAmount[card.Mode]
 }

@@ -6,8 +6,6 @@ import (
 	"maps"
 	"slices"
 	"sync"
-
-	"github.com/accelfit/accelfit/reason"
 )
 
 // Engine places workloads and keeps the ledger. Make one with [New].
@@ -157,23 +155,6 @@ func (e *Engine) Validate(r Request) error { return e.drivers.checkRequest(&r).o
 
 // Policy returns the policies of a request that names none.
 func (e *Engine) Policy() Policy { return e.policy }
-
-// Charge says what an idle card of the class would give the demand, or why no such card can serve it.
-// The class is that of a card that the engine has returned. A malformed demand is refused as ModeNotFit.
-func (e *Engine) Charge(c Class, d Demand) (Charge, reason.Code) {
-	driver := e.drivers.find(c.Kind, c.Mode)
-	switch {
-	case driver == nil || d.Kind != c.Kind:
-		return Charge{}, reason.CardTypeMismatch
-	case d.checkRanges() != nil || driver.validate(&d) != nil:
-		return Charge{}, reason.ModeNotFit
-	}
-	charge, verdict := checkClass(newClass(c, driver), &d)
-	if verdict.failed != 0 {
-		return Charge{}, verdict.code(verdict.failed)
-	}
-	return charge, reason.None
-}
 
 // Restore records what runs already, in place of any allocation with its key and UID. That is a fact,
 // so it may over-commit a card, or name a node or card that is not known yet.

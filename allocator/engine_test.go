@@ -241,13 +241,4 @@ func TestAnEngineAnswersWithoutDeciding(t *testing.T) {
 
 	require.NoError(t, e.Validate(ask("too large", gpus(200, 1, 0))))
 	requireInvalid(t, e.Validate(ask("job", gpus(1, 1, 101))), "request default/job: containers[0].demands[0].cores is 101")
-
-	n, _ := e.Node(key("a"))
-	charge, code := e.Charge(n.Devices[0].Class(), gpus(1, 5000, 0))
-	assert.Equal(t, reason.None, code)
-	assert.Equal(t, "1g.10gb", charge.Profile)
-	for want, d := range map[reason.Code]Demand{reason.CardTypeMismatch: {Kind: "GCU", Count: 1}, reason.ModeNotFit: gpus(1, -1, 0)} {
-		_, code = e.Charge(n.Devices[0].Class(), d)
-		assert.Equal(t, want, code)
-	}
 }

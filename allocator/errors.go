@@ -46,12 +46,20 @@ func (e *FieldError) under(format string, index int) *FieldError {
 	return e
 }
 
-// of names the object, and turns a nil *FieldError into a nil error.
+// of is in for an object with a key, whose name it does not spell out unless there is a fault.
 func (e *FieldError) of(noun string, key Key) error {
 	if e == nil {
 		return nil
 	}
-	e.Object = noun + " " + key.String()
+	return e.in(noun + " " + key.String())
+}
+
+// in names the object, and turns a nil *FieldError into a nil error.
+func (e *FieldError) in(object string) error {
+	if e == nil {
+		return nil
+	}
+	e.Object = object
 	return e
 }
 

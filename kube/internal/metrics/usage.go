@@ -60,7 +60,7 @@ func (u usage) Collect(out chan<- prometheus.Metric) {
 		return
 	}
 	for node, cards := range engine.Cards() {
-		for _, card := range cards {
+		for card := range cards {
 			sink(out).card(node.Name, u.asAsked(card))
 		}
 	}
