@@ -22,8 +22,7 @@ const (
 	uncordoned
 	split
 	repaired
-	vacated // of all but the protected workloads
-	emptied
+	vacated // of all that may be victims
 
 	cardReliefs = uncordoned | split | repaired
 )
@@ -45,9 +44,6 @@ func (n flawedNode) under(r relief) []ClusterChange {
 
 // world returns the cluster under a relief. It is kept for later calls, so clone it before a change.
 func (s *search) world(r relief) *allocator.Engine {
-	if r&vacated != 0 && s.protected == nil {
-		r = r&^vacated | emptied
-	}
 	if r == 0 {
 		return s.engine
 	}
@@ -62,12 +58,8 @@ func (s *search) world(r relief) *allocator.Engine {
 		for _, q := range s.caps {
 			s.check(e.SetQuota(q.Namespace, q.Kind, allocator.Quota{}))
 		}
-	case vacated, emptied:
-		for a := range e.Allocations() {
-			if last == emptied || !s.protected(a) {
-				e.Release(a.Key, a.UID)
-			}
-		}
+	case vacated:
+		s.vacate(e)
 	default:
 		s.open(e, last, r)
 	}
@@ -129,7 +121,9 @@ func (s *search) fixCards(e *allocator.Engine, r allocator.Request, allowed reli
 	}
 	slices.SortStableFunc(nodes, func(a, b flawedNode) int { return cmp.Compare(len(a.fixes), len(b.fixes)) })
 	report, err := e.Explain(r, s.scope...)
-	s.check(err)
+	if err != nil { // the context has ended, which Find reports beside the finished advice
+		return nil, allocator.Key{}
+	}
 	for tried := 0; len(nodes) > 0 && tried < maxFixedNodes && len(best) != 1; nodes = nodes[1:] {
 		if !report.Node(nodes[0].Key).Fits {
 			continue

@@ -65,6 +65,9 @@ func newSettings(opts []Option) (settings, error) {
 			return s, notPositive("MemoryUnit", unit)
 		}
 	}
+	if s.ctx == nil {
+		return s, &allocator.FieldError{Object: "advice", Field: "the context of WithContext", Got: "nil", Want: "one"}
+	}
 	if s.plans < 1 {
 		return s, notPositive("MaxPlans", int64(s.plans))
 	}

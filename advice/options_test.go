@@ -1,6 +1,8 @@
 package advice_test
 
 import (
+	"context"
+	"math"
 	"slices"
 	"testing"
 
@@ -64,10 +66,12 @@ func TestEveryBudgetGivesExactAdviceOrSaysItStopped(t *testing.T) {
 
 func TestBadInput(t *testing.T) {
 	e := nodes(node("a", t4)).engine(t)
+	var none context.Context
 	for want, find := range map[string]func() (advice.Result, error){
 		"request team/new: containers[0].demands[0].cores is 101, want 0 to 100": func() (advice.Result, error) { return advice.Find(e, asks(gpu(1, 0, 101))) },
 		"advice: the option MaxPlans is 0, want 1 or more":                       func() (advice.Result, error) { return advice.Find(e, asks(), advice.MaxPlans(0)) },
 		"advice: the option MemoryUnit is -1, want 1 or more":                    func() (advice.Result, error) { return advice.Find(e, asks(), advice.MemoryUnit("NVIDIA", -1)) },
+		"advice: the context of WithContext is nil, want one":                    func() (advice.Result, error) { return advice.Find(e, asks(), advice.WithContext(none)) },
 	} {
 		_, err := find()
 		require.ErrorIs(t, err, allocator.ErrInvalid)
@@ -115,5 +119,48 @@ func TestLowerPrioritiesGoFirst(t *testing.T) {
 		result, err := advice.Find(c.engine(t), r)
 		require.NoError(t, err)
 		assert.Contains(t, texts(result.Advice), want)
+	}
+}
+
+func TestAmountsLeaveRoomForWhoeverCannotBeAVictim(t *testing.T) {
+	mate, other := on("a0", "team/mate", gpu(1, 6000, 0)), on("a0", "team/other", gpu(1, 10000, 0))
+	inGang := func(w running, gang string) running { return with(w, func(w *running) { w.gang = gang }) }
+	protect := advice.Protect(func(a allocator.Allocation) bool { return a.Key.Name == "leader" })
+	for name, stays := range map[string][]running{
+		"of the request's gang": {inGang(mate, "own")},
+		"of the top priority":   {with(mate, func(w *running) { w.priority = math.MaxInt32 })},
+		"with a protected mate": {inGang(mate, "job"), inGang(on("b0", "team/leader", gpu(1, 16000, 0)), "job")},
+	} {
+		e := nodes(node("a", t4), node("b", t4)).run(append(stays, other)...).engine(t)
+		result, err := advice.Find(e, with(asks(gpu(1, 20000, 0)), func(r *allocator.Request) { r.Gang = "own" }), protect, advice.OnlyNodes(key("a")))
+		require.NoError(t, err)
+		assert.Equal(t, []string{"lower memory from 20000 to 10000 MiB and wait for or evict team/other, to fit on a"}, texts(result.Advice), name)
+	}
+}
+
+// ending is a context that ends once it has been asked so many times.
+type ending struct {
+	context.Context
+	left int
+}
+
+func (c *ending) Err() error {
+	if c.left--; c.left < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestFinishedAdviceOutlastsTheContext(t *testing.T) {
+	e := nodes(node("a", t4, cordoned)).run(on("a0", "old", gpu(1, 6000, 60))).engine(t)
+	finished := 0
+	for asked := 0; ; asked++ {
+		result, err := advice.Find(e, asks(gpu(1, 12000, 50)), advice.WithContext(&ending{t.Context(), asked}))
+		require.GreaterOrEqual(t, len(result.Advice), finished, "ended after %d", asked)
+		if finished = len(result.Advice); err == nil {
+			assert.Equal(t, 3, finished)
+			return
+		}
+		require.ErrorIs(t, err, context.Canceled)
 	}
 }

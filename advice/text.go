@@ -123,7 +123,7 @@ func (c ClusterChange) String() string {
 	}
 }
 
-// String gives "card GPU-9 is on no node: the ID is stale or misspelt".
+// String gives "NVIDIA card GPU-9 is on no node: the ID is stale or misspelt".
 func (f Finding) String() string {
 	switch f.Cause {
 	case NoNodes:
@@ -137,7 +137,7 @@ func (f Finding) String() string {
 	case KindsApart:
 		return "no node that it may use has all the kinds of card that it asks for"
 	case StaleID:
-		return "card " + f.Value + " is on no node: the ID is stale or misspelt"
+		return f.Kind + " card " + f.Value + " is on no node: the ID is stale or misspelt"
 	case ExcludedID:
 		return "card " + f.Value + " exists, but is both wanted and avoided"
 	default:

@@ -29,6 +29,30 @@ func (s *search) victims(under relief, r allocator.Request) (victims []Victim, f
 	return victims, err == nil
 }
 
+// vacate releases all that victims could name. It must release no more, or amounts would be tuned to room that no victims give.
+func (s *search) vacate(e *allocator.Engine) {
+	gangOf := func(a allocator.Allocation) allocator.Key {
+		return allocator.Key{Namespace: a.Key.Namespace, Name: a.Gang}
+	}
+	spared := map[allocator.Key]bool{{Namespace: s.request.Key.Namespace, Name: s.request.Gang}: true}
+	var members []allocator.Allocation
+	for a := range e.Allocations() {
+		switch {
+		case a.Priority == math.MaxInt32 || s.protected != nil && s.protected(a):
+			spared[gangOf(a)] = true
+		case a.Gang == "":
+			e.Release(a.Key, a.UID)
+		default:
+			members = append(members, a)
+		}
+	}
+	for _, a := range members {
+		if !spared[gangOf(a)] {
+			e.Release(a.Key, a.UID)
+		}
+	}
+}
+
 // rehouse finds every victim another node, or none of them. It uses up e, in which they are gone.
 func (s *search) rehouse(e *allocator.Engine, a *Advice) {
 	// A gang may have to stay within a rack, which the ledger does not record.
