@@ -32,7 +32,8 @@ type Plan struct {
 	// Cordon is sorted by key.
 	Cordon []allocator.Key
 	Moves  []Move
-	// Stuck is empty if the goal is met, and also if nothing but a lack of nodes, cards or quota stands in its way.
+	// Stuck is empty if the goal is met, and may be where no move would help. Except for [Drain], it joins what was stuck
+	// under each cordon that was tried, so one that it names might be able to move under another.
 	Stuck []Stuck
 	// Placed is where the request or gang goes once the cordon is lifted. It is ready for Commit after the moves.
 	Placed []allocator.Allocation
@@ -44,7 +45,7 @@ type Move struct{ From, To []allocator.Allocation }
 // Stuck is a workload or a gang that is in the way and cannot move.
 type Stuck struct {
 	Workloads []allocator.Allocation
-	// Err matches [ErrProtected] or [ErrNoRequest], or says why else it cannot be placed again.
+	// Err matches [ErrProtected] or [ErrNoRequest], or is the engine's refusal, which keeps every node in memory.
 	Err error
 }
 
@@ -74,7 +75,7 @@ func Free(e *allocator.Engine, n int, opts ...Option) (Plan, error) {
 	if n < 1 {
 		return Plan{}, &allocator.FieldError{Field: "the number of nodes", Got: strconv.Itoa(n), Want: "1 or more"}
 	}
-	return w.plan(relocate.Free(w.ctx, w.problem(), n, w.allowed(w.withCards)))
+	return w.plan(relocate.Free(w.ctx, w.problem(), n, w.withCards))
 }
 
 // Room plans to let a request in, with one node cordoned. One that fits already needs no moves.

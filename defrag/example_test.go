@@ -65,7 +65,7 @@ func ExampleFree() {
 }
 
 func ExampleRoom() {
-	show(defrag.Room(scattered(), ask("train", 16), defrag.Among(allocator.Key{Name: "n3"})))
+	show(defrag.Room(scattered(), ask("train", 16), defrag.Protect(func(a allocator.Allocation) bool { return a.Key.Name != "notebook" })))
 	// Output:
 	// met: true cordon: [default/n3]
 	// move notebook from n3 to n2

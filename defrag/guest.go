@@ -12,14 +12,14 @@ type guest struct {
 	*world
 	gang   allocator.Gang
 	single bool
-	// usable are the nodes that it sees and may be given.
+	// usable are the nodes that it sees.
 	usable []allocator.Key
 }
 
 // settle takes what the guest holds already, and its gang, out of the search.
 func (g *guest) settle() {
 	first := g.gang.Members[0].Key.Normal()
-	g.usable = slices.DeleteFunc(g.allowed(g.nodes), func(node allocator.Key) bool { return !first.Sees(node) })
+	g.usable = slices.DeleteFunc(slices.Clone(g.nodes), func(node allocator.Key) bool { return !first.Sees(node) })
 	own := map[allocator.WorkloadID]bool{}
 	for _, r := range g.gang.Members {
 		own[r.ID()] = true
@@ -35,16 +35,9 @@ func (g *guest) Nodes() []allocator.Key { return g.usable }
 
 func (g *guest) Size() (members, rivals int) { return len(g.gang.Members), 0 }
 
-func (g *guest) scope() (more []allocator.PlanOption) {
-	if len(g.only) > 0 {
-		more = append(more, allocator.OnlyNodes(g.usable...))
-	}
-	return g.rules(g.gang.Members, more...)
-}
-
 func (g *guest) place() (placed []allocator.Allocation, err error) {
 	g.Try(func() bool {
-		placed, err = g.allocate(g.gang, g.single, g.scope())
+		placed, err = g.allocate(g.gang, g.single, g.rules(g.gang.Members))
 		return false
 	})
 	return placed, err
@@ -58,5 +51,5 @@ func (g *guest) Fits() error {
 }
 
 func (g *guest) Victims(spared func(allocator.Allocation) bool) (allocator.GangPreemption, error) {
-	return relocate.Victims(g.engine, g.gang, g.single, spared, g.scope())
+	return relocate.Victims(g.engine, g.gang, g.single, spared, g.rules(g.gang.Members))
 }

@@ -2,7 +2,6 @@ package defrag
 
 import (
 	"context"
-	"slices"
 
 	"github.com/accelfit/accelfit/allocator"
 )
@@ -15,7 +14,6 @@ type options struct {
 	protects []func(allocator.Allocation) bool
 	nodesFor func(allocator.Request) []allocator.Key
 	levels   func(gang allocator.Key) []allocator.Level
-	only     []map[allocator.Key]bool
 }
 
 // Protect keeps the workloads that it returns true for where they are, and their gangs with them.
@@ -28,6 +26,7 @@ func Protect(protected func(allocator.Allocation) bool) Option {
 }
 
 // NodesFor gives the list that you would pass to [allocator.OnlyNodes] for a request, whether it moves or is let in.
+// As there, an empty list allows no node, so give them all for a request that has no rules.
 func NodesFor(nodes func(allocator.Request) []allocator.Key) Option {
 	return Option{func(o *options) { o.nodesFor = nodes }}
 }
@@ -37,24 +36,8 @@ func GangLevels(levels func(gang allocator.Key) []allocator.Level) Option {
 	return Option{func(o *options) { o.levels = levels }}
 }
 
-// Among holds the nodes that [Free] empties, or that room is made on, to these. Workloads may still move to any.
-func Among(nodes ...allocator.Key) Option {
-	set := map[allocator.Key]bool{}
-	for _, node := range nodes {
-		set[node.Normal()] = true
-	}
-	return Option{func(o *options) { o.only = append(o.only, set) }}
-}
-
 // WithContext bounds a call. Once the context ends, the call returns its error.
 func WithContext(ctx context.Context) Option { return Option{func(o *options) { o.ctx = ctx }} }
-
-// allowed returns the nodes that every [Among] has.
-func (o *options) allowed(nodes []allocator.Key) []allocator.Key {
-	return slices.DeleteFunc(slices.Clone(nodes), func(node allocator.Key) bool {
-		return slices.ContainsFunc(o.only, func(set map[allocator.Key]bool) bool { return !set[node] })
-	})
-}
 
 // rules are the engine's options for placing these requests.
 func (o *options) rules(requests []allocator.Request, more ...allocator.PlanOption) []allocator.PlanOption {
