@@ -7,7 +7,8 @@ import (
 	"strconv"
 )
 
-// Copies is how many such requests, placed in turn, would fit. One that uses nothing up on some node is invalid.
+// Copies is how many such requests, placed in turn, would fit beside all that is held, under its own key too.
+// One that uses nothing up on some node is invalid.
 // If the search of a node ran out of steps, the count comes with an error that matches [ErrSearchLimit], and more may fit.
 //
 // To the function of [WithCardCheck], the earlier copies of "web" on a node are workloads named "web-0", "web-1" and so on.
@@ -91,7 +92,7 @@ type copyCount struct {
 
 func (c *copyCount) onEveryNode() (count int, _ error) {
 	if c.request.cards() == 0 && c.request.Host == (Host{}) {
-		return 0, c.usesNothing("empty")
+		return 0, c.usesNothing("nothing")
 	}
 	c.most = make([]Resources, len(c.caps))
 	idle, named := map[idleBuild]int{}, c.config.tellsCardsApart(&c.request)
@@ -112,7 +113,7 @@ func (c *copyCount) onEveryNode() (count int, _ error) {
 }
 
 func (c *copyCount) usesNothing(got string) error {
-	return (&FieldError{Field: "what it uses up", Got: got, Want: "cards, or host CPU or memory that every node states"}).of("request", c.request.Key)
+	return (&FieldError{Field: "what each copy takes", Got: got, Want: "cards, or host CPU or memory that every node states"}).of("request", c.request.Key)
 }
 
 func (c *copyCount) on(n *node) (count int, _ error) {

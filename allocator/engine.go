@@ -47,6 +47,7 @@ func (e *Engine) Clone() *Engine {
 
 // CloneNodes is [Engine.Clone] for these nodes and their allocations alone, at a cost that follows their number.
 // What is held elsewhere still counts, as it stood, against quotas and in the forecast of [LeastFragmentation].
+// The copy cannot release that, so a workload from elsewhere that it is given counts twice against its quota.
 // On the copy, [Engine.Preempt] never takes a gang that has members elsewhere. Keys of no node are passed over.
 func (e *Engine) CloneNodes(nodes ...Key) *Engine {
 	e.mu.RLock()

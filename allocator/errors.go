@@ -72,6 +72,9 @@ func outOfRange[N constraints.Signed | Role](field string, got, least, most N) *
 }
 
 func rangeError(field string, got, least, most int64) *FieldError {
+	if least == most {
+		return &FieldError{Field: field, Got: fmt.Sprint(got), Want: fmt.Sprint(least)}
+	}
 	return &FieldError{Field: field, Got: fmt.Sprint(got), Want: fmt.Sprintf("%d to %d", least, most)}
 }
 

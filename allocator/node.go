@@ -31,7 +31,7 @@ type Device struct {
 	Capacity Resources
 	NUMA     int
 	// Switch names the PCIe switch that the device hangs on. It is read only for [AlignSwitch].
-	Switch string
+	Switch string `json:",omitempty"`
 	// Board is equal for the dies of one physical card. An exclusive demand takes none of a board that is in use.
 	Board     string `json:",omitempty"`
 	Unhealthy bool

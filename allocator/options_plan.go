@@ -23,7 +23,8 @@ type PlanOption struct {
 // cannot see are passed over. Given more than once, a node must be in every list.
 func OnlyNodes(nodes ...Key) PlanOption { return PlanOption{restricts: true, nodes: nodes} }
 
-// OnlyNodesFor is [OnlyNodes] for these members of a gang alone. Give members that share a list in one option.
+// OnlyNodesFor is [OnlyNodes] for the requests with these keys alone, such as some members of a gang.
+// Keys of no request are passed over. Give members that share a list in one option.
 func OnlyNodesFor(members []Key, nodes ...Key) PlanOption {
 	o := PlanOption{restricts: true, nodes: nodes, members: map[Key]bool{}}
 	for _, member := range members {
@@ -71,7 +72,7 @@ func LastResort(marked func(Allocation) bool) PlanOption {
 }
 
 // ShrinkGangs lets a preemption take single members of a gang, as long as its minimum is left. Past that the gang goes whole.
-// A minimum of 0 means all of its members. It runs as the function of [Protect] does.
+// A minimum of 0 or less means all of its members. It runs as the function of [Protect] does.
 func ShrinkGangs(minimum func(gang Key) int) PlanOption {
 	return PlanOption{evicts: func(r *evictionRules) { r.minimum = minimum }}
 }

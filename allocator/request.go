@@ -25,7 +25,7 @@ type Container struct {
 	Demands []Demand
 	// Align keeps the container's kinds of device together, such as cards and their network adapters: each NUMA node,
 	// or switch, that grants it a device grants it at least one of every kind that it asks for.
-	Align Alignment
+	Align Alignment `json:",omitempty"`
 }
 
 // Alignment is what a container's devices must have in common. The empty one asks for nothing.

@@ -23,5 +23,5 @@ func (e *Engine) Transact(fn func(tx *Engine) error) error {
 func (e *Engine) endTransaction() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.ledger, e.ended = newLedger(), &FieldError{Field: "the transaction", Got: "over", Want: "it used only inside the function of Transact"}
+	e.ledger, e.ended = newLedger(), &FieldError{Field: "the transaction", Got: "over", Want: "one whose function has not yet returned"}
 }

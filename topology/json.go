@@ -2,7 +2,7 @@ package topology
 
 import "encoding/json"
 
-// MarshalJSON writes the matrix of [NewLinks], and {} for the zero value.
+// MarshalJSON writes {"scores": …} with the matrix of [NewLinks], and {} for the zero value.
 func (l Links) MarshalJSON() ([]byte, error) {
 	var form linksJSON
 	for a := range l.size {
