@@ -100,22 +100,15 @@ func (out sink) stock(node allocator.Key, cards []capacity.Card) {
 	}
 	for kind, cards := range byKind {
 		counts := map[capacity.State]int64{capacity.Ready: 0, capacity.Cordoned: 0, capacity.Unhealthy: 0}
-		mib := map[string]int64{"allocated": 0, "free": 0, "stranded": 0, "unhealthy": 0}
 		for _, card := range cards {
 			counts[card.State]++
-			mib["allocated"] += card.Used.MemoryMiB
-			if left := max(card.Capacity.MemoryMiB-card.Used.MemoryMiB, 0); card.State == capacity.Unhealthy {
-				mib["unhealthy"] += left
-			} else {
-				mib["stranded"] += card.Stranded.MemoryMiB
-				mib["free"] += left - card.Stranded.MemoryMiB
-			}
 		}
 		for state, count := range counts {
 			out.gauge(cardCount, count, node.Name, kind, string(state))
 		}
-		for state, amount := range mib {
-			out.gauge(cardMemory, amount*bytesPerMiB, node.Name, kind, state)
+		sum := capacity.Sum(kind, cards)
+		for state, mib := range map[string]int64{"allocated": sum.Used.MemoryMiB, "free": sum.FreeMiB, "stranded": sum.StrandedMiB, "unhealthy": sum.UnhealthyMiB} {
+			out.gauge(cardMemory, mib*bytesPerMiB, node.Name, kind, state)
 		}
 	}
 }
