@@ -163,3 +163,12 @@ func TestAPodThatIsEndingIsWaitedFor(t *testing.T) {
 	}
 	assert.Contains(t, texts, "wait for or evict default/x, to fit on a", "it is of the pod's own job, and cannot be moved")
 }
+
+func TestAdviceCountsTheCardsThatALimitRangeGives(t *testing.T) {
+	defaults := "---\nkind: LimitRange\nmetadata: {name: l}\nspec: {limits: [{type: Container, default: {nvidia.com/gpucores: 60}}]}\n"
+	busy := strings.Replace(bound("x", "a", 1, "", ""), "NVIDIA,1,0", "NVIDIA,1,50", 1)
+	a := answerFor(t, node("a", "", "")+busy+defaults+strings.Replace(pod("p", 1, ""), ", uid: u", "", 1), Options{})
+	require.NotEmpty(t, a.Advice)
+	assert.Equal(t, "lower nvidia.com/gpucores from the default 60 to 50, to fit on a", a.Advice[0].Text)
+	assert.Equal(t, "[{add /spec/containers/0/resources/limits/nvidia.com~1gpucores 50}]", fmt.Sprint(a.Advice[0].Patch))
+}

@@ -146,7 +146,7 @@ func (e *editor) setResource(at int, resource, value string) (old string) {
 
 // keepCores spells out the cores of a container whose default an edit of its memory has changed.
 func (e *editor) keepCores() {
-	read, err := e.query.Codec.Request(e.pod)
+	read, err := e.query.request(e.pod)
 	if err != nil {
 		return // the check of the patch refuses it
 	}

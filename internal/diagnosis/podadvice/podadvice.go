@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/accelfit/accelfit/advice"
@@ -19,6 +20,8 @@ type Query struct {
 	Engine *allocator.Engine
 	// Pod must have the annotations, limits and requests of the object that is to be patched.
 	Pod hami.Pod
+	// Defaults are the limits of cards that a container will be given where it states none.
+	Defaults map[string]string
 	// Nodes are those that Kubernetes would let the pod use. An empty list allows none.
 	Nodes []allocator.Key
 	// Where is how the summary speaks of those nodes. The default is "this cluster as it stands".
@@ -81,7 +84,7 @@ type Operation struct {
 
 // Find advises a pod, and settles for what it has once the context ends. The error of a malformed pod matches [allocator.ErrInvalid].
 func Find(ctx context.Context, q Query) (Result, error) {
-	request, err := q.Codec.Request(q.Pod)
+	request, err := q.request(q.Pod)
 	if err != nil {
 		return Result{}, err
 	}
@@ -97,6 +100,18 @@ func Find(ctx context.Context, q Query) (Result, error) {
 		}
 	}
 	return result, nil
+}
+
+// request reads the pod, or an edit of it, with the defaults filled in.
+func (q *Query) request(pod hami.Pod) (allocator.Request, error) {
+	all, inits := slices.Concat(pod.InitContainers, pod.Containers), len(pod.InitContainers)
+	for i := 0; i < len(all) && len(q.Defaults) > 0; i++ {
+		limits := maps.Clone(q.Defaults)
+		maps.Copy(limits, all[i].Limits)
+		all[i].Limits = limits
+	}
+	pod.InitContainers, pod.Containers = all[:inits], all[inits:]
+	return q.Codec.Request(pod)
 }
 
 func (q *Query) options() []advice.Option {
@@ -157,7 +172,7 @@ func (q *Query) fits(pod hami.Pod, a advice.Advice) bool {
 	if len(a.Changes) == 0 {
 		return true // package advice has planned this very request
 	}
-	request, err := q.Codec.Request(pod)
+	request, err := q.request(pod)
 	if err != nil {
 		return false
 	}
