@@ -57,6 +57,7 @@ func TestNoteRules(t *testing.T) {
 	for want, input := range map[Cause]string{
 		"other-plugin":      "---\nkind: Node\nmetadata: {name: a}\nstatus: {allocatable: {cpu: 8, nvidia.com/gpu: 4}}\n" + pod("p", 1, ""),
 		"queue-not-checked": plain + workload("Job", ", labels: {kueue.x-k8s.io/queue-name: q}", "", 1),
+		"one-pod":           plain + workload("Service", "", "", 1),
 		"old-pods":          plain + workload("Deployment", "", "strategy: {type: Recreate}", 7000) + replica("p-old-1", 6000, "a"),
 		"unchanged":         plain + workload("Deployment", "", "", 6000) + replica("p-old-1", 6000, "a"),
 		"pod-group-absent":  plain + strings.Replace(workers(1, 1, ""), "w0", "p", 1),

@@ -23,6 +23,7 @@ var noteRules = []struct {
 }{
 	{"old-pods", madeWay},
 	{"unchanged", takenAsUnchanged},
+	{"one-pod", takenForOnePod},
 	{causeOtherPlugin, servedByAnotherPlugin},
 	{"queue-not-checked", queueNotChecked},
 	{"pod-group-absent", podGroupAbsent},
@@ -186,6 +187,14 @@ func othersToo(nodes int) string {
 		return ""
 	}
 	return " The same goes for " + wording.Count(nodes, "more node") + "."
+}
+
+// takenForOnePod speaks of an operator's kind, which may count its pods in a way of its own, as Knative does in an annotation.
+func takenForOnePod(q *inquiry) []string {
+	if q.answer.Outcome != Fits || q.answer.Replicas.Wanted != 1 || dump.IsBuiltIn(q.subject.Kind) {
+		return nil
+	}
+	return say("It was judged as one pod. If a setting that accelfit does not read makes more, such as an autoscaler's minimum, go by the count of copies.")
 }
 
 // queueNotChecked speaks of who else decides when a workload that fits may start.

@@ -212,7 +212,7 @@ func copiesIn(m mapping) int {
 	if least, ok := number(m["minReplicas"]); ok {
 		copies = max(least, 1)
 	}
-	for _, key := range []string{"count", "parallelism", "replicas"} {
+	for _, key := range []string{"count", "instances", "replicaCount", "parallelism", "replicas"} {
 		if n, ok := number(m[key]); ok {
 			least, _ := number(m["minReplicas"])
 			copies = max(n, least)

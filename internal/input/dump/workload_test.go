@@ -40,6 +40,8 @@ func TestTemplatesOfAnyKind(t *testing.T) {
 			"2 leaderTemplate /spec/leaderWorkerTemplate/leaderTemplate, 6 workerTemplate /spec/leaderWorkerTemplate/workerTemplate"},
 		{"InferenceService", "spec: {predictor: {minReplicas: 0, model: {" + oneCard + "}}}", "1 predictor /spec/predictor/model"},
 		{"InferenceService", "spec: {predictor: {minReplicas: 2, containers: [{" + oneCard + "}]}}", "2 predictor /spec/predictor"},
+		{"SparkApplication", "spec: {executor: {instances: 4, template: $}}", "4 executor /spec/executor/template"},
+		{"HelmRelease", "spec: {values: {replicaCount: 3, " + oneCard + "}}", "3 values /spec/values"},
 		{"Rollout", "spec: {replicas: 2, strategy: [], template: $}, status: {observedGeneration: x}", "2  /spec/template"},
 	} {
 		var got []string
