@@ -248,7 +248,7 @@ func (d *Dump) addPod(p *parsed, pod Pod) {
 	}
 	id := identity{pod.Kind, pod.Key, pod.UID}
 	if at, again := d.positions[id]; again && pod.Kind != "Pod" { // one that was saved and edited keeps its UID, and is a manifest
-		pod.Submitted = d.Pods[at].Submitted && sameTemplate(&d.Pods[at], &pod)
+		pod.Submitted = d.Pods[at].Submitted && slices.EqualFunc(d.Pods[at].Templates(), pod.Templates(), sameTemplate)
 	}
 	put(d, &d.Pods, id, pod)
 }

@@ -164,3 +164,9 @@ func TestStartFailures(t *testing.T) {
 		assert.Equal(t, want, workloadOf(t, "Pod", "status: {"+status+"}").Pods[0].StartFailure.String(), status)
 	}
 }
+
+func TestAWorkloadThatIsGivenAgainEditedIsAManifest(t *testing.T) {
+	saved := "--- {kind: RayCluster, metadata: {name: w, uid: u}, spec: {head: " + podTemplate + ", workers: {spec: {containers: [{image: v1}]}}}}\n"
+	assert.True(t, read(t, saved+saved).Pods[0].Submitted)
+	assert.False(t, read(t, saved+strings.Replace(saved, "v1", "v2", 1)).Pods[0].Submitted)
+}
