@@ -19,7 +19,7 @@ func Waiting(s *snapshot.Snapshot, namespace string) (pods []*dump.Pod) {
 	r := newRoster(s)
 	for i := range s.Pods {
 		p := &s.Pods[i]
-		if needsNode(p) && (namespace == "" || p.Key.Namespace == namespace) && (wantsCards(s.Codec, p) || renamedCard(s, p) != "") && r.waits(p) {
+		if needsNode(p) && (namespace == "" || p.Key.Namespace == namespace) && (WantsCards(s.Codec, p) || renamedCard(s, p) != "") && r.waits(p) {
 			pods = append(pods, p)
 		}
 	}

@@ -22,8 +22,8 @@ var cardWords = regexp.MustCompile(`(?i)gpu|[nt]pu\b|gaudi|neuron`)
 // asking matches the place of a name that is asked for, and is not just a label or a setting.
 var asking = regexp.MustCompile(`/(limits|requests|gpus/\d+/deviceName)$`)
 
-// wantsCards reports whether a pod or workload asks for cards in any way, judged or not.
-func wantsCards(codec *hami.Codec, w *dump.Pod) bool {
+// WantsCards reports whether a pod or workload asks for cards in any way, judged or not.
+func WantsCards(codec *hami.Codec, w *dump.Pod) bool {
 	return mentionedCard(codec, w) != "" || slices.ContainsFunc(w.Templates(), func(p *dump.Pod) bool {
 		return p.Fault != nil || codec.AsksForCards(p.Pod) || len(p.Claims) > 0 || kaiAnnotation(p) != "" || len(otherCards(codec, p)) > 0
 	})

@@ -3,7 +3,6 @@ package explain
 import (
 	"slices"
 
-	"github.com/accelfit/accelfit/hami"
 	"github.com/accelfit/accelfit/internal/cluster/placement"
 	"github.com/accelfit/accelfit/internal/cluster/snapshot"
 	"github.com/accelfit/accelfit/internal/input/dump"
@@ -34,9 +33,6 @@ func (r roster) unplaced(subjects []*dump.Pod, most int) (pods []*dump.Pod) {
 		return again
 	})
 }
-
-// WantsCards reports whether a pod asks for cards in any way, those that we cannot judge included.
-func WantsCards(codec *hami.Codec, p *dump.Pod) bool { return wantsCards(codec, p) }
 
 // Obstacles returns a function that says why no room would start a waiting pod or template, or why we cannot tell. It is empty if room is all it needs.
 // A gate or a suspension is no obstacle, since a queue lifts it when there is room.

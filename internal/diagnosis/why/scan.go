@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"math"
 	"path"
 	"regexp"
@@ -193,7 +194,7 @@ func (s *scanner) add(r remark) {
 var foldedKey = regexp.MustCompile(`^[\s-]*(?:message|note): `)
 
 // unfold yields the lines, with a message that YAML has folded as one.
-func unfold(text string) func(func(string) bool) {
+func unfold(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		var message strings.Builder
 		indent := 0

@@ -2,7 +2,6 @@ package dump
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -129,17 +128,4 @@ func (o ownerReference) controls() bool {
 		return IsBuiltIn(o.Kind)
 	}
 	return *o.Controller
-}
-
-// readDisruption adds what bears on evictions. A cluster that lacks a kind of PodGroup has no such gangs.
-func (r clusterReader) readDisruption(ctx context.Context) {
-	r.makeDo(ctx, r.get(ctx, "poddisruptionbudgets", allNamespaces))
-	if !slices.ContainsFunc(r.Pods, func(p Pod) bool { return p.Ties.Group != "" }) {
-		return
-	}
-	for _, kind := range []string{"podgroups.scheduling.x-k8s.io", "podgroups.scheduling.volcano.sh"} {
-		if err := r.get(ctx, kind, allNamespaces); err != nil && !strings.Contains(err.Error(), "doesn't have a resource type") {
-			r.makeDo(ctx, err)
-		}
-	}
 }

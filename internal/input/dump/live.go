@@ -103,6 +103,19 @@ func (r clusterReader) readDeviceConfig(ctx context.Context) {
 	}
 }
 
+// readDisruption adds what bears on evictions. A cluster that lacks a kind of PodGroup has no such gangs.
+func (r clusterReader) readDisruption(ctx context.Context) {
+	r.makeDo(ctx, r.get(ctx, "poddisruptionbudgets", allNamespaces))
+	if !slices.ContainsFunc(r.Pods, func(p Pod) bool { return p.Ties.Group != "" }) {
+		return
+	}
+	for _, kind := range []string{"podgroups.scheduling.x-k8s.io", "podgroups.scheduling.volcano.sh"} {
+		if err := r.get(ctx, kind, allNamespaces); err != nil && !strings.Contains(err.Error(), "doesn't have a resource type") {
+			r.makeDo(ctx, err)
+		}
+	}
+}
+
 var kindAndName = regexp.MustCompile(`(?:^|/)([A-Za-z][\w.-]*)/([a-z0-9][a-z0-9.-]*)$`)
 
 func (r clusterReader) readSubject(ctx context.Context) {

@@ -14,7 +14,7 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// The limits on one document, which docs/command.md states.
+// The limits on one document, which docs/limits.md states.
 const (
 	MaxBytes  = 2 << 20
 	MaxDepth  = 100
