@@ -122,10 +122,11 @@ func FuzzRead(f *testing.F) {
 		f.Add(m.Text)
 	}
 	f.Add(event)
+	f.Add("\x00")
 	f.Fuzz(func(t *testing.T, text string) {
 		output, err := why.Read(strings.NewReader(text))
 		if err != nil {
-			require.ErrorContains(t, err, "empty")
+			require.Regexp(t, "it is empty|it has NUL bytes", err.Error())
 			return
 		}
 		require.NotContains(t, output.Codes, reason.NodeUnfitPod)
