@@ -21,8 +21,8 @@ type gangTrial struct {
 	requests []Request
 	classes  []*memberClass
 	named    bool // some member tells cards apart that look alike
-	// ordered is set when the members must be able to commit one by one, in the gang's order.
-	ordered bool
+	// settled is the ways of the last placement, in the order in which they were found to fit.
+	settled []way
 	// hasty is set once the search of some node has run out of steps, of which it has more among fewer nodes.
 	hasty bool
 
@@ -39,8 +39,7 @@ type gangTrial struct {
 
 type way struct {
 	Allocation
-	member int
-	slot   int32
+	slot int32
 }
 
 func (w way) Slot() int32 { return w.slot }
@@ -85,6 +84,7 @@ func (t *gangTrial) settle(best gang.Outcome[way]) (GangPlacement, error) {
 	for _, a := range t.staying {
 		placed[a.Key] = a
 	}
+	t.settled = best.Ways
 	for _, w := range best.Ways {
 		placed[w.Key], t.err = w.Allocation, cmp.Or(t.err, t.ledger.holdOn(t.ledger.nodes[w.slot], &w.Allocation))
 	}
@@ -173,7 +173,7 @@ func (t *gangTrial) nodesFor(class *memberClass) *nodeSet { return cmp.Or(class.
 
 func (t *gangTrial) wayOf(d *decision, member int, n *node, grants []Grant) way {
 	t.err = cmp.Or(t.err, d.checkGrants(grants))
-	return way{t.requests[member].granted(n.Key, grants), member, n.slot}
+	return way{t.requests[member].granted(n.Key, grants), n.slot}
 }
 
 func (t *gangTrial) Preferred(member int, tightest bool) (w way, fits bool) {
@@ -214,7 +214,7 @@ func (t *gangTrial) hasOwnNodes() bool {
 }
 
 func (t *gangTrial) Hold(w way) bool {
-	if t.err != nil || t.ordered && !t.commitsInOrder(w) {
+	if t.err != nil {
 		return false
 	}
 	if t.err = t.ledger.holdOn(t.ledger.nodes[w.slot], &w.Allocation); t.err == nil {
@@ -227,25 +227,4 @@ func (t *gangTrial) Drop() {
 	last := len(t.held) - 1
 	t.ledger.releaseID(t.held[last].ID())
 	t.held = t.held[:last]
-}
-
-// commitsInOrder reports whether the node's members that come later in the gang could follow this one.
-// Order can matter: a demand for no cores needs some to be free, and a caller's check may be one-sided.
-func (t *gangTrial) commitsInOrder(w way) bool {
-	later := slices.DeleteFunc(slices.Clone(t.held), func(other way) bool { return other.slot != w.slot || other.member < w.member })
-	if len(later) == 0 {
-		return true
-	}
-	slices.SortFunc(later, func(a, b way) int { return cmp.Compare(a.member, b.member) })
-	scratch := t.ledger.nodes[w.slot].copy()
-	for _, other := range later {
-		scratch.remove(t.ledger.held(other.ID()))
-	}
-	return !slices.ContainsFunc(append([]way{w}, later...), func(next way) bool {
-		d := t.begin(next.member, false)
-		objection := d.fitter.repeat(scratch, next.Grants)
-		t.end(d)
-		scratch.adopt(newHolding(&next.Allocation))
-		return objection != nil
-	})
 }

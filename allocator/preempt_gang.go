@@ -18,7 +18,8 @@ const (
 
 // GangPreemption is a plan to make room for a gang.
 type GangPreemption struct {
-	// Placement has allocations that are ready for [Engine.Commit], in order, once the victims have been released.
+	// Placement has allocations that are ready for [Engine.Commit] once the victims have been released.
+	// They are in the order to commit them in, which need not be that of the members.
 	// If some members are held already, call [Engine.AllocateGang] then instead, which does not check again those that stay.
 	Placement GangPlacement
 	// Victims are as those of a [Preemption].
@@ -40,14 +41,26 @@ func (e *Engine) PreemptGang(g Gang, opts ...PlanOption) (GangPreemption, error)
 		return GangPreemption{}, private.ended
 	}
 	p := &gangEviction{gangTrial: newGangTrial(e.config, private.ledger, &g, opts), rules: newEvictionRules(opts)}
-	p.ordered = true
 	plan, err := p.plan()
-	for i := range plan.Placement.Allocations {
-		if a := &plan.Placement.Allocations[i]; a.Request == nil { // it stays, and Commit wants a request
-			a.Request = g.Members[slices.IndexFunc(g.Members, func(r Request) bool { return r.ID() == a.ID() })].clone()
-		}
+	if err == nil {
+		plan.Placement.Allocations = p.inCommitOrder()
 	}
 	return plan, err
+}
+
+// inCommitOrder lists the members that stay, and then the others as they were placed.
+// Order can matter: a demand for no cores needs some to be free, and a caller's check may be one-sided.
+func (p *gangEviction) inCommitOrder() (all []Allocation) {
+	for _, a := range p.staying {
+		if a.Request == nil { // Commit wants one
+			a.Request = p.gang.Members[slices.IndexFunc(p.gang.Members, func(r Request) bool { return r.ID() == a.ID() })].clone()
+		}
+		all = append(all, a)
+	}
+	for _, w := range p.settled {
+		all = append(all, w.Allocation)
+	}
+	return all
 }
 
 // gangEviction shows package victims a whole ledger.

@@ -87,3 +87,16 @@ func TestThePlanOfAGrowingGangCommits(t *testing.T) {
 		assert.Equal(t, []string{fmt.Sprint("a-", 1-i)}, cardsOf(a))
 	}
 }
+
+func TestAGangThatFitsInAnotherOrderHasNoVictims(t *testing.T) {
+	e := newEngine(t, nodes(gpuNode("a", 1000), gpuNode("b", 1000)), []Allocation{running("old", "b", 1000, 0, 0)})
+	// The last needs some cores to be free, and the others take them all.
+	gang := allocator.Gang{Name: "job", Members: members(gpus(1, 100, 50), gpus(1, 100, 50), gpus(1, 100, 0))}
+	plan, err := e.PreemptGang(gang, allocator.AnyPriority())
+	require.NoError(t, err)
+	require.Empty(t, namesOf(plan.Victims))
+	require.Len(t, plan.Placement.Allocations, 3)
+	for _, a := range plan.Placement.Allocations {
+		require.NoError(t, e.Commit(a))
+	}
+}
