@@ -198,11 +198,17 @@ func largest(spenders []*victim, caps quotas, lacking func(*keyedQuota) Resource
 			for _, v := range spenders {
 				held[v] = v.heldOf(&caps[i]).amounts()[resource]
 			}
-			freed, taken := map[victims.Cost]int64{}, map[victims.Cost]int{}
+			freed, taken, shed := map[victims.Cost]int64{}, map[victims.Cost]int{}, map[*victims.Elastic]int{}
 			for _, v := range slices.SortedStableFunc(slices.Values(spenders), func(a, b *victim) int { return cmp.Compare(held[b], held[a]) }) {
-				if taken[v.Cost] < few || freed[v.Cost] < lack {
-					kept[v], freed[v.Cost] = true, freed[v.Cost]+held[v]
+				// Past what its gang can spare, a member frees nothing at its own cost.
+				spare := v.Of == nil || shed[v.Of] < v.Of.Spare
+				if taken[v.Cost] < few || spare && freed[v.Cost] < lack {
+					kept[v] = true
 					taken[v.Cost]++
+				}
+				if spare {
+					freed[v.Cost] += held[v]
+					shed[v.Of]++
 				}
 			}
 		}

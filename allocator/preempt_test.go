@@ -100,3 +100,21 @@ func TestAGangThatFitsInAnotherOrderHasNoVictims(t *testing.T) {
 		require.NoError(t, e.Commit(a))
 	}
 }
+
+func TestMembersThatAGangCannotSpareHideNoSmallerSpender(t *testing.T) {
+	all := nodes(gpuNode("home", 1000))
+	held := []Allocation{running("small", "n0", 100, 0, 0)}
+	for i := range 30 {
+		all = append(all, gpuNode(fmt.Sprint("n", i), 1000))
+		held = append(held, running(fmt.Sprint("m", i), fmt.Sprint("n", i), 200, 0, 0))
+		held[1+i].Gang = "elastic"
+	}
+	e := newEngine(t, all, held)
+	require.NoError(t, e.SetQuota("default", "NVIDIA", allocator.Quota{MemoryMiB: ptr.To(int64(6100))}))
+	for _, protected := range []string{"nobody", "m0"} {
+		plan, err := e.Preempt(ask("new", gpus(1, 300, 0)), allocator.OnlyNodes(key("home")), allocator.AnyPriority(), allocator.FreeQuota(),
+			allocator.ShrinkGangs(func(Key) int { return 29 }), allocator.Protect(func(a Allocation) bool { return a.Key.Name == protected }))
+		require.NoError(t, err)
+		assert.Len(t, namesOf(plan.Victims), 2)
+	}
+}
