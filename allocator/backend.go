@@ -65,7 +65,7 @@ type Charge struct {
 	// Asked, unless zero, is what the checks compare with the card's free amounts in place of Resources.
 	// It lets a profile's rounded-up cores pass the card's total. Memory and slots never do.
 	Asked Resources
-	// MaxBonus is the most that a [Bonuser] or a [NodeBonuser] can give for this demand on such cards.
+	// MaxBonus is the most that a [Bonuser] and a [NodeBonuser] can give together for this demand on such cards.
 	MaxBonus Score
 }
 

@@ -2,8 +2,11 @@ package allocator
 
 import "slices"
 
-// leastBonus keeps the sum of a node's bonuses within a Score.
-const leastBonus Score = -1 << 56
+// These keep the sum of a node's bonuses within a Score.
+const (
+	leastBonus       Score = -1 << 56
+	mostBonusPerCard Score = 1 << 62 / maxGrants
+)
 
 func (f *fitter) bonusOf(s *step, picks []pick) Score {
 	driver := f.driverOf(picks)
@@ -61,7 +64,7 @@ func (f *fitter) nodeBonusOf(driver *driver, section *section) Score {
 		for i := range picks {
 			choice.Cards = append(choice.Cards, picks[i].card-section.from)
 		}
-		choices, most = append(choices, choice), most+f.maxBonusOf(s, picks)
+		choices, most = append(choices, choice), most+f.maxBonusOf(s, picks)-f.bonusOf(s, picks)
 	}
 	f.cards = f.cards[:0]
 	for at := section.from; at < section.to; at++ {

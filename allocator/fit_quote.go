@@ -80,6 +80,7 @@ func (q *quote) fill(pool *pool, d *Demand) {
 	for i := range pool.classes {
 		c := &pool.classes[i]
 		charge, verdict := checkClass(c, d)
+		charge.MaxBonus = min(charge.MaxBonus, mostBonusPerCard*Score(d.Count))
 		q.prices = append(q.prices, price{charge, verdict})
 		q.instances = q.instances || c.driver.Instances && d.allowsMode(c.Mode)
 		q.ruled = q.ruled || c.driver.placer != nil || c.driver.pairer != nil || charge.Asked != charge.Resources

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"testing"
 
@@ -203,4 +204,38 @@ func TestExplainSeesEachChangeToARequestThatIsAskedAgain(t *testing.T) {
 	r.Key.Name = ""
 	_, err := e.Explain(r)
 	require.ErrorIs(t, err, allocator.ErrInvalid)
+}
+
+// fond gives a point to a card of NUMA node 1, and another to its node.
+type fond struct{ most allocator.Score }
+
+func (fond) Types() []allocator.Type { return []allocator.Type{{Kind: "NVIDIA"}} }
+func (fond) Validate(Demand) error   { return nil }
+
+func (f fond) Charge(_ allocator.Class, d Demand) (allocator.Charge, reason.Code) {
+	return allocator.Charge{Resources: Resources{Slots: 1, MemoryMiB: d.MemoryMiB}, MaxBonus: f.most}, reason.None
+}
+
+func (fond) Bonus(_ Demand, chosen []allocator.Card) allocator.Score {
+	return allocator.Score(chosen[0].NUMA) * allocator.Point
+}
+
+func (f fond) NodeBonus(_ allocator.NodePolicy, cards []allocator.Card, _ []allocator.Choice) allocator.Score {
+	return f.Bonus(Demand{}, cards)
+}
+
+func TestNoNodeScoresMoreThanTheOneChosen(t *testing.T) {
+	for _, most := range []allocator.Score{allocator.Point, math.MaxInt64} {
+		e, err := allocator.New([]allocator.Backend{fond{most}})
+		require.NoError(t, err)
+		liked := gpuNode("b", 1000)
+		liked.Devices[0].NUMA = 1
+		require.NoError(t, errors.Join(e.SetNode(gpuNode("a", 1000)), e.SetNode(liked),
+			e.Restore(running("x", "a", 200, 0, 0)), e.Restore(running("y", "b", 50, 0, 0))))
+		report, err := e.Explain(ask("new", gpus(1, 100, 0)))
+		require.NoError(t, err)
+		for n := range report.Nodes() {
+			assert.LessOrEqual(t, n.Score, report.Node(report.Allocation.Node).Score, report.Summary())
+		}
+	}
 }
