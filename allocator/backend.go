@@ -11,6 +11,8 @@ import (
 // implement [SpecResolver], [Placer], [Limiter], [Pairer], [Chooser], [SetLimiter], [Bonuser]
 // and [NodeBonuser]. Package backendtest checks one.
 //
+// It may compare the IDs of cards, and must read nothing into them: idle nodes that differ only in names count as alike.
+//
 // A struct that embeds a Backend has only these three methods, and loses the others of the one that it wraps.
 // To add a rule to a backend, use [WithCardCheck].
 type Backend interface {

@@ -91,7 +91,8 @@ func (e *GangError) Is(target error) bool { return e.Incomplete && target == Err
 // with the members as given, the largest first or the pickiest first, and then backtracks within a bound.
 //
 // A member that is held already stays exactly where it is, whatever the options allow, unless it now asks for
-// something else. It is then decided afresh, and never left unplaced.
+// something else. It is then decided afresh, and never left unplaced. One that stays on a node that has
+// been removed counts towards Min, and has no say in the levels.
 func (e *Engine) AllocateGang(g Gang, opts ...PlanOption) (placement GangPlacement, err error) {
 	if fault := cmp.Or(checkReserving(opts), e.drivers.checkGang(&g)); fault != nil {
 		return GangPlacement{}, fault.of("gang", g.key())

@@ -24,7 +24,8 @@ type PlanOption struct {
 func OnlyNodes(nodes ...Key) PlanOption { return PlanOption{restricts: true, nodes: nodes} }
 
 // OnlyNodesFor is [OnlyNodes] for the requests with these keys alone, such as some members of a gang.
-// Keys of no request are passed over. Give members that share a list in one option.
+// Keys of no request are passed over, and an empty namespace is "default", not the gang's.
+// Give members that share a list in one option.
 func OnlyNodesFor(members []Key, nodes ...Key) PlanOption {
 	o := PlanOption{restricts: true, nodes: nodes, members: map[Key]bool{}}
 	for _, member := range members {
