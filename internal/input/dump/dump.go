@@ -211,12 +211,12 @@ func (d *Dump) add(p *parsed) error {
 	case !kindForm.MatchString(p.Kind):
 		return fmt.Errorf("line %d: kind is %.60q, want one such as Node or Pod", p.line, p.Kind)
 	case kind == "":
-		d.addOther(p)
-		return nil
-	case p.Metadata.Name == "" && p.Metadata.GenerateName == "":
-		return fmt.Errorf("line %d: a %s has no metadata.name", p.line, kind)
+		return d.addOther(p)
 	}
 	p.Kind = kind
+	if err := p.checkNamed(); err != nil {
+		return err
+	}
 	switch key := p.Metadata.key(d.Namespace); kind {
 	case "Node":
 		n := p.node(p.origin("node " + p.Metadata.key("").Short()))
@@ -231,6 +231,13 @@ func (d *Dump) add(p *parsed) error {
 		d.addBuiltIn(p, *p.ownPod(d.Namespace))
 	default:
 		d.addBuiltIn(p, p.workload([]template{p.ownTemplate()}, nil, d.Namespace))
+	}
+	return nil
+}
+
+func (p *parsed) checkNamed() error {
+	if p.Metadata.Name == "" && p.Metadata.GenerateName == "" {
+		return fmt.Errorf("line %d: a %s has no metadata.name", p.line, p.Kind)
 	}
 	return nil
 }
@@ -258,37 +265,41 @@ func sameTemplate(a, b *Pod) bool {
 }
 
 // addOther takes an object of a kind whose shape we do not know, for the pods or the device configuration in it.
-func (d *Dump) addOther(p *parsed) {
+func (d *Dump) addOther(p *parsed) error {
 	key := p.Metadata.key(d.Namespace)
 	switch p.Kind {
 	case "PodDisruptionBudget":
 		put(d, &d.Budgets, identity{p.Kind, key, ""}, p.budget(key))
-		return
+		return nil
 	case "PriorityClass":
 		put(d, &d.PriorityClasses, identity{p.Kind, p.Metadata.key(""), ""}, p.priorityClass())
-		return
+		return nil
 	case "PodGroup": // one that waits is a workload too
 		put(d, &d.Groups, identity{"group", key, ""}, p.group(key))
 		if p.Status.refusal() == (Remark{}) {
-			return
+			return nil
 		}
 	}
 	if text := p.deviceConfig(); text != "" {
 		put(d, &d.DeviceConfigs, identity{p.Kind, key, ""}, DeviceConfig{Origin{Source: p.source}, key, text})
-		return
+		return nil
 	}
 	if found := findTemplates(p.Kind, p.json); len(found.templates)+len(found.mentions) > 0 || p.Kind == "PodGroup" {
+		if err := p.checkNamed(); err != nil {
+			return err
+		}
 		p.err = found.err // its fields need not have the types of their namesakes in the kinds that we know
 		if IsBuiltIn(p.Kind) && !strings.Contains(p.APIVersion, ".") {
 			p.err = fmt.Errorf("%s %s has no pod template where its kind has it: check the indentation", strings.ToLower(p.Kind), key)
 		}
 		d.addPod(p, p.workload(found.templates, found.mentions, d.Namespace))
-		return
+		return nil
 	}
 	if d.Others == nil {
 		d.Others = map[string]int{}
 	}
 	d.Others[p.Kind]++
+	return nil
 }
 
 // deviceConfig passes over Volcano's ConfigMap, which has the same key and configures another scheduler.

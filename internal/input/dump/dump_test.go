@@ -64,14 +64,15 @@ func TestKindsOfOtherGroupsAreCounted(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for input, want := range map[string]string{
-		"# nothing\n":                           "in: it is empty",
-		"items:\n- kind: Service\n":             "is the file cut short?",
-		"a: b\n":                                "in: line 1: an object has no kind",
-		"- metadata: {name: a}\n":               "in: line 1: an object has no kind",
-		"items:\n- kind: Pod\n- kind: Node\n":   "in: line 2: a Pod has no metadata.name",
-		"\nkind: Node.\n":                       `in: line 2: kind is "Node."`,
-		"kind: List\nitems: [{kind: List}]":     "a List is nested in a List",
-		"kind: List\nitems: [{kind: NodeList}]": "a List is nested in a List",
+		"# nothing\n":                             "in: it is empty",
+		"items:\n- kind: Service\n":               "is the file cut short?",
+		"a: b\n":                                  "in: line 1: an object has no kind",
+		"- metadata: {name: a}\n":                 "in: line 1: an object has no kind",
+		"items:\n- kind: Pod\n- kind: Node\n":     "in: line 2: a Pod has no metadata.name",
+		"kind: Train\nspec: {needs: a.com/gpu}\n": "in: line 1: a Train has no metadata.name",
+		"\nkind: Node.\n":                         `in: line 2: kind is "Node."`,
+		"kind: List\nitems: [{kind: List}]":       "a List is nested in a List",
+		"kind: List\nitems: [{kind: NodeList}]":   "a List is nested in a List",
 	} {
 		require.ErrorContains(t, new(Dump).Read("in", strings.NewReader(input)), want)
 	}
@@ -103,7 +104,9 @@ func FuzzRead(f *testing.F) {
 		}
 		held := len(d.Nodes) + len(d.Pods) + len(d.Quotas)
 		require.NoError(t, d.Read("in", strings.NewReader(input)))
-		require.Equal(t, held, len(d.Nodes)+len(d.Pods)+len(d.Quotas), "an object given twice counts once")
+		if !strings.Contains(strings.ToLower(input), "generatename") { // each use of one makes another object
+			require.Equal(t, held, len(d.Nodes)+len(d.Pods)+len(d.Quotas), "an object given twice counts once")
+		}
 		for _, p := range d.Pods {
 			require.NotEmpty(t, p.Key.Name)
 		}
