@@ -99,7 +99,7 @@ func TestACardThatAManifestHasInTheWrongPlace(t *testing.T) {
 		{"Deployment", "spec: {template: {containers: [{" + oneCard + "}]}}", "at spec.template.containers[0].resources.limits,"},
 		{"Job", "spec: {template: {}, spec: {containers: [{" + oneCard + "}]}}", "at spec.spec.containers[0].resources.limits,"},
 	} {
-		assert.ErrorContains(t, workloadOf(t, tt.kind, tt.rest).Pods[0].Fault, tt.want)
+		require.ErrorContains(t, workloadOf(t, tt.kind, tt.rest).Pods[0].Fault, tt.want)
 	}
 	right := "spec: {template: {metadata: {labels: {a.io/b: '1'}}, spec: {overhead: {a.io/b: 1}, nodeSelector: {a.io/b: '1'}, initContainers: [{" + oneCard + "}], " +
 		"topologySpreadConstraints: [{labelSelector: {matchLabels: {a.io/b: '1'}}}], volumes: [{csi: {volumeAttributes: {a.io/b: '1'}}}], containers: [{args: [nvidia.com/gpu]}]}}}"
