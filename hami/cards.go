@@ -47,6 +47,8 @@ type Card struct {
 	// The annotations keep only a grant's memory and cores. Asked for those amounts, Charge must give the grant's
 	// slots and profile again, or [Codec.Annotations] refuses the grant. It also refuses one with a placement.
 	Backend allocator.Backend `json:"-"`
+
+	_ [0]func() // so that nobody compares cards, and a later release may add a list
 }
 
 // With returns a codec that knows these cards too, and whose [Cluster] places on them. It does not change c.
@@ -73,7 +75,7 @@ func (l *cardList) decode(text []byte, unmarshal func([]byte, any) error) error 
 	}
 	var keys []string
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[Card]()) {
-		if key := field.Tag.Get("json"); key != "-" {
+		if key := field.Tag.Get("json"); key != "-" && field.IsExported() {
 			keys = append(keys, key)
 		}
 	}
