@@ -121,10 +121,12 @@ func (r roster) newestReplicaSet(w *dump.Pod, pods []*dump.Pod) string {
 // roleOf trusts a submitted workload's pods to be its present ones wherever Kubernetes says so or keeps them so, since admission may have changed them.
 func (r roster) roleOf(p, w *dump.Pod, roles []role) *role {
 	tests := []func(p, template *dump.Pod) bool{r.madeFrom}
-	if w.Submitted && !replacesItsPods(w) {
-		tests = append(tests, r.asksAlike, func(_, _ *dump.Pod) bool { return true })
-	} else if w.Submitted && w.UpToDate { // a file that was saved and edited says so too
+	switch {
+	case !w.Submitted:
+	case w.UpToDate && replacesItsPods(w), w.Kind == "Job" && len(roles) == 1 && needsNode(p): // it may be a file that was saved and edited
 		tests = append(tests, r.placedAlike)
+	case !replacesItsPods(w):
+		tests = append(tests, r.asksAlike, func(_, _ *dump.Pod) bool { return true })
 	}
 	for _, test := range tests {
 		for i := range roles {

@@ -2,18 +2,42 @@ package explain
 
 import (
 	"cmp"
+	"maps"
+	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/accelfit/accelfit/hami"
 	"github.com/accelfit/accelfit/internal/amount"
+	"github.com/accelfit/accelfit/internal/cluster/noderules"
 	"github.com/accelfit/accelfit/internal/cluster/podrules"
 	"github.com/accelfit/accelfit/internal/input/dump"
 )
 
 // madeFrom reports whether the pod has all that we read of the template.
 func (r roster) madeFrom(p, template *dump.Pod) bool {
-	return template.Traits.Within(p.Traits) && r.asksAlike(p, template) &&
-		hasAmounts(p, template.Pod, func(name string) bool { return name == "cpu" || name == "memory" })
+	return template.Traits.Within(p.Traits) && r.asksAlike(p, template) && hasTolerations(p, template) &&
+		hasAmounts(p, template.Pod, func(name string) bool { return name == "cpu" || name == "memory" }) &&
+		(template.Submitted || !needsNode(p) || waitsAlike(cmp.Or(template.Original, p), template))
+}
+
+// waitsAlike compares the other rules that may keep a pod waiting. One that a manifest lacks has been removed, to try a fix.
+// Only the original template tells that from one that a webhook added.
+func waitsAlike(p, manifest *dump.Pod) bool {
+	have, want := &p.Facts, &manifest.Facts
+	return maps.Equal(p.Rules.Selector, manifest.Rules.Selector) &&
+		(manifest.Kind == "DaemonSet" || reflect.DeepEqual(p.Rules.Affinity, manifest.Rules.Affinity)) && // its controller writes each pod's
+		reflect.DeepEqual(have.Affinity, want.Affinity) && reflect.DeepEqual(have.AntiAffinity, want.AntiAffinity) &&
+		slices.Equal(have.Ports, want.Ports) && have.MustSpread == want.MustSpread &&
+		slices.Contains([]string{"", have.PriorityClass}, want.PriorityClass) &&
+		slices.Contains([]string{"", "default-scheduler", p.SchedulerName}, manifest.SchedulerName)
+}
+
+// hasTolerations leaves out those of Kubernetes' own taints, which it gives and rewrites.
+func hasTolerations(p, template *dump.Pod) bool {
+	return !slices.ContainsFunc(template.Rules.Tolerations, func(t noderules.Toleration) bool {
+		return !strings.HasPrefix(t.Key, "node.kubernetes.io/") && !slices.Contains(p.Rules.Tolerations, t)
+	})
 }
 
 // placedAlike reports whether the pod has the cards and the choice of nodes that the template states.
@@ -25,7 +49,7 @@ func (r roster) placedAlike(p, template *dump.Pod) bool {
 		}
 	}
 	want := r.admitted(template, p.SchedulerName)
-	return hasAmounts(p, want, podrules.IsExtended) && !slices.ContainsFunc(r.snapshot.Codec.PodKeys(), func(key string) bool {
+	return hasTolerations(p, template) && hasAmounts(p, want, podrules.IsExtended) && !slices.ContainsFunc(r.snapshot.Codec.PodKeys(), func(key string) bool {
 		return want.Annotations[key] != "" && p.Annotations[key] != want.Annotations[key]
 	})
 }

@@ -159,3 +159,38 @@ func TestASavedWorkloadThatWasEditedIsARollout(t *testing.T) {
 		assert.Equal(t, tt.want, answerFor(t, node("a", "", "")+tt.input, Options{}).Outcome, tt.name)
 	}
 }
+
+func TestAFixInAManifestIsJudgedInPlaceOfItsWaitingPod(t *testing.T) {
+	with := func(text, spec string) string { return strings.Replace(text, "containers:", spec+", containers:", 1) }
+	on := func(name string) string {
+		return "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchFields: [{key: metadata.name, operator: In, values: [" + name + "]}]}]}}}"
+	}
+	const (
+		tolerant = "tolerations: [{key: gpu, operator: Exists}]"
+		selects  = "nodeSelector: {zone: z}"
+		follows  = "affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: zone, labelSelector: {matchLabels: {app: db}}}]}}"
+		unbound  = "status: {conditions: [{type: PodScheduled, status: 'False', message: pod has unbound immediate PersistentVolumeClaims}]}\n"
+	)
+	open, tainted := node("a", "", ""), node("a", "", "spec: {taints: [{key: gpu, effect: NoSchedule}]}")
+	waiting, manifest := replica("p-x-1", 1, ""), workload("Deployment", "", "", 1)
+	saved := workload("Deployment", ", uid: d", "", 1) + "status: {replicas: 1, updatedReplicas: 1}\n"
+	for _, tt := range []struct {
+		name, input string
+		want        Outcome
+	}{
+		{"a toleration", tainted + waiting + with(manifest, tolerant), Fits},
+		{"a toleration in a saved workload", tainted + waiting + with(saved, tolerant), Fits},
+		{"no nodeSelector", open + with(waiting, selects) + manifest, Fits},
+		{"another node affinity", open + with(waiting, on("b")) + with(manifest, on("a")), Fits},
+		{"no pod affinity", open + with(waiting, follows) + manifest, Fits},
+		{"another scheduler", open + with(waiting, "schedulerName: hami") + with(manifest, "schedulerName: hami-scheduler"), Fits},
+		{"less memory in a saved Job", open + owned("Job", "p-1", 20000, "") + workload("Job", ", uid: j", "", 1), Fits},
+		{"no fix", open + with(waiting, tolerant+", schedulerName: hami-scheduler, priorityClassName: low") + unbound + manifest, Held},
+		{"nor in a DaemonSet, whose pod is given its node", open + with(owned("DaemonSet", "p-x", 1, ""), on("a")) + unbound + workload("DaemonSet", "", "", 1), Held},
+		{"a webhook gave a live workload's pod its nodeSelector", open + with(waiting, selects) + saved, Unfit},
+		{"as the original of a manifest shows", open + with(waiting, selects) + saved + manifest, Unfit},
+		{"the original has it too", open + with(waiting, selects) + with(saved, selects) + manifest, Fits},
+	} {
+		assert.Equal(t, tt.want, answerFor(t, tt.input, Options{}).Outcome, tt.name)
+	}
+}

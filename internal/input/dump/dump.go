@@ -48,6 +48,7 @@ type Dump struct {
 	SkippedFiles []string
 
 	positions map[identity]int
+	originals map[identity]*Pod
 	objects   int
 }
 
@@ -230,9 +231,22 @@ func (d *Dump) add(p *parsed) error {
 	case "Pod":
 		d.addBuiltIn(p, *p.ownPod(d.Namespace))
 	default:
-		d.addBuiltIn(p, p.workload([]template{p.ownTemplate()}, nil, d.Namespace))
+		d.addWorkload(p, identity{kind, key, ""})
 	}
 	return nil
+}
+
+// addWorkload takes one of Kubernetes' own, as a change to the submitted one of its name if that came before.
+func (d *Dump) addWorkload(p *parsed, id identity) {
+	original := d.originals[id]
+	w := p.workload([]template{p.ownTemplate()}, nil, d.Namespace)
+	if w.Original = original; original == nil && w.Submitted {
+		if d.originals == nil {
+			d.originals = map[identity]*Pod{}
+		}
+		d.originals[id] = &w
+	}
+	d.addBuiltIn(p, w)
 }
 
 func (p *parsed) checkNamed() error {
@@ -255,7 +269,10 @@ func (d *Dump) addPod(p *parsed, pod Pod) {
 	}
 	id := identity{pod.Kind, pod.Key, pod.UID}
 	if at, again := d.positions[id]; again && pod.Kind != "Pod" { // one that was saved and edited keeps its UID, and is a manifest
-		pod.Submitted = d.Pods[at].Submitted && slices.EqualFunc(d.Pods[at].Templates(), pod.Templates(), sameTemplate)
+		unchanged := d.Pods[at].Submitted && slices.EqualFunc(d.Pods[at].Templates(), pod.Templates(), sameTemplate)
+		for _, template := range pod.Templates() {
+			template.Submitted = unchanged
+		}
 	}
 	put(d, &d.Pods, id, pod)
 }

@@ -16,6 +16,6 @@ func (d *Dump) With(source string, r io.Reader) (*Dump, error) {
 	for i := range c.Pods { // GivePriorities writes to them
 		c.Pods[i].More = slices.Clone(c.Pods[i].More)
 	}
-	c.Others, c.positions = maps.Clone(d.Others), maps.Clone(d.positions)
+	c.Others, c.positions, c.originals = maps.Clone(d.Others), maps.Clone(d.positions), maps.Clone(d.originals)
 	return &c, c.Read(source, r)
 }

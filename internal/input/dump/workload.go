@@ -20,6 +20,8 @@ const queueLabel = "kueue.x-k8s.io/queue-name"
 type Workload struct {
 	// More has its templates after the first. They share all else that is here.
 	More []Pod
+	// Original is the submitted workload of its name, if the input has that first and the kind is Kubernetes' own.
+	Original *Pod
 	// Mentions has the path of each name like a resource's that stands outside every template, by name.
 	Mentions map[string]string
 	// OuterAnnotations are its own.
