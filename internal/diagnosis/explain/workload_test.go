@@ -74,6 +74,8 @@ func TestAWorkloadIsJudgedWithAllItsReplicas(t *testing.T) {
 		{"a DaemonSet replaces in place", workload("DaemonSet", "", "", 7000) + owned("DaemonSet", "p-x", 6000, "a"), Fits, advice.Fits, "2/2", ""},
 		{"a DaemonSet with no room to surge", workload("DaemonSet", "", "updateStrategy: {rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}", 7000) + owned("DaemonSet", "p-x", 6000, "a"),
 			Unfit, advice.NotNow, "1/2", "rollout-deadlock"},
+		{"a manifest without replicas keeps the live number", workload("Deployment", ", uid: d", "replicas: 2", 6000) + workload("Deployment", "", "", 7000) + oldPair,
+			Unfit, advice.NotNow, "0/2", "rollout-deadlock"},
 		{"too large even without its old pods", workload("Deployment", "", "replicas: 2", 20000) + oldPair, Unfit, advice.Never, "0/2", ""},
 		{"a new image is a rollout", strings.Replace(workload("Deployment", "", "replicas: 2", 6000), "name: main", "name: main, image: v2", 1) + oldPair,
 			Unfit, advice.NotNow, "0/2", "rollout-deadlock"},

@@ -2,6 +2,7 @@
 package dump
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -239,6 +240,9 @@ func (d *Dump) add(p *parsed) error {
 // addWorkload takes one of Kubernetes' own, as a change to the submitted one of its name if that came before.
 func (d *Dump) addWorkload(p *parsed, id identity) {
 	original := d.originals[id]
+	if original != nil && (p.Kind == "Deployment" || p.Kind == "StatefulSet") { // kubectl apply keeps the number, which an autoscaler may have set
+		p.Spec.Replicas = cmp.Or(p.Spec.Replicas, &original.Replicas)
+	}
 	w := p.workload([]template{p.ownTemplate()}, nil, d.Namespace)
 	if w.Original = original; original == nil && w.Submitted {
 		if d.originals == nil {
