@@ -2,6 +2,7 @@ package explain
 
 import (
 	"cmp"
+	"path"
 	"slices"
 
 	"github.com/accelfit/accelfit/allocator"
@@ -23,6 +24,9 @@ type step struct {
 	// seats, if set, is the room that their PodGroup has for them.
 	seats []allocator.Allocation
 }
+
+// succeeds reports whether it takes the place of a DaemonSet's old pod.
+func (s *step) succeeds(old *dump.Pod) bool { return s.node != "" && path.Base(s.node) == old.NodeName }
 
 // rehearsal is how far a crew got.
 type rehearsal struct {
@@ -93,7 +97,7 @@ func (q *inquiry) rehearse(floor int, until *step) rehearsal {
 	for _, p := range q.crew.ending {
 		end(p)
 	}
-	old, bound := q.crew.old, len(q.crew.bound())
+	old, bound := slices.Clone(q.crew.old), len(q.crew.bound())
 	for i := range q.steps {
 		s := &q.steps[i]
 		for left := s.count; left > 0 && r.total < maxRehearsed; {
@@ -110,6 +114,10 @@ func (q *inquiry) rehearse(floor int, until *step) rehearsal {
 			placed, err := q.place(s, batch)
 			r.placed[s.template], r.total, left = r.placed[s.template]+len(placed), r.total+len(placed), left-len(placed)
 			if err == nil {
+				if at := slices.IndexFunc(old, s.succeeds); at >= 0 {
+					end(old[at])
+					old = slices.Delete(old, at, at+1)
+				}
 				continue
 			}
 			if r.stuck = cmp.Or(r.stuck, s); s.node == "" { // a DaemonSet's pods do not wait for each other

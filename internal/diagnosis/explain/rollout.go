@@ -2,7 +2,9 @@ package explain
 
 import (
 	"fmt"
+	"slices"
 
+	"github.com/accelfit/accelfit/internal/input/dump"
 	"github.com/accelfit/accelfit/internal/wording"
 )
 
@@ -30,7 +32,7 @@ func deadlocked(q *inquiry) (clause, remedy string) {
 	if q.deadlock == "" {
 		return "", ""
 	}
-	holders := q.crew.old[len(q.rehearsed.gone)-len(q.crew.ending):]
+	holders := slices.DeleteFunc(slices.Clone(q.crew.old), func(p *dump.Pod) bool { return slices.Contains(q.rehearsed.gone, p) })
 	strategy := "a rolling update"
 	if q.crew.strategy != "" {
 		strategy += " with " + q.crew.strategy

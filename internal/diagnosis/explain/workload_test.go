@@ -31,6 +31,7 @@ func replica(name string, memory int, node string) string {
 }
 
 func TestAWorkloadIsJudgedWithAllItsReplicas(t *testing.T) {
+	const surges = "updateStrategy: {rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}"
 	two := node("a", "", "") + node("b", "", "")
 	oldPair := replica("p-old-1", 6000, "a") + replica("p-old-2", 6000, "b")
 	torch := func(workers int) string {
@@ -72,10 +73,14 @@ func TestAWorkloadIsJudgedWithAllItsReplicas(t *testing.T) {
 		{"a StatefulSet replaces its last pod first", workload("StatefulSet", "", "replicas: 2", 5000) + owned("StatefulSet", "p-9", 9000, "a") + owned("StatefulSet", "p-10", 1000, "a") + replica("other-x-1", 6000, "b"),
 			Unfit, advice.NotNow, "0/2", "rollout-deadlock"},
 		{"a DaemonSet replaces in place", workload("DaemonSet", "", "", 7000) + owned("DaemonSet", "p-x", 6000, "a"), Fits, advice.Fits, "2/2", ""},
-		{"a DaemonSet with no room to surge", workload("DaemonSet", "", "updateStrategy: {rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}", 7000) + owned("DaemonSet", "p-x", 6000, "a"),
+		{"a DaemonSet with no room to surge", workload("DaemonSet", "", surges, 7000) + owned("DaemonSet", "p-x", 6000, "a"),
 			Unfit, advice.NotNow, "1/2", "rollout-deadlock"},
 		{"a manifest without replicas keeps the live number", workload("Deployment", ", uid: d", "replicas: 2", 6000) + workload("Deployment", "", "", 7000) + oldPair,
 			Unfit, advice.NotNow, "0/2", "rollout-deadlock"},
+		{"one that surges ends each old pod in turn", workload("DaemonSet", "", surges, 1) + owned("DaemonSet", "p-x", 2, "a") + owned("DaemonSet", "p-y", 2, "b") +
+			"---\nkind: ResourceQuota\nmetadata: {name: q}\nspec: {hard: {pods: 3}}\n", Fits, advice.Fits, "2/2", ""},
+		{"one that is up to date, though a webhook changed its image", strings.Replace(owned("DaemonSet", "p-x", 6000, "a")+owned("DaemonSet", "p-y", 6000, "b"), "name: main", "name: main, image: mirror", 1) +
+			strings.Replace(workload("DaemonSet", ", uid: d", surges, 6000), "name: main", "name: main, image: v1", 1) + "status: {currentNumberScheduled: 2, updatedNumberScheduled: 2}\n", Placed, "", "2/2", ""},
 		{"too large even without its old pods", workload("Deployment", "", "replicas: 2", 20000) + oldPair, Unfit, advice.Never, "0/2", ""},
 		{"a new image is a rollout", strings.Replace(workload("Deployment", "", "replicas: 2", 6000), "name: main", "name: main, image: v2", 1) + oldPair,
 			Unfit, advice.NotNow, "0/2", "rollout-deadlock"},

@@ -86,6 +86,7 @@ type status struct {
 	// A workload's. State is a Volcano Job's.
 	State                                                    struct{ Phase string }
 	Succeeded, Replicas, UpdatedReplicas, ObservedGeneration int
+	CurrentNumberScheduled, UpdatedNumberScheduled           int
 }
 
 type texts map[string]text

@@ -97,8 +97,7 @@ func (p *parsed) workload(templates []template, mentions map[string]string, name
 		templates = []template{{body: &object{}, path: "/spec", replicas: 1}}
 	}
 	shared := Workload{Mentions: mentions, OuterAnnotations: p.Metadata.Annotations.strings(), OuterScheduler: string(p.Spec.SchedulerName), SuspendedBy: p.suspendedBy(),
-		UpToDate: p.Status.Replicas > 0 && p.Status.UpdatedReplicas == p.Status.Replicas && p.Status.ObservedGeneration == p.Metadata.Generation}
-	shared.Retries = p.retries()
+		UpToDate: p.upToDate(), Retries: p.retries()}
 	pods := make([]Pod, len(templates))
 	for i, t := range templates {
 		origin := (&parsed{source: p.source, err: cmp.Or(p.err, t.err)}).origin(title)
@@ -122,6 +121,12 @@ func (p *parsed) workload(templates []template, mentions map[string]string, name
 		first.Strategy, first.Fault = p.strategy(title, first.Replicas)
 	}
 	return first
+}
+
+func (o *object) upToDate() bool {
+	s := &o.Status
+	pods := cmp.Or(s.Replicas, s.CurrentNumberScheduled)
+	return pods > 0 && cmp.Or(s.UpdatedReplicas, s.UpdatedNumberScheduled) == pods && s.ObservedGeneration == o.Metadata.Generation
 }
 
 // daemonTolerations are those that the controller gives to every DaemonSet's pods.
