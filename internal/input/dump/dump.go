@@ -287,6 +287,9 @@ func sameTemplate(a, b *Pod) bool {
 
 // addOther takes an object of a kind whose shape we do not know, for the pods or the device configuration in it.
 func (d *Dump) addOther(p *parsed) error {
+	if err := p.checkNamed(); err != nil && (p.Kind == "PriorityClass" || p.Kind == "PodGroup") { // it would be that of every pod that names none
+		return err
+	}
 	key := p.Metadata.key(d.Namespace)
 	switch p.Kind {
 	case "PodDisruptionBudget":

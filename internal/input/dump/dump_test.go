@@ -70,6 +70,8 @@ func TestRefusals(t *testing.T) {
 		"- metadata: {name: a}\n":                 "in: line 1: an object has no kind",
 		"items:\n- kind: Pod\n- kind: Node\n":     "in: line 2: a Pod has no metadata.name",
 		"kind: Train\nspec: {needs: a.com/gpu}\n": "in: line 1: a Train has no metadata.name",
+		"kind: PodGroup\nspec: {minMember: 3}\n":  "in: line 1: a PodGroup has no metadata.name",
+		"kind: PriorityClass\nvalue: 3\n":         "in: line 1: a PriorityClass has no metadata.name",
 		"\nkind: Node.\n":                         `in: line 2: kind is "Node."`,
 		"kind: List\nitems: [{kind: List}]":       "a List is nested in a List",
 		"kind: List\nitems: [{kind: NodeList}]":   "a List is nested in a List",
