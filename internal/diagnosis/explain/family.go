@@ -75,6 +75,9 @@ func (f families) podsOf(id objectID) (pods []*dump.Pod) {
 // adopted finds the pods of an operator's workload when the object between them is not in the input, as a RayJob's RayCluster often is not.
 // Operators start that object's name with the workload's.
 func (f families) adopted(w *dump.Pod) (pods []*dump.Pod) {
+	if twin := (objectID{"Deployment", w.Key}); w.Kind == "Rollout" && f.latest[twin] == nil { // Argo names its ReplicaSets as a Deployment does
+		return f.podsOf(twin)
+	}
 	for id := range f.children {
 		named := id.key.Name == w.Key.Name || strings.HasPrefix(id.key.Name, w.Key.Name+"-")
 		if named && id.key.Namespace == w.Key.Namespace && f.latest[id] == nil && id.kind != w.Kind && !dump.IsBuiltIn(id.kind) {

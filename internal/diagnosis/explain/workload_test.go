@@ -54,6 +54,7 @@ func TestAWorkloadIsJudgedWithAllItsReplicas(t *testing.T) {
 		{"its running pods count", workload("Deployment", ", uid: d", "replicas: 2", 6000) + oldPair, Placed, "", "2/2", ""},
 		{"scaled up", workload("Deployment", "", "replicas: 3", 6000) + oldPair, Unfit, advice.Never, "2/3", ""},
 		{"an operator's pods behind an object that the input lacks", workload("RayJob", ", uid: r", "", 6000) + owned("RayCluster", "p-x7-head", 6000, "a"), Placed, "", "1/1", ""},
+		{"Argo's, behind a ReplicaSet", workload("Rollout", ", uid: r", "replicas: 2", 6000) + oldPair, Placed, "", "2/2", ""},
 		{"a quota stops the third", workload("Deployment", "", "replicas: 3", 1) + "---\nkind: ResourceQuota\nmetadata: {name: q}\nspec: {hard: {pods: 2}}\n",
 			Held, VerdictHeld, "2/3", "resource-quota"},
 		{"waiting pods are past their quota", workload("Job", ", uid: j", "parallelism: 2", 1) + owned("Job", "p-1", 1, "") + owned("Job", "p-2", 1, "") +
