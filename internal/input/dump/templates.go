@@ -107,6 +107,9 @@ func (f *finder) visit(value any, at place) {
 			f.visit(item, next)
 		}
 	case mapping:
+		if _, own := number(v["replicaCount"]); own { // a chart's component has its own, whatever the chart's
+			at.replicas = 1
+		}
 		at.replicas, at.fault = min(at.replicas*copiesIn(v), maxReplicas), cmp.Or(at.fault, checkCopies(v, at.path))
 		at.name = cmp.Or(word(v["groupName"]), word(v["name"]), at.name)
 		if f.onlyMentions || !f.take(v, at) {

@@ -42,6 +42,7 @@ func TestTemplatesOfAnyKind(t *testing.T) {
 		{"InferenceService", "spec: {predictor: {minReplicas: 2, containers: [{" + oneCard + "}]}}", "2 predictor /spec/predictor"},
 		{"SparkApplication", "spec: {executor: {instances: 4, template: $}}", "4 executor /spec/executor/template"},
 		{"HelmRelease", "spec: {values: {replicaCount: 3, " + oneCard + "}}", "3 values /spec/values"},
+		{"HelmRelease", "spec: {values: {replicaCount: 3, worker: {replicaCount: 2, " + oneCard + "}}}", "2 worker /spec/values/worker"},
 		{"Rollout", "spec: {replicas: 2, strategy: [], template: $}, status: {observedGeneration: x}", "2  /spec/template"},
 	} {
 		var got []string
