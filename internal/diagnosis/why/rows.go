@@ -48,15 +48,15 @@ func (s *scanner) date(age int64) {
 }
 
 // endList puts the oldest event first: kubectl get sorts none, and viewers have the newest first.
-// Events of one minute keep their order, since a time is rounded and each component has its own clock.
+// Events of one age keep their order, or turn round with a list that has the newest first.
 func (s *scanner) endList() {
 	rows := s.rows
 	if s.rows = nil; len(rows) == 0 {
 		return
 	}
 	first := rows[0].at
-	younger := func(a, b row) int { return cmp.Compare(a.age/ageUnits["m"], b.age/ageUnits["m"]) }
-	if younger(rows[0], rows[len(rows)-1]) < 0 && slices.IsSortedFunc(rows, func(a, b row) int { return cmp.Compare(a.age, b.age) }) {
+	younger := func(a, b row) int { return cmp.Compare(a.age, b.age) }
+	if younger(rows[0], rows[len(rows)-1]) < 0 && slices.IsSortedFunc(rows, younger) {
 		slices.Reverse(rows)
 	}
 	slices.SortStableFunc(rows, func(a, b row) int { return younger(b, a) })

@@ -181,6 +181,7 @@ func TestTheLatestEventDecidesWhereverItStands(t *testing.T) {
 	}
 	for text, want := range map[string]why.Outcome{
 		"2m  Normal  Scheduled  pod/p  " + assigned + "\n30m  Warning  FailedScheduling  pod/p  " + refused + "\n1m  Normal  Pulled  pod/p  Pulled\n":                why.Placed,
+		"5s  Normal  Started  pod/p  Started\n10s  Normal  Scheduled  pod/p  " + assigned + "\n50s  Warning  FailedScheduling  pod/p  " + refused + "\n":             why.Placed,
 		"5s  Warning  FailedScheduling  pod/p  " + refused + "\n9m  Normal  Scheduled  pod/p  " + assigned + "\n":                                                    why.Refused,
 		event(assigned, "eventTime: 2026-01-01T10:05:00.000001Z") + event(refused, "lastTimestamp: 2026-01-01T10:00:00Z"):                                            why.Placed,
 		event(refused, "eventTime: 2026-01-01T10:00:00Z\nseries: {lastObservedTime: 2026-01-01T10:09:00Z}") + event(assigned, "lastTimestamp: 2026-01-01T10:05:00Z"): why.Refused,
