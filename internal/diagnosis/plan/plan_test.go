@@ -303,6 +303,7 @@ func TestBadInput(t *testing.T) {
 		{"drain a nosuch", "", "the input has no node nosuch"},
 		{"free 0", "", "want 1 or more"},
 		{"room nosuch", "", "the input has no pod nosuch"},
+		{"room default/", "", "the input has no pod default/"},
 		{"add cpu", node{name: "cpu"}.String(), "node cpu has no registered cards"},
 		{"drain a", budgetOf("web", `"minAvailable":"most"`, ""), "poddisruptionbudget default/web"},
 		{"drain a", group("", -2), "podgroup default/g: spec.minMember is -2"},

@@ -80,7 +80,7 @@ func (w *world) find(name string) (pods []*dump.Pod, title string, _ error) {
 	for _, p := range explain.Waiting(w.Snapshot, w.options.Namespace) {
 		named := func(kind, name string) bool {
 			is := func(word string) bool { return word == p.Key.Namespace || (&dump.Pod{Kind: kind}).IsKind(word) }
-			return name == last && !slices.ContainsFunc(parts[:len(parts)-1], func(word string) bool { return !is(word) })
+			return name != "" && name == last && !slices.ContainsFunc(parts[:len(parts)-1], func(word string) bool { return !is(word) })
 		}
 		if p.Kind == "Pod" && (named("PodGroup", p.Ties.Group) || slices.ContainsFunc(p.Owners, func(o dump.Owner) bool { return named(o.Kind, o.Name) })) {
 			pods = append(pods, p)
