@@ -175,7 +175,8 @@ func (t *Trial[P]) makeRoomForGang(g Gang[P], prey Prey[P]) (*Trial[P], error) {
 	}
 	// The filters refuse that plan, as when members shun each other. So each makes its own room, in the same domain.
 	f = t.fork()
-	f.within = t.beside(g, plan.Placement.Allocations[0].Node)
+	placed := plan.Placement.Allocations // those that stay come first, and their node may be gone
+	f.within = t.beside(g, placed[len(placed)-1].Node)
 	for _, m := range waiting {
 		switch next, err := f.makeRoomForPod(m, prey); {
 		case errors.Is(err, ErrNoVictims):

@@ -80,3 +80,11 @@ func TestAGangPreemptsForItsMinimumOrForNobody(t *testing.T) {
 		}
 	}
 }
+
+func TestAGangPreemptsBesideAMemberWhoseNodeIsGone(t *testing.T) {
+	const apart = "priority: 5, affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: " +
+		"[{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {scheduling.x-k8s.io/pod-group: train}}}]}}"
+	answers, _ := explainTrain(t, racks("a1", "b1")+bound("x", "a", 9000, "", "")+bound("y", "b", 9000, "", "")+
+		train(3, "accelfit/required-topology: rack")+bound("w", "gone", 1, inTrain, "priority: 5")+workers(2, 4000, apart))
+	assert.Equal(t, "x y for a b", preemptionOf(answers["w0"]))
+}
