@@ -138,6 +138,24 @@ func TestAmountsLeaveRoomForWhoeverCannotBeAVictim(t *testing.T) {
 	}
 }
 
+func TestAHeldRequestIsJudgedInItsGang(t *testing.T) {
+	member := func(card, name string, memory int64) running {
+		return with(on(card, name, gpu(1, memory, 0)), func(w *running) { w.gang = "job" })
+	}
+	e := nodes(node("a", t4), node("b", t4)).run(member("b0", "team/new", 1000), member("a0", "team/mate", 6000), on("a0", "team/other", gpu(1, 10000, 0))).engine(t)
+	protect := advice.Protect(func(a allocator.Allocation) bool { return a.Key.Name == "new" })
+	for gang, want := range map[string]string{
+		"":        "lower memory from 20000 to 10000 MiB and wait for or evict team/other, to fit on a",
+		"another": "lower memory from 20000 to 16000 MiB and wait for or evict team/mate, team/other, to fit on a",
+	} {
+		for _, protect := range []advice.Option{advice.Protect(nil), protect} {
+			result, err := advice.Find(e, with(asks(gpu(1, 20000, 0)), func(r *allocator.Request) { r.Gang = gang }), protect, advice.OnlyNodes(key("a")))
+			require.NoError(t, err)
+			assert.Equal(t, []string{want}, texts(result.Advice), gang)
+		}
+	}
+}
+
 // ending is a context that ends once it has been asked so many times.
 type ending struct {
 	context.Context

@@ -34,7 +34,10 @@ func (s *search) vacate(e *allocator.Engine) {
 	gangOf := func(a allocator.Allocation) allocator.Key {
 		return allocator.Key{Namespace: a.Key.Namespace, Name: a.Gang}
 	}
-	spared := map[allocator.Key]bool{{Namespace: s.request.Key.Namespace, Name: s.request.Gang}: true}
+	// A request that is held already gives up its own room, and stays in its gang unless it names another.
+	held, _ := e.Allocation(s.request.Key, s.request.UID)
+	e.Release(s.request.Key, s.request.UID)
+	spared := map[allocator.Key]bool{{Namespace: s.request.Key.Namespace, Name: cmp.Or(s.request.Gang, held.Gang)}: true}
 	var members []allocator.Allocation
 	for a := range e.Allocations() {
 		switch {
