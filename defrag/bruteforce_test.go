@@ -214,7 +214,7 @@ func TestRoomMovesAsFewAsBruteForce(t *testing.T) {
 		require.NoError(t, err)
 		after, moved := c.follow(t, plan)
 		require.Equal(t, fewest < math.MaxInt, plan.Met)
-		require.Equal(t, place(after, guest), plan.Placed)
+		require.ElementsMatch(t, place(after, guest), plan.Placed)
 		require.False(t, slices.ContainsFunc(plan.Cordon, unseen))
 		if plan.Met {
 			require.Equal(t, fewest, moved)

@@ -35,7 +35,8 @@ type Plan struct {
 	// Stuck is empty if the goal is met, and may be where no move would help. Except for [Drain], it joins what was stuck
 	// under each cordon that was tried, so one that it names might be able to move under another.
 	Stuck []Stuck
-	// Placed is where the request or gang goes once the cordon is lifted. It is ready for Commit after the moves.
+	// Placed is where the request or gang goes once the cordon is lifted. After the moves it is ready for Commit,
+	// in this order and on the terms of an [allocator.GangPreemption].
 	Placed []allocator.Allocation
 }
 
@@ -97,9 +98,12 @@ func room(e *allocator.Engine, g guest, opts []Option) (plan Plan, err error) {
 	}
 	g.settle()
 	if plan, err = g.plan(relocate.Room(g.ctx, g.problem(), &g)); plan.Met {
-		if plan.Placed, err = g.place(); err != nil {
+		// With everyone spared, a preemption is the placement in an order that commits.
+		entry, err := g.Victims(func(allocator.Allocation) bool { return true })
+		if err != nil {
 			return Plan{}, err
 		}
+		plan.Placed = entry.Placement.Allocations
 	}
 	return plan, err
 }

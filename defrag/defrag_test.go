@@ -94,6 +94,25 @@ func TestMovesKeepToTheCallersRules(t *testing.T) {
 	})))
 }
 
+func TestAGangsRoomCommitsInTheOrderGiven(t *testing.T) {
+	e := filled(t, []int64{1})
+	stays, _ := e.Allocation(allocator.Key{Name: "w0-0"}, "")
+	gang := allocator.Gang{Name: "g", Members: []allocator.Request{*stays.Request}}
+	stays.Request = nil
+	require.NoError(t, e.Restore(stays))
+	for i, cores := range []int64{50, 50, 0} { // the last needs some cores to be free
+		r := ask(fmt.Sprint("m", i), 1)
+		r.Containers[0].Demands[0].Cores = cores
+		gang.Members = append(gang.Members, r)
+	}
+	plan, err := defrag.RoomForGang(e, gang)
+	require.NoError(t, err)
+	require.Len(t, plan.Placed, 4)
+	for _, a := range plan.Placed {
+		assert.NoError(t, e.Commit(a))
+	}
+}
+
 func TestALargeClusterGetsPastWorkloadsWithNowhereToGo(t *testing.T) {
 	sizes := slices.Repeat([][]int64{{12}}, 1000)
 	sizes[700], sizes[800] = []int64{3, 3, 3}, []int64{4, 4, 4}

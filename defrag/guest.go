@@ -35,18 +35,13 @@ func (g *guest) Nodes() []allocator.Key { return g.usable }
 
 func (g *guest) Size() (members, rivals int) { return len(g.gang.Members), 0 }
 
-func (g *guest) place() (placed []allocator.Allocation, err error) {
-	g.Try(func() bool {
-		placed, err = g.allocate(g.gang, g.single, g.rules(g.gang.Members))
-		return false
-	})
-	return placed, err
-}
-
 func (g *guest) Enters() error { return g.Fits() }
 
-func (g *guest) Fits() error {
-	_, err := g.place()
+func (g *guest) Fits() (err error) {
+	g.Try(func() bool {
+		_, err = g.allocate(g.gang, g.single, g.rules(g.gang.Members))
+		return false
+	})
 	return err
 }
 
