@@ -188,6 +188,12 @@ func (v *victim) heldOf(q *keyedQuota) Resources {
 // largest keeps, of each priority, the spenders that hold most of each cap: a few, and enough to make up what it lacks.
 func largest(spenders []*victim, caps quotas, lacking func(*keyedQuota) Resources) []*victim {
 	const few = 24
+	// Members of gangs that may shrink hide nobody else: the node's own victims may use up what a gang can spare,
+	// and past that a member frees nothing at its own cost.
+	type group struct {
+		victims.Cost
+		member, spare bool
+	}
 	kept := map[*victim]bool{}
 	for i := range caps {
 		for resource, lack := range lacking(&caps[i]).amounts() {
@@ -198,17 +204,12 @@ func largest(spenders []*victim, caps quotas, lacking func(*keyedQuota) Resource
 			for _, v := range spenders {
 				held[v] = v.heldOf(&caps[i]).amounts()[resource]
 			}
-			freed, taken, shed := map[victims.Cost]int64{}, map[victims.Cost]int{}, map[*victims.Elastic]int{}
+			freed, taken, shed := map[group]int64{}, map[group]int{}, map[*victims.Elastic]int{}
 			for _, v := range slices.SortedStableFunc(slices.Values(spenders), func(a, b *victim) int { return cmp.Compare(held[b], held[a]) }) {
-				// Past what its gang can spare, a member frees nothing at its own cost.
-				spare := v.Of == nil || shed[v.Of] < v.Of.Spare
-				if taken[v.Cost] < few || spare && freed[v.Cost] < lack {
-					kept[v] = true
-					taken[v.Cost]++
-				}
-				if spare {
-					freed[v.Cost] += held[v]
-					shed[v.Of]++
+				g := group{v.Cost, v.Of != nil, v.Of == nil || shed[v.Of] < v.Of.Spare}
+				if shed[v.Of]++; taken[g] < few || g.spare && freed[g] < lack {
+					kept[v], freed[g] = true, freed[g]+held[v]
+					taken[g]++
 				}
 			}
 		}

@@ -118,3 +118,23 @@ func TestMembersThatAGangCannotSpareHideNoSmallerSpender(t *testing.T) {
 		assert.Len(t, namesOf(plan.Victims), 2)
 	}
 }
+
+func TestAMemberInTheWayUsesUpWhatItsGangCanSpare(t *testing.T) {
+	all := nodes(gpuNode("home", 1000), gpuNode("other", 1000))
+	held := []Allocation{running("x", "other", 500, 0, 0), running("y", "other", 500, 0, 0), running("tiny", "home", 10, 0, 0)}
+	for i := range 30 {
+		all = append(all, gpuNode(fmt.Sprint("n", i), 1000))
+		held = append(held, running(fmt.Sprint("m", i), fmt.Sprint("n", i), 1000, 0, 0))
+	}
+	for i := range held[2:] {
+		held[2+i].Gang = "elastic"
+	}
+	e := newEngine(t, all, held)
+	require.NoError(t, e.SetQuota("default", "NVIDIA", allocator.Quota{MemoryMiB: ptr.To(int64(31010))}))
+	for _, protected := range []string{"nobody", "m0"} {
+		plan, err := e.Preempt(ask("new", gpus(1, 1000, 0)), allocator.OnlyNodes(key("home")), allocator.AnyPriority(), allocator.FreeQuota(),
+			allocator.ShrinkGangs(func(Key) int { return 30 }), allocator.Protect(func(a Allocation) bool { return a.Key.Name == protected }))
+		require.NoError(t, err)
+		assert.Equal(t, []string{"tiny", "x", "y"}, namesOf(plan.Victims))
+	}
+}
