@@ -130,7 +130,7 @@ type Bonuser interface {
 // NodeBonuser is a Backend whose liking for a node depends on the whole request, on the cards that it leaves, or on the policy.
 type NodeBonuser interface {
 	// NodeBonus is what the node earns for giving the request's demands their cards. Cards are all the node's of the kind, as
-	// they are without the request. It is at most the sum of the demands' [Charge.MaxBonus], and below 0 counts against the node.
+	// they are without the request. It is at most what a [Bonuser] leaves of the demands' [Charge.MaxBonus], and below 0 counts against the node.
 	NodeBonus(policy NodePolicy, cards []Card, choices []Choice) Score
 }
 

@@ -33,7 +33,7 @@ type Level struct {
 
 // GangPlacement is where a gang's members go.
 type GangPlacement struct {
-	// Allocations and Unplaced are each in the order of the members.
+	// Allocations and Unplaced are each in the order of the members, except that a [GangPreemption] has its own for Allocations.
 	Allocations []Allocation
 	Unplaced    []Key
 	// Domain is the value of the narrowest required label.
@@ -105,6 +105,7 @@ func (e *Engine) AllocateGang(g Gang, opts ...PlanOption) (placement GangPlaceme
 }
 
 // PlanGang makes the decision of [Engine.AllocateGang] and reserves nothing. It works on a copy, and so keeps no other call waiting.
+// Reserve the plan with AllocateGang: [Engine.Commit] may refuse the members in this order, as when the last asks for no cores and finds none free.
 func (e *Engine) PlanGang(g Gang, opts ...PlanOption) (GangPlacement, error) {
 	if fault := e.drivers.checkGang(&g); fault != nil {
 		return GangPlacement{}, fault.of("gang", g.key())

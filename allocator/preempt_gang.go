@@ -22,7 +22,7 @@ type GangPreemption struct {
 	// They are in the order to commit them in, which need not be that of the members.
 	// If some members are held already, call [Engine.AllocateGang] then instead, which does not check again those that stay.
 	Placement GangPlacement
-	// Victims are as those of a [Preemption].
+	// Victims are as those of a [Preemption], except that if Incomplete is set, one of them might be spared.
 	Victims []Allocation
 	// Incomplete is set when it is not proven that no fewer victims would do.
 	Incomplete bool
