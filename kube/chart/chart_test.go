@@ -110,6 +110,15 @@ func TestAPodAdmitsOnWhileItStopsWhereKubernetesCanWait(t *testing.T) {
 	assert.NotContains(t, mustRun(t, "helm", "template", ".", "--kube-version=1.29.9"), "preStop")
 }
 
+func TestTheClustersVersionIsReadInEachForm(t *testing.T) {
+	for version, tag := range map[string]string{"1.33": "v1.33.0", "v1.33.5-eks-abc": "v1.33.5", "1.34": "v1.34.0", "v1.34.0-eks-abc": "v1.34.0", "1.34.1-gke.100": "v1.34.1", "v1.35.2+k3s1": "v1.35.2"} {
+		asArgoCD := []string{"template", ".", "--kube-version=" + version, "--api-versions=apps/v1/Deployment"}
+		assert.Contains(t, mustRun(t, "helm", append(asArgoCD, "--set=frontEnd=extender")...), `/kube-scheduler:`+tag+`"`)
+		out, _ := run("helm", asArgoCD...)
+		assert.Equal(t, tag < "v1.34", strings.Contains(out, "set frontEnd=extender"), version)
+	}
+}
+
 func TestEachAlertFiresAndLinksToItsHelp(t *testing.T) {
 	folder, cases := t.TempDir(), read(t, "testdata/alerts.yaml")
 	rules := render(t, "monitoring.enabled=true", "monitoring.runbookURL=https://example.com/help").text(t, "PrometheusRule/accelfit-scheduler", "spec")

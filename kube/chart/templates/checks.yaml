@@ -1,10 +1,12 @@
 {{- /* This makes no object. It refuses a release that could not start, or would decide for a node that HAMi's scheduler decides for. */}}
-{{- $online := lookup "v1" "Namespace" "" "kube-system" }}
-{{- if $online }}
 
-{{- if and (eq .Values.frontEnd "plugin") (semverCompare "< 1.34.0-0" .Capabilities.KubeVersion.Version) }}
+{{- /* Only a real cluster's APIs have kinds. With no cluster the version may be helm's own, which says nothing. */}}
+{{- if and (eq .Values.frontEnd "plugin") (.Capabilities.APIVersions.Has "apps/v1/Deployment") (semverCompare "< 1.34.0-0" .Capabilities.KubeVersion.Version) }}
   {{- fail (printf "the plugin is kube-scheduler 1.34, and this cluster is %s: set frontEnd=extender" .Capabilities.KubeVersion.Version) }}
 {{- end }}
+
+{{- $online := lookup "v1" "Namespace" "" "kube-system" }}
+{{- if $online }}
 
 {{- with .Values.deviceConfigMap }}
   {{- if not (lookup "v1" "ConfigMap" $.Release.Namespace .) }}

@@ -33,8 +33,9 @@ spec:
       containers:
         {{- if $extender }}
         {{- $image := .Values.extender.kubeSchedulerImage }}
+        {{- $version := semver .Capabilities.KubeVersion.Version }}
         - name: kube-scheduler
-          image: {{ printf "%s:%s" $image.repository (default (regexFind `^v\d+\.\d+\.\d+` .Capabilities.KubeVersion.Version) $image.tag) | quote }}
+          image: {{ printf "%s:%s" $image.repository (default (printf "v%d.%d.%d" $version.Major $version.Minor $version.Patch) $image.tag) | quote }}
           command: [kube-scheduler, --config=/config/scheduler-config.yaml]
           livenessProbe:
             httpGet: {path: /healthz, port: 10259, scheme: HTTPS}
