@@ -20,11 +20,11 @@ func (p *parsed) priorityClass() PriorityClass {
 	var given struct {
 		Value            int32
 		PreemptionPolicy string
-		GlobalDefault    bool
+		GlobalDefault    flag
 	}
 	name := string(p.Metadata.Name)
 	origin := Origin{p.source, manifest.NameMismatch("priorityclass "+name, json.Unmarshal(p.json, &given))}
-	return PriorityClass{origin, name, given.Value, given.PreemptionPolicy == never, given.GlobalDefault}
+	return PriorityClass{origin, name, given.Value, given.PreemptionPolicy == never, bool(given.GlobalDefault)}
 }
 
 // GivePriorities does for the pods that are yet to be created what the API server would. A class that the input lacks

@@ -171,3 +171,12 @@ func TestAWorkloadThatIsGivenAgainEditedIsAManifest(t *testing.T) {
 	assert.True(t, read(t, saved+saved).Pods[0].Submitted)
 	assert.False(t, read(t, saved+strings.Replace(saved, "v1", "v2", 1)).Pods[0].Submitted)
 }
+
+func TestABooleanMayBeWrittenAsKubectlReadsIt(t *testing.T) {
+	for word, want := range map[string]string{"true": "spec.suspend", "yes": "spec.suspend", "On": "spec.suspend", "false": "", "NO": "", "off": "", "null": ""} {
+		job := workloadOf(t, "Job", "spec: {suspend: "+word+", template: {spec: {hostNetwork: y, containers: [{securityContext: {privileged: n}}]}}}").Pods[0]
+		require.NoError(t, job.Fault, word)
+		assert.Equal(t, want, job.SuspendedBy, word)
+	}
+	assert.ErrorContains(t, workloadOf(t, "Pod", "spec: {hostNetwork: maybe}").Pods[0].Fault, "spec.hostNetwork is text, want true or false")
+}
