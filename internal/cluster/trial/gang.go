@@ -85,12 +85,15 @@ func (t *Trial[P]) Arrange(g Gang[P]) (*Trial[P], error) {
 
 func (g Gang[P]) confined() bool { return len(g.Levels) > 0 && g.Levels[0].Required }
 
-// beside tests for the nodes that have this one's values of the required labels.
+// beside tests for the nodes that the engine would put in this one's domain of the required labels. A value may be empty.
 func (t *Trial[P]) beside(g Gang[P], node allocator.Key) func(string) bool {
 	first, _ := t.Engine.Node(node)
 	return func(name string) bool {
 		other, _ := t.Engine.Node(nodeKey(name))
-		return !slices.ContainsFunc(g.Levels, func(l allocator.Level) bool { return l.Required && other.Labels[l.Label] != first.Labels[l.Label] })
+		return !slices.ContainsFunc(g.Levels, func(l allocator.Level) bool {
+			value, labelled := other.Labels[l.Label]
+			return l.Required && (!labelled || value != first.Labels[l.Label] || other.Key.Namespace != first.Key.Namespace)
+		})
 	}
 }
 

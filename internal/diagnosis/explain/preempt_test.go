@@ -81,10 +81,18 @@ func TestAGangPreemptsForItsMinimumOrForNobody(t *testing.T) {
 	}
 }
 
+const urgentAndApart = "priority: 5, affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: " +
+	"[{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {scheduling.x-k8s.io/pod-group: train}}}]}}"
+
+func TestAGangEvictsNobodyFromANodeThatLacksItsLabel(t *testing.T) {
+	nodes := strings.NewReplacer("rack: r1", "rack: ''", "rack: r2, ", "").Replace(racks("a1", "b1", "c2"))
+	answers, _ := explainTrain(t, nodes+bound("x", "a", 9000, "", "")+bound("y", "b", 9000, "", "priority: 1")+bound("z", "c", 9000, "", "")+
+		train(2, "accelfit/required-topology: rack")+workers(2, 4000, urgentAndApart))
+	assert.Equal(t, "x y for a b", preemptionOf(answers["w0"]))
+}
+
 func TestAGangPreemptsBesideAMemberWhoseNodeIsGone(t *testing.T) {
-	const apart = "priority: 5, affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: " +
-		"[{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {scheduling.x-k8s.io/pod-group: train}}}]}}"
 	answers, _ := explainTrain(t, racks("a1", "b1")+bound("x", "a", 9000, "", "")+bound("y", "b", 9000, "", "")+
-		train(3, "accelfit/required-topology: rack")+bound("w", "gone", 1, inTrain, "priority: 5")+workers(2, 4000, apart))
+		train(3, "accelfit/required-topology: rack")+bound("w", "gone", 1, inTrain, "priority: 5")+workers(2, 4000, urgentAndApart))
 	assert.Equal(t, "x y for a b", preemptionOf(answers["w0"]))
 }
