@@ -22,7 +22,7 @@ func (p *parsed) priorityClass() PriorityClass {
 		PreemptionPolicy string
 		GlobalDefault    flag
 	}
-	name := string(p.Metadata.Name)
+	name := p.Metadata.key("").Name
 	origin := Origin{p.source, manifest.NameMismatch("priorityclass "+name, json.Unmarshal(p.json, &given))}
 	return PriorityClass{origin, name, given.Value, given.PreemptionPolicy == never, bool(given.GlobalDefault)}
 }

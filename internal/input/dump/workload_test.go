@@ -178,5 +178,12 @@ func TestABooleanMayBeWrittenAsKubectlReadsIt(t *testing.T) {
 		require.NoError(t, job.Fault, word)
 		assert.Equal(t, want, job.SuspendedBy, word)
 	}
-	assert.ErrorContains(t, workloadOf(t, "Pod", "spec: {hostNetwork: maybe}").Pods[0].Fault, "spec.hostNetwork is text, want true or false")
+	require.ErrorContains(t, workloadOf(t, "Pod", "spec: {hostNetwork: maybe}").Pods[0].Fault, "spec.hostNetwork is text, want true or false")
+	assert.ErrorContains(t, workloadOf(t, "Job", "spec: {suspend: 'false', template: $}").Pods[0].Fault, "spec.suspend is text, want true or false")
+}
+
+func TestAPriorityClassWithAGeneratedNameIsNoDefault(t *testing.T) {
+	d := read(t, "{kind: PriorityClass, metadata: {generateName: high-}, value: 7}\n--- {kind: Pod, metadata: {name: p}, spec: {containers: [{}]}}")
+	d.GivePriorities()
+	assert.Zero(t, d.Pods[0].Priority)
 }
