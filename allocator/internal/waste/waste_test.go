@@ -2,9 +2,11 @@ package waste
 
 import (
 	"math"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 const plenty = math.MaxInt64
@@ -48,4 +50,25 @@ func TestPressureGrowsAsTheUsablePartShrinks(t *testing.T) {
 	assert.InDelta(t, 0.5, Pressure(0.5, 4000, 9000), 1e-9)
 	assert.InDelta(t, 0.5*(mostScarce-1), Pressure(0.5, 0, 1e9), 1e-9)
 	assert.InDelta(t, 4*300, New(Mix{Demands: []Demand{{Weight: 1, Cards: 1, Size: 1, Pressure: 2}}}).Toll(300), 1e-9)
+}
+
+func TestNoRiseIsBelowItsFloor(t *testing.T) {
+	const slack = 1e-6 // as the search allows
+	r := rand.New(rand.NewPCG(1, 1))
+	size := func() int { return min(max(r.IntN(1400)-100, 0), Whole) }
+	host := func() int64 { return 1000 * r.Int64N(4) }
+	for range 2000 {
+		mix := Mix{PerCPU: float64(r.IntN(3)) / 4, PerByte: float64(r.IntN(3)) / 4}
+		for range r.IntN(6) {
+			mix.Demands = append(mix.Demands, Demand{Weight: r.Float64(), Pressure: r.Float64(), Cards: max(r.IntN(4), 1), Size: size(), MilliCPU: host()})
+		}
+		e, free := New(mix), []int{max(size(), 1), size(), size()}
+		left, total := r.IntN(free[0]+1), free[0]+free[1]+free[2]
+		cpu, bytes, cpuLeft, bytesLeft := host(), host(), host(), host()
+		floor := e.Floor(free[0], left, cpu, bytes)
+		after := e.Toll(free[0]-left) + e.Node([]int{left, free[1], free[2]}, cpuLeft, bytesLeft)
+		rise := after - e.Node(free, cpuLeft+cpu, bytesLeft+bytes)
+		require.LessOrEqual(t, floor.On(total, cpuLeft+cpu, bytesLeft+bytes), rise+slack)
+		require.LessOrEqual(t, floor.OnAny(total-r.IntN(total-int(floor.used)+1)), rise+slack)
+	}
 }
