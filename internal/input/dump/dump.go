@@ -314,7 +314,7 @@ func (d *Dump) addOther(p *parsed) error {
 		}
 		if !IsBuiltIn(p.Kind) || strings.Contains(p.APIVersion, ".") {
 			p.err = found.err // its fields need not have the types of their namesakes in the kinds that we know
-		} else if p.err == nil { // a bad flag ends the reading, perhaps before the template
+		} else {
 			p.err = fmt.Errorf("%s %s has no pod template where its kind has it: check the indentation", strings.ToLower(p.Kind), key)
 		}
 		d.addPod(p, p.workload(found.templates, found.mentions, d.Namespace))

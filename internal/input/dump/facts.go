@@ -86,7 +86,7 @@ func withControllerLabels(labels map[string]string, p *Pod) map[string]string {
 func (s *spec) hostPorts() (ports []podrules.Port) {
 	for i, c := range slices.Concat(s.InitContainers, s.Containers) {
 		for _, p := range c.Ports {
-			if p.HostPort == 0 && bool(s.HostNetwork) {
+			if p.HostPort == 0 && s.HostNetwork {
 				p.HostPort = p.ContainerPort
 			}
 			if p.HostPort != 0 && (i >= len(s.InitContainers) || podrules.IsSidecar(c.RestartPolicy)) {

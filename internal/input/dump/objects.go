@@ -39,14 +39,14 @@ type spec struct {
 	Tolerations                     []noderules.Toleration
 	SchedulingGates, ResourceClaims []struct{ Name string }
 	Affinity                        affinity
-	HostNetwork                     flag
+	HostNetwork                     bool
 	PriorityClassName               text
 	ActiveDeadlineSeconds           *int64
 	Volumes                         []volume
 	TopologySpreadConstraints       []struct{ WhenUnsatisfiable string }
 	// A Node's.
 	Taints        []noderules.Taint
-	Unschedulable flag
+	Unschedulable bool
 	// A ResourceQuota's.
 	Hard          texts
 	Scopes        []string
@@ -58,8 +58,8 @@ type spec struct {
 	// A workload's.
 	VolumeClaimTemplates               []struct{ Metadata metadata }
 	Replicas, Parallelism, Completions *int
-	Suspend, Paused                    flag
-	RunPolicy                          struct{ Suspend flag }
+	Suspend, Paused                    bool
+	RunPolicy                          struct{ Suspend bool }
 	Strategy, UpdateStrategy           strategy
 	Template, JobTemplate              *object
 }
@@ -69,7 +69,7 @@ type container struct {
 	RestartPolicy   string
 	Resources       resources
 	Ports           []port
-	SecurityContext struct{ Privileged flag }
+	SecurityContext struct{ Privileged bool }
 	Image           text
 	Command, Args   []text
 	Env             []struct{ Name, Value text }
@@ -115,7 +115,7 @@ func (o *object) node(origin Origin) Node {
 		Origin: origin,
 		Node: hami.Node{Key: o.Metadata.key(""), Labels: labels, Annotations: o.Metadata.Annotations.strings(),
 			Capacity: o.Status.Capacity.strings(), Allocatable: o.Status.Allocatable.strings()},
-		Rules:      noderules.Node{Name: string(o.Metadata.Name), Labels: labels, Taints: o.Spec.Taints, Unschedulable: bool(o.Spec.Unschedulable)},
+		Rules:      noderules.Node{Name: string(o.Metadata.Name), Labels: labels, Taints: o.Spec.Taints, Unschedulable: o.Spec.Unschedulable},
 		HasKubelet: o.Status.NodeInfo.KubeletVersion != "",
 	}
 }
@@ -185,7 +185,7 @@ func (p *Pod) isBareManifest() bool {
 
 func containers(list []container) (all []hami.Container) {
 	for _, c := range list {
-		all = append(all, hami.Container{Name: string(c.Name), Sidecar: podrules.IsSidecar(c.RestartPolicy), Privileged: bool(c.SecurityContext.Privileged),
+		all = append(all, hami.Container{Name: string(c.Name), Sidecar: podrules.IsSidecar(c.RestartPolicy), Privileged: c.SecurityContext.Privileged,
 			Limits: c.Resources.Limits.strings(), Requests: c.Resources.Requests.strings()})
 	}
 	return all

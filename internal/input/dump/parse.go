@@ -62,18 +62,3 @@ func (t *text) UnmarshalJSON(data []byte) error {
 	}
 	return nil
 }
-
-// flag is a boolean that may be written as in YAML 1.1, which kubectl reads.
-type flag bool
-
-func (f *flag) UnmarshalJSON(data []byte) error {
-	switch string(bytes.ToLower(data)) {
-	case `"yes"`, `"y"`, `"on"`:
-		*f = true
-	case `"no"`, `"n"`, `"off"`:
-		*f = false
-	default:
-		return json.Unmarshal(data, (*bool)(f))
-	}
-	return nil
-}

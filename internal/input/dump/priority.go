@@ -20,11 +20,11 @@ func (p *parsed) priorityClass() PriorityClass {
 	var given struct {
 		Value            int32
 		PreemptionPolicy string
-		GlobalDefault    flag
+		GlobalDefault    bool
 	}
 	name := p.Metadata.key("").Name
 	origin := Origin{p.source, manifest.NameMismatch("priorityclass "+name, json.Unmarshal(p.json, &given))}
-	return PriorityClass{origin, name, given.Value, given.PreemptionPolicy == never, bool(given.GlobalDefault)}
+	return PriorityClass{origin, name, given.Value, given.PreemptionPolicy == never, given.GlobalDefault}
 }
 
 // GivePriorities does for the pods that are yet to be created what the API server would. A class that the input lacks

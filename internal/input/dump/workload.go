@@ -111,7 +111,7 @@ func (p *parsed) workload(templates []template, mentions map[string]string, name
 			pod.Fault = &allocator.FieldError{Object: title, Field: "the number of pods", Got: strconv.Itoa(t.replicas), Want: "0 or more"}
 		}
 		if p.Kind == "DaemonSet" {
-			pod.Rules.Tolerations = append(pod.Rules.Tolerations, daemonTolerations(bool(t.body.Spec.HostNetwork))...)
+			pod.Rules.Tolerations = append(pod.Rules.Tolerations, daemonTolerations(t.body.Spec.HostNetwork)...)
 		}
 		pods[i] = pod
 	}
@@ -143,13 +143,13 @@ func daemonTolerations(hostNetwork bool) (all []noderules.Toleration) {
 
 func (o *object) suspendedBy() string {
 	switch s := &o.Spec; {
-	case bool(s.Suspend):
+	case s.Suspend:
 		return "spec.suspend"
-	case bool(s.RunPolicy.Suspend):
+	case s.RunPolicy.Suspend:
 		return "spec.runPolicy.suspend"
-	case s.JobTemplate != nil && bool(s.JobTemplate.Spec.Suspend):
+	case s.JobTemplate != nil && s.JobTemplate.Spec.Suspend:
 		return "spec.jobTemplate.spec.suspend"
-	case bool(s.Paused):
+	case s.Paused:
 		return "spec.paused"
 	case o.Status.State.Phase == "Aborted" || o.Status.State.Phase == "Aborting": // as vcctl job suspend leaves a Volcano Job
 		return "status.state.phase"

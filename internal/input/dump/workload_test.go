@@ -178,7 +178,9 @@ func TestABooleanMayBeWrittenAsKubectlReadsIt(t *testing.T) {
 		require.NoError(t, job.Fault, word)
 		assert.Equal(t, want, job.SuspendedBy, word)
 	}
-	require.ErrorContains(t, workloadOf(t, "Pod", "spec: {hostNetwork: maybe}").Pods[0].Fault, "spec.hostNetwork is text, want true or false")
+	quoted := workloadOf(t, "Pod", "spec: {hostNetwork: 'yes', schedulerName: no}").Pods[0]
+	require.ErrorContains(t, quoted.Fault, "spec.hostNetwork is text, want true or false")
+	assert.Equal(t, "no", quoted.SchedulerName, "the fields after a bad one are read")
 	assert.ErrorContains(t, workloadOf(t, "Job", "spec: {suspend: 'false', template: $}").Pods[0].Fault, "spec.suspend is text, want true or false")
 }
 

@@ -3,6 +3,8 @@ package safeyaml
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -68,6 +70,22 @@ func (g *guard) admitKeys(mapping *yaml.Node) error {
 			key.Tag = "!!str"
 		}
 		seen[key.Value] = true
+		spellBoolean(key.Value, mapping.Content[i+1])
 	}
 	return nil
+}
+
+var (
+	booleanFields = []string{"hostNetwork", "privileged", "suspend", "paused", "unschedulable", "globalDefault"}
+	booleanWords  = map[string]string{"y": "true", "yes": "true", "on": "true", "n": "false", "no": "false", "off": "false"}
+)
+
+// spellBoolean reads YAML 1.1's words as kubectl does, in the booleans that a manifest may set. Elsewhere such a word is a name.
+func spellBoolean(field string, value *yaml.Node) {
+	if value.Kind != yaml.ScalarNode || value.Style != 0 || !slices.Contains(booleanFields, field) {
+		return
+	}
+	if spelled, ok := booleanWords[strings.ToLower(value.Value)]; ok {
+		value.Tag, value.Value = "!!bool", spelled
+	}
 }
