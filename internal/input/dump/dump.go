@@ -312,9 +312,8 @@ func (d *Dump) addOther(p *parsed) error {
 		if err := p.checkNamed(); err != nil {
 			return err
 		}
-		if !IsBuiltIn(p.Kind) || strings.Contains(p.APIVersion, ".") {
-			p.err = found.err // its fields need not have the types of their namesakes in the kinds that we know
-		} else {
+		p.err = found.err // its fields need not have the types of their namesakes in the kinds that we know
+		if IsBuiltIn(p.Kind) && !strings.Contains(p.APIVersion, ".") {
 			p.err = fmt.Errorf("%s %s has no pod template where its kind has it: check the indentation", strings.ToLower(p.Kind), key)
 		}
 		d.addPod(p, p.workload(found.templates, found.mentions, d.Namespace))
