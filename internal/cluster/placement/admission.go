@@ -17,9 +17,7 @@ func (s *State) admit(written *dump.Pod) (*Candidate, error) {
 		return nil, written.Fault
 	}
 	p := *written
-	if !p.Exists() {
-		giveDefaults(&p, s.snapshot.Namespaces[p.Key.Namespace].LimitRanges)
-	}
+	giveDefaults(&p, s.limitRangesFor(&p))
 	request, err := s.snapshot.Codec.Request(p.Pod)
 	if err != nil {
 		return nil, err
@@ -38,6 +36,14 @@ func (s *State) admit(written *dump.Pod) (*Candidate, error) {
 		editContainers(&p, func(at int, c *hami.Container) { c.Limits = over(admission.Containers[at].Limits, c.Limits) })
 	}
 	return &Candidate{Request: request, state: s, written: written, pod: &p}, nil
+}
+
+// limitRangesFor has none for a pod that exists, which was given its defaults as it was created.
+func (s *State) limitRangesFor(p *dump.Pod) []*dump.LimitRange {
+	if p.Exists() {
+		return nil
+	}
+	return s.snapshot.Namespaces[p.Key.Namespace].LimitRanges
 }
 
 // giveDefaults applies LimitRanges. They come after the API server has filled in requests from limits, which must then stay as they are.
@@ -88,4 +94,13 @@ func (c *Candidate) Patchable() hami.Pod {
 		}
 	}
 	return p
+}
+
+// DefaultCards has the extended resources that LimitRanges will give a new pod's containers, which [Candidate.Patchable] lacks.
+func (c *Candidate) DefaultCards() (limits map[string]string) {
+	for _, r := range c.state.limitRangesFor(c.written) {
+		limits = over(r.Defaults.Limits, limits)
+	}
+	maps.DeleteFunc(limits, func(name, _ string) bool { return !podrules.IsExtended(name) })
+	return limits
 }

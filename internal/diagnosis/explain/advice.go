@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -35,7 +34,7 @@ func (q *inquiry) advise() error {
 	}
 	q.advised += len(q.scope.allowed)
 	found, err := podadvice.Find(q.options.Context, podadvice.Query{
-		Codec: q.Codec, Engine: q.Engine, Pod: q.candidate.Patchable(), Defaults: q.defaultCards(),
+		Codec: q.Codec, Engine: q.Engine, Pod: q.candidate.Patchable(), Defaults: q.candidate.DefaultCards(),
 		Nodes: q.scope.allowed, Where: q.where(), NodesFor: q.nodesFor, Protect: q.needs, Ties: q.pod.Ties, TiesOf: q.tiesOf,
 	})
 	if err != nil {
@@ -62,16 +61,6 @@ func (q *inquiry) advise() error {
 		q.note("asks-for-the-absent", wording.Sentence(clause))
 	}
 	return nil
-}
-
-// defaultCards has the extended resources that LimitRanges will give a new pod's containers. The first range to name one decides.
-func (q *inquiry) defaultCards() map[string]string {
-	limits := map[string]string{}
-	for _, r := range slices.Backward(q.Namespaces[q.pod.Key.Namespace].LimitRanges) {
-		maps.Copy(limits, r.Defaults.Limits)
-	}
-	maps.DeleteFunc(limits, func(name, _ string) bool { return q.pod.Exists() || !podrules.IsExtended(name) })
-	return limits
 }
 
 // noteUncheckedAdvice tells what may tie the pod, or one that is to move, to other nodes than the advice has for it.
